@@ -1,0 +1,1 @@
+"""Time clxp against other array libraries on the same code: `python -m benchmarks --help`."""

@@ -1,0 +1,69 @@
+"""Decide whether a library's result agrees with NumPy's."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+HostArray: TypeAlias = NDArray[Any]
+
+# The largest error allowed in any element, as a share of the largest expected magnitude, by the
+# bits of the inputs' precision. A few math functions, or a sum in blocks of thousands, stay under
+# 1e-5 in float32; a running float32 sum of millions of terms does not. float64 gets room for the
+# reference's own rounding, and still rejects any step taken in float32.
+TOLERANCE = {32: 5e-5, 64: 1e-11}
+
+# float32 rounding can swap two distances within about 1e-6 of each other, which the best two
+# are for a few points in a million.
+NEAR_TIE_SHARE = 1e-4
+
+_CHUNK = 2**16  # keeps the temporaries of a comparison in the cache
+
+
+class Match(Enum):
+    """What it means for a result to agree with the reference."""
+
+    CLOSE = auto()  # within TOLERANCE
+    EXACT = auto()
+    NEAR_TIES = auto()  # indices chosen by rounded values: equal, but for NEAR_TIE_SHARE
+    SORTS_INPUT = auto()  # any permutation that sorts: NumPy's default argsort is not stable
+
+    @property
+    def needs_float64_reference(self) -> bool:
+        """NumPy's own float32 column sums and scans drift by more than the tolerance."""
+        return self in (Match.CLOSE, Match.NEAR_TIES)
+
+
+def find_mismatch(
+    match: Match, result: HostArray, expected: HostArray, inputs: Sequence[HostArray]
+) -> str | None:
+    """Say how `result` differs from `expected`, or return None if they agree."""
+    if result.shape != expected.shape:
+        return f"shape {result.shape}, expected {expected.shape}"
+    if expected.dtype.kind in "fc":
+        if result.dtype != inputs[0].dtype:
+            return f"dtype {result.dtype}, expected {inputs[0].dtype}"
+    elif result.dtype.kind != expected.dtype.kind:  # the width of an index is the library's choice
+        return f"dtype {result.dtype}, expected {expected.dtype}"
+
+    if match is Match.CLOSE:
+        error, limit = _relative_error(result, expected), TOLERANCE[np.finfo(result.dtype).bits]
+        return None if error <= limit else f"relative error {error:.1e}, limit {limit:.0e}"
+    if match is Match.SORTS_INPUT:
+        if not np.array_equal(np.sort(result), np.arange(result.size)):
+            return "not a permutation"
+        result, expected = inputs[0][result], inputs[0][expected]
+    differing = np.count_nonzero(result != expected)
+    allowed = NEAR_TIE_SHARE * result.size if match is Match.NEAR_TIES else 0
+    return None if differing <= allowed else f"{differing} of {result.size} elements differ"
+
+
+def _relative_error(result: HostArray, expected: HostArray) -> float:
+    """Return max|result - expected| / max|expected|, which is NaN if any element is."""
+    result, expected = result.ravel(), expected.ravel()
+    chunks = [slice(start, start + _CHUNK) for start in range(0, result.size, _CHUNK)]
+    error = np.max([np.abs(result[chunk] - expected[chunk]).max() for chunk in chunks])
+    scale = np.max([np.abs(expected[chunk]).max() for chunk in chunks])
+    return float(error / scale)
