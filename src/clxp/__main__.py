@@ -1,0 +1,3 @@
+from clxp._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,112 @@
+"""Checks that the public functions share: arrays, devices, memory kinds, dtypes and orders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._array import Array
+from clxp._dtypes import DType, DTypeLike
+from clxp._layout import Layout, Shape, dense
+from clxp._runtime.device import (
+    Device,
+    DeviceLike,
+    ExecutionPlacementError,
+    Queue,
+    default_device,
+)
+from clxp._runtime.memory import USM_TYPES, Pool
+
+Order: TypeAlias = Literal["C", "F"]
+KeptOrder: TypeAlias = Literal["C", "F", "A", "K"]
+UsmType: TypeAlias = Literal["device", "shared", "host"]
+
+
+def not_an_array(function: str, value: object, expected: str = "a clxp array") -> TypeError:
+    name = "a NumPy array" if isinstance(value, np.ndarray) else type(value).__name__
+    return TypeError(f"{function} needs {expected}, got {name}; convert it with clxp.asarray")
+
+
+def require_array(function: str, value: object) -> Array:
+    if not isinstance(value, Array):
+        raise not_an_array(function, value)
+    return value
+
+
+def require_writable(x: Array) -> None:
+    if not x._writable:
+        raise ValueError("the array is read-only, as broadcasts and views of read-only memory are")
+
+
+def pool_of(x: Array) -> Pool:
+    return x._storage.node.pool
+
+
+def require_same_device(a: Pool, b: Pool) -> None:
+    if a.backend is not b.backend:
+        raise ExecutionPlacementError(
+            f"the operands are on different devices, {a.backend.device} and {b.backend.device}; "
+            "move one with to_device"
+        )
+
+
+def common_pool(arrays: Iterable[Array]) -> Pool:
+    """Return where the result of an operation on `arrays` belongs."""
+    pool, *others = map(pool_of, arrays)
+    for other in others:
+        require_same_device(pool, other)
+        if other is not pool and USM_TYPES.index(other.usm_type) < USM_TYPES.index(pool.usm_type):
+            pool = other
+    return pool
+
+
+def chosen_pool(
+    device: DeviceLike | None,
+    queue: Queue | None = None,
+    usm_type: str | None = None,
+    like: Pool | None = None,
+) -> Pool:
+    """Return the pool that the arguments ask for. What they leave open follows `like`."""
+    chosen = None if device is None else Device(device)
+    if queue is not None:
+        if not isinstance(queue, Queue):
+            raise TypeError(f"queue must be a pyopencl queue, got {type(queue).__name__}")
+        if chosen not in (None, Device(queue)):
+            raise TypeError(f"device={chosen} and queue={Device(queue)} conflict; give only one")
+        chosen = Device(queue)
+    if usm_type is None:
+        usm_type = like.usm_type if like else "device"
+    elif usm_type not in USM_TYPES:
+        raise ValueError(f"usm_type must be 'device', 'shared' or 'host', got {usm_type!r}")
+    if chosen is None:
+        chosen = like.backend.device if like else default_device()
+    return chosen._backend.pools[usm_type]
+
+
+def chosen_dtype(dtype: DTypeLike | None, inferred: DType, pool: Pool) -> DType:
+    """Return `dtype`, or else `inferred`, as the pool's device holds it."""
+    if dtype is None:
+        return _dtypes.narrow(inferred, pool.has_float64)
+    parsed = _dtypes.canonical(dtype)
+    narrowed = _dtypes.narrow(parsed, pool.has_float64)
+    # Python's own types name a kind, and leave the precision open.
+    if narrowed != parsed and dtype is not float and dtype is not complex:
+        raise ValueError(f"{pool.backend.device} does not support {parsed}; use {narrowed}")
+    return narrowed
+
+
+def chosen_layout(shape: Shape, order: str, like: Layout | None = None) -> Layout:
+    """Return the dense layout that `order` names. "A" and "K" need an array to follow."""
+    valid = ("C", "F") if like is None else ("C", "F", "A", "K")
+    letter = order.upper() if isinstance(order, str) else order
+    if letter not in valid:
+        raise ValueError(f"order must be one of {', '.join(map(repr, valid))}, got {order!r}")
+    c_order = range(len(shape))
+    if like is not None and letter == "K":
+        return dense(shape, like.order())
+    if like is not None and letter == "A" and not like.is_contiguous(c_order):
+        letter = "F" if like.is_contiguous(c_order[::-1]) else "C"
+    return dense(shape, c_order[::-1] if letter == "F" else c_order)

@@ -1,0 +1,322 @@
+"""The array type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from math import prod
+from types import ModuleType
+from typing import Any, Final, NoReturn, Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+import clxp
+from clxp._dtypes import DType, DTypeLike, Scalar, python_scalar
+from clxp._flags import Flags
+from clxp._fusion import storage as storages
+from clxp._fusion.graph import Storage
+from clxp._layout import Layout, Shape
+from clxp._runtime.device import Device, DeviceLike, Queue
+
+Operand: TypeAlias = "Array | Scalar"
+
+API_VERSIONS: Final = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_new = object.__new__
+
+
+def _takes(other: object) -> bool:
+    """Tell whether an operator handles `other`, if only to say what is wrong with it."""
+    return isinstance(other, np.ndarray | list | tuple) or python_scalar(other) is not None
+
+
+def _unary(name: str) -> Callable[[Array], Array]:
+    def operator(self: Array, /) -> Any:
+        return getattr(clxp, name)(self)
+
+    operator.__doc__ = f"Return `clxp.{name}(self)`."
+    return operator
+
+
+def _binary(name: str) -> Callable[[Array, Operand], Array]:
+    def operator(self: Array, other: Operand, /) -> Any:
+        if type(other) in _PLAIN or _takes(other):
+            return getattr(clxp, name)(self, other)
+        return NotImplemented
+
+    operator.__doc__ = f"Return `clxp.{name}(self, other)`."
+    return operator
+
+
+def _reflected(name: str) -> Callable[[Array, Operand], Array]:
+    def operator(self: Array, other: Operand, /) -> Any:
+        if type(other) in _PLAIN or _takes(other):
+            return getattr(clxp, name)(other, self)
+        return NotImplemented
+
+    operator.__doc__ = f"Return `clxp.{name}(other, self)`."
+    return operator
+
+
+def _in_place(name: str) -> Callable[[Array, Operand], Array]:
+    def operator(self: Array, other: Operand, /) -> Any:
+        if type(other) in _PLAIN or _takes(other):
+            return getattr(clxp, name)(self, other, out=self)
+        return NotImplemented
+
+    operator.__doc__ = f"Return `clxp.{name}(self, other, out=self)`."
+    return operator
+
+
+@final
+class Array:
+    """An n-dimensional array on an OpenCL device. `asarray` and the creation functions make one."""
+
+    __slots__ = ("__weakref__", "_layout", "_storage", "_writable")
+    _storage: Storage
+    _layout: Layout
+    _writable: bool
+
+    # NumPy's operators defer to ours, so that `np.float64(2) * x` stays on the device.
+    __array_ufunc__ = None
+    __hash__ = None  # type: ignore[assignment]
+
+    def __new__(cls, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("Array cannot be called; use clxp.asarray or another creation function")
+
+    @property
+    def dtype(self) -> DType:
+        """The data type of the elements."""
+        return self._storage.node.dtype
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        return self._layout.shape
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._layout.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return prod(self._layout.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all elements."""
+        return self.size * self.itemsize
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The bytes from one element to the next along each axis."""
+        return tuple([stride * self.itemsize for stride in self._layout.strides])
+
+    @property
+    def flags(self) -> Flags:
+        """Facts about the memory layout, under NumPy's keys and attribute names."""
+        return Flags(self._layout, self._writable)
+
+    @property
+    def device(self) -> Device:
+        """The device that holds the array."""
+        return self._storage.node.pool.backend.device
+
+    @property
+    def queue(self) -> Queue:
+        """The pyopencl queue of the array's device."""
+        return self.device.queue
+
+    @property
+    def usm_type(self) -> str:
+        """The kind of memory: `"device"`, `"shared"` or `"host"`."""
+        return self._storage.node.pool.usm_type
+
+    @property
+    def T(self) -> Array:
+        """The transpose of a two-dimensional array, as a view."""
+        if self.ndim != 2:
+            raise ValueError(f".T needs 2 dimensions, got {self.ndim}; use .mT or permute_dims")
+        return self.mT
+
+    @property
+    def mT(self) -> Array:
+        """A view with the last two axes swapped."""
+        return clxp.matrix_transpose(self)
+
+    def finish(self) -> Self:
+        """Evaluate the array and wait for it."""
+        storages.finish(self._storage)
+        return self
+
+    def to_device(self, device: DeviceLike, /, *, stream: Any = None) -> Array:
+        """Return the array on `device`: itself if it is there already, else a copy."""
+        if stream is not None:
+            raise ValueError("stream must be None; pass a pyopencl queue as the device instead")
+        return clxp.asarray(self, device=Device(device))
+
+    def map_to_host(self) -> AbstractContextManager[NDArray[Any]]:
+        """Lend the array to a `with` block as a NumPy view, to read or to write.
+
+        Shared and host memory, and all memory of a CPU device, is mapped without a copy. The view
+        must not be used after the block.
+        """
+        return clxp._host.map_to_host(self)
+
+    def item(self) -> Any:
+        """Return the only element as a Python scalar."""
+        if self.size != 1:
+            raise ValueError(f"item() needs exactly one element, got shape {self.shape}")
+        return storages.download(self._storage, self._layout).item()
+
+    def tolist(self) -> Any:
+        """Return the elements as nested lists of Python scalars."""
+        return clxp.asnumpy(self).tolist()
+
+    def _scalar(self, kind: str) -> Any:
+        if self._layout.shape:
+            raise TypeError(f"only a 0-d array converts to {kind}, got shape {self.shape}")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"the truth value of an array of shape {self.shape} is ambiguous; use any or all"
+            )
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar("int"))
+
+    def __float__(self) -> float:
+        return float(self._scalar("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar("complex"))
+
+    def __index__(self) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array converts to an index, got {self.dtype}")
+        return int(self._scalar("an index"))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return clxp._host.implicit_copy(self, dtype, copy)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"api_version {api_version!r} is not one of {', '.join(API_VERSIONS)}")
+        return clxp
+
+    def __len__(self) -> int:
+        if not self._layout.shape:
+            raise TypeError("a 0-d array has no length")
+        return self._layout.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, key: Any, /) -> Array:
+        return clxp._indexing.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        clxp._indexing.set_item(self, key, value)
+
+    def __repr__(self) -> str:
+        return clxp._printing.array_repr(self)
+
+    def __str__(self) -> str:
+        return clxp._printing.array_str(self)
+
+    def __copy__(self) -> Array:
+        return clxp.asarray(self, copy=True)
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return clxp.asarray(self, copy=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return clxp._pickling.reduce_array(self)
+
+    __abs__ = _unary("abs")
+    __invert__ = _unary("bitwise_invert")
+    __neg__ = _unary("negative")
+    __pos__ = _unary("positive")
+
+    __eq__ = _binary("equal")  # type: ignore[assignment]
+    __ne__ = _binary("not_equal")  # type: ignore[assignment]
+    __lt__ = _binary("less")
+    __le__ = _binary("less_equal")
+    __gt__ = _binary("greater")
+    __ge__ = _binary("greater_equal")
+
+    __add__ = _binary("add")
+    __radd__ = _reflected("add")
+    __iadd__ = _in_place("add")
+
+    __sub__ = _binary("subtract")
+    __rsub__ = _reflected("subtract")
+    __isub__ = _in_place("subtract")
+
+    __mul__ = _binary("multiply")
+    __rmul__ = _reflected("multiply")
+    __imul__ = _in_place("multiply")
+
+    __truediv__ = _binary("divide")
+    __rtruediv__ = _reflected("divide")
+    __itruediv__ = _in_place("divide")
+
+    __floordiv__ = _binary("floor_divide")
+    __rfloordiv__ = _reflected("floor_divide")
+    __ifloordiv__ = _in_place("floor_divide")
+
+    __mod__ = _binary("remainder")
+    __rmod__ = _reflected("remainder")
+    __imod__ = _in_place("remainder")
+
+    __pow__ = _binary("pow")
+    __rpow__ = _reflected("pow")
+    __ipow__ = _in_place("pow")
+
+    __and__ = _binary("bitwise_and")
+    __rand__ = _reflected("bitwise_and")
+    __iand__ = _in_place("bitwise_and")
+
+    __or__ = _binary("bitwise_or")
+    __ror__ = _reflected("bitwise_or")
+    __ior__ = _in_place("bitwise_or")
+
+    __xor__ = _binary("bitwise_xor")
+    __rxor__ = _reflected("bitwise_xor")
+    __ixor__ = _in_place("bitwise_xor")
+
+    __lshift__ = _binary("bitwise_left_shift")
+    __rlshift__ = _reflected("bitwise_left_shift")
+    __ilshift__ = _in_place("bitwise_left_shift")
+
+    __rshift__ = _binary("bitwise_right_shift")
+    __rrshift__ = _reflected("bitwise_right_shift")
+    __irshift__ = _in_place("bitwise_right_shift")
+
+
+Array.__module__ = "clxp"
+_PLAIN: Final = frozenset({Array, float, int, bool, complex})
+
+
+def wrap(storage: Storage, layout: Layout, writable: bool = True) -> Array:
+    x = _new(Array)
+    x._storage = storage
+    x._layout = layout
+    x._writable = writable
+    return x
+
+
+def view_of(x: Array, layout: Layout) -> Array:
+    """Return another layout of the storage of `x`."""
+    return wrap(x._storage, layout, x._writable)

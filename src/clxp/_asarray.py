@@ -1,0 +1,157 @@
+"""`asarray`: from anything to an array."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from clxp import _dtypes
+from clxp._arguments import (
+    KeptOrder,
+    UsmType,
+    chosen_dtype,
+    chosen_layout,
+    chosen_pool,
+    common_pool,
+    pool_of,
+)
+from clxp._array import Array, view_of, wrap
+from clxp._dtypes import DType, DTypeLike
+from clxp._fusion.exposure import adopt
+from clxp._fusion.storage import allocate, upload
+from clxp._host import asnumpy
+from clxp._layout import Layout, check_shape, dense
+from clxp._nested import Nested, host_array, is_sequence, read_nested
+from clxp._results import assign, constant, copy_of
+from clxp._runtime.device import DeviceLike, Queue
+from clxp._runtime.memory import Pool
+
+
+def asarray(
+    obj: Any,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    order: KeptOrder = "K",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return `obj` as an array: a scalar, a nested sequence, a buffer, or a NumPy or clxp array.
+
+    Host memory is copied unless `copy=False`, which needs a CPU device. The array then shares that
+    memory, so no operation on it is deferred.
+    """
+    if copy is not None and not isinstance(copy, bool | np.bool_):
+        raise TypeError(f"copy must be True, False or None, got {copy!r}")
+    no_copy = copy is not None and not copy
+    if isinstance(obj, Array):
+        pool = chosen_pool(device, queue, usm_type, pool_of(obj))
+        wanted = chosen_dtype(dtype, obj.dtype, pool)
+        layout = chosen_layout(obj.shape, order, obj._layout)
+        change = _change(obj.dtype, wanted, obj._layout, layout, order)
+        if pool is not pool_of(obj):
+            change = "another device or usm_type"
+        if change and no_copy:
+            raise ValueError(f"asarray cannot give {change} with copy=False")
+        return _moved(obj, wanted, layout, pool) if change or copy else obj
+
+    if is_sequence(type(obj)) or _dtypes.python_scalar(obj) is not None:
+        if no_copy:
+            raise ValueError(
+                f"asarray cannot share the memory of a {type(obj).__name__}: copy=False"
+            )
+        nested = read_nested(obj, None if dtype is None else _dtypes.canonical(dtype))
+        arrays = [piece for piece in nested.pieces if isinstance(piece, Array)]
+        like = common_pool(arrays) if arrays and device is None and queue is None else None
+        return _from_nested(nested, dtype, order, chosen_pool(device, queue, usm_type, like))
+
+    host = host_array(obj)
+    pool = chosen_pool(device, queue, usm_type)
+    wanted = _target_dtype(dtype, [host.dtype], pool)
+    own = Layout(check_shape(host.shape), _element_strides(host))
+    layout = chosen_layout(host.shape, order, own)
+    if no_copy:
+        return _shared(host, own, _change(host.dtype, wanted, own, layout, order), pool)
+    return _uploaded(host, wanted, layout, pool)
+
+
+def _element_strides(host: NDArray[Any]) -> tuple[int, ...]:
+    return tuple([stride // host.itemsize for stride in host.strides])
+
+
+def _change(dtype: DType, wanted: DType, own: Layout, layout: Layout, order: str) -> str | None:
+    """Name what must change, if anything, for an array to have the dtype and order asked for."""
+    if dtype != wanted:
+        return f"dtype {wanted} from {dtype}"
+    if order.upper() in "CF" and not own.is_contiguous(layout.order()):
+        return f"order {order!r}"
+    return None
+
+
+def _target_dtype(dtype: DTypeLike | None, found: list[DType], pool: Pool) -> DType:
+    common = np.result_type(*set(found)) if found else _dtypes.float64
+    wanted = chosen_dtype(dtype, common if dtype is not None else _dtypes.canonical(common), pool)
+    _dtypes.check_cast(common, wanted)
+    return wanted
+
+
+def _uploaded(host: NDArray[Any], dtype: DType, layout: Layout, pool: Pool) -> Array:
+    with np.errstate(all="ignore"):
+        ordered = np.asarray(host.transpose(layout.order()), dtype, order="C")
+    return wrap(upload(ordered, layout, pool), layout)
+
+
+def _moved(x: Array, dtype: DType, layout: Layout, pool: Pool) -> Array:
+    if pool.backend is pool_of(x).backend:
+        return copy_of(x, dtype, layout, pool)
+    _dtypes.check_cast(x.dtype, dtype)
+    return _uploaded(asnumpy(x), dtype, layout, pool)
+
+
+def _shared(host: NDArray[Any], own: Layout, change: str | None, pool: Pool) -> Array:
+    if change:
+        raise ValueError(f"asarray cannot give {change} with copy=False")
+    if not pool.backend.is_cpu:
+        raise ValueError(f"{pool.backend.device} cannot use host memory in place: copy=False")
+    dtype = _dtypes.canonical(host.dtype)
+    if not host.size:
+        return constant(0, dtype, dense(host.shape), pool)
+    if any(number % host.itemsize for number in (host.ctypes.data, *host.strides)):
+        raise ValueError("asarray cannot share misaligned memory: copy=False")
+    low, high = own.span()
+    lowest = host[(*[slice(-1, None) if s < 0 else slice(1) for s in own.strides], None)]
+    memory = as_strided(lowest, (high - low + 1,), (host.itemsize,)).view(np.uint8)
+    return wrap(adopt(pool, dtype, memory), own._replace(offset=-low), host.flags.writeable)
+
+
+def _from_nested(nested: Nested, dtype: DTypeLike | None, order: str, pool: Pool) -> Array:
+    shape, pieces = nested
+    wanted = _target_dtype(dtype, [piece.dtype for piece in pieces], pool)
+    c_layout = dense(shape)
+    layout = chosen_layout(shape, order, c_layout)
+    hosts = [piece.reshape(-1) for piece in pieces if not isinstance(piece, Array)]
+    if not c_layout.size:
+        return constant(0, wanted, layout, pool)
+    if len(hosts) == len(pieces):
+        with np.errstate(all="ignore"):
+            flat = np.concatenate(hosts, dtype=wanted, casting="unsafe")
+        if flat.size == 1:
+            # As a constant it reaches kernels as an argument, and needs no transfer.
+            return constant(flat.item(), wanted, layout, pool)
+        return _uploaded(flat.reshape(shape), wanted, layout, pool)
+    joined = wrap(allocate(wanted, c_layout, pool), c_layout)
+    start = 0
+    for piece in pieces:
+        part = dense(piece.shape)
+        if not isinstance(piece, Array):
+            piece = _uploaded(piece, wanted, part, pool)
+        elif pool_of(piece).backend is not pool.backend:
+            piece = _moved(piece, wanted, part, pool)
+        assign(view_of(joined, part._replace(offset=start)), piece)
+        start += part.size
+    return joined if layout == c_layout else copy_of(joined, layout=layout)

@@ -1,0 +1,10 @@
+"""The standard's constants."""
+
+import math
+from typing import Final
+
+e: Final = math.e
+inf: Final = math.inf
+nan: Final = math.nan
+newaxis: Final = None
+pi: Final = math.pi

@@ -1,0 +1,369 @@
+"""Creation functions. Their values are computed on the device, and only when needed."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from typing import Any, Literal, SupportsIndex
+
+from clxp import _dtypes
+from clxp._arguments import (
+    KeptOrder,
+    Order,
+    UsmType,
+    chosen_dtype,
+    chosen_layout,
+    chosen_pool,
+    common_pool,
+    pool_of,
+    require_array,
+)
+from clxp._array import Array, view_of, wrap
+from clxp._asarray import asarray
+from clxp._dtypes import DType, DTypeLike, Scalar
+from clxp._elementwise.rounding import floor
+from clxp._elementwise.selection import where
+from clxp._fusion.storage import allocate
+from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
+from clxp._results import constant, copy_of, positions
+from clxp._runtime.device import DeviceLike, Queue
+from clxp._runtime.memory import Pool
+
+
+def _check_fits(layout: Layout, dtype: DType, pool: Pool) -> None:
+    """Refuse at the call what could never be stored, although it would be deferred."""
+    nbytes, memory = layout.size * dtype.itemsize, pool.backend.limits.memory_bytes
+    if nbytes > memory:
+        raise MemoryError(
+            f"shape {layout.shape} of {dtype} takes {nbytes:,} bytes, "
+            f"and {pool.backend.device} has {memory:,}"
+        )
+
+
+def _filled(value: Array | Scalar | None, dtype: DType, layout: Layout, pool: Pool) -> Array:
+    _check_fits(layout, dtype, pool)
+    if value is None:
+        return wrap(allocate(dtype, layout, pool), layout)
+    if isinstance(value, Array):
+        return copy_of(value.to_device(pool.backend.device), dtype, layout, pool)
+    return constant(value, dtype, layout, pool)
+
+
+def _shaped(
+    value: Array | Scalar | None,
+    inferred: DType,
+    shape: ShapeLike,
+    dtype: DTypeLike | None,
+    order: str,
+    pool: Pool,
+) -> Array:
+    layout = chosen_layout(as_shape(shape), order)
+    return _filled(value, chosen_dtype(dtype, inferred, pool), layout, pool)
+
+
+def _like(
+    function: str,
+    value: Array | Scalar | None,
+    x: Array,
+    dtype: DTypeLike | None,
+    order: str,
+    place: tuple[DeviceLike | None, Queue | None, UsmType | None],
+) -> Array:
+    pool = chosen_pool(*place, pool_of(require_array(function, x)))
+    layout = chosen_layout(x.shape, order, x._layout)
+    return _filled(value, chosen_dtype(dtype, x.dtype, pool), layout, pool)
+
+
+def _fill_value(value: Any, device: DeviceLike | None) -> Array | Scalar:
+    if isinstance(value, Array):
+        return value
+    scalar = _dtypes.python_scalar(value)
+    return asarray(value, device=device) if scalar is None else scalar
+
+
+def _number(what: str, value: Any) -> Scalar:
+    if isinstance(value, Array) and not value.ndim:
+        value = value.item()
+    number = _dtypes.python_scalar(value)
+    if number is None:
+        raise TypeError(f"{what} must be a number, got {type(value).__name__}")
+    return number
+
+
+def _counting(length: int, dtype: DType, pool: Pool) -> Array:
+    """Return 0, 1, 2 and so on, on the way to a result of `dtype`."""
+    layout = dense(check_shape((length,)))
+    _check_fits(layout, dtype, pool)
+    return positions((1,), layout, pool)
+
+
+def _cast(x: Array, dtype: DType) -> Array:
+    return x if x.dtype == dtype else copy_of(x, dtype)
+
+
+def empty(
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return a new array whose values are not set."""
+    return _shaped(None, _dtypes.float64, shape, dtype, order, chosen_pool(device, queue, usm_type))
+
+
+def zeros(
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return a new array of zeros."""
+    return _shaped(0, _dtypes.float64, shape, dtype, order, chosen_pool(device, queue, usm_type))
+
+
+def ones(
+    shape: ShapeLike,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return a new array of ones."""
+    return _shaped(1, _dtypes.float64, shape, dtype, order, chosen_pool(device, queue, usm_type))
+
+
+def full(
+    shape: ShapeLike,
+    fill_value: Scalar | Array,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return a new array filled with a scalar, or with an array broadcast to `shape`."""
+    value = _fill_value(fill_value, queue if device is None else device)
+    if isinstance(value, Array):
+        inferred, like = value.dtype, pool_of(value)
+    else:
+        inferred, like = _dtypes.default_for(type(value)), None
+    return _shaped(value, inferred, shape, dtype, order, chosen_pool(device, queue, usm_type, like))
+
+
+def empty_like(
+    x: Array,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: KeptOrder = "K",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return unset values, with the shape of `x` and by default its dtype, order and place."""
+    return _like("empty_like", None, x, dtype, order, (device, queue, usm_type))
+
+
+def zeros_like(
+    x: Array,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: KeptOrder = "K",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return zeros, with the shape of `x` and by default its dtype, order and place."""
+    return _like("zeros_like", 0, x, dtype, order, (device, queue, usm_type))
+
+
+def ones_like(
+    x: Array,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: KeptOrder = "K",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return ones, with the shape of `x` and by default its dtype, order and place."""
+    return _like("ones_like", 1, x, dtype, order, (device, queue, usm_type))
+
+
+def full_like(
+    x: Array,
+    /,
+    fill_value: Scalar | Array,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: KeptOrder = "K",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return `fill_value`, with the shape of `x` and by default its dtype, order and place."""
+    value = _fill_value(fill_value, require_array("full_like", x).device)
+    return _like("full_like", value, x, dtype, order, (device, queue, usm_type))
+
+
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return the values from `start` to before `stop`, `step` apart."""
+    if stop is None:
+        start, stop = 0, start
+    numbers = [_number("each argument of arange", value) for value in (start, stop, step)]
+    real = [number for number in numbers if not isinstance(number, complex)]
+    if len(real) < 3:
+        raise TypeError("arange needs real numbers, got a complex one")
+    first, last, pace = real
+    exact = not any(isinstance(number, float) for number in real)
+    pool = chosen_pool(device, queue, usm_type)
+    chosen_layout((), order)
+    wanted = chosen_dtype(dtype, _dtypes.int64 if exact else _dtypes.float64, pool)
+    if pace == 0:
+        raise ValueError("arange needs a step that is not zero")
+    steps = -((first - last) // pace) if exact else (last - first) / pace
+    if not exact and not math.isfinite(steps):
+        raise ValueError(f"arange cannot count the steps of {pace} from {first} to {last}")
+    length = max(math.ceil(steps), int(first != last and (first < last) == (pace > 0)))
+    counter = _counting(length, wanted, pool)
+    ends = [first, first + (length - 1) * pace] if length else []
+    if wanted.kind in _dtypes.INTEGRAL:
+        for end in ends:
+            _dtypes.convert_scalar(end, wanted)
+    if exact and (wanted.kind in _dtypes.INTEGRAL or all(abs(end) < 2**63 for end in ends)):
+        # Wrapping arithmetic is exact whenever the results fit, even those of uint64.
+        first, pace = ((int(number) + 2**63) % 2**64 - 2**63 for number in (first, pace))
+    else:
+        first, pace = float(first), float(pace)
+        if length < 2:
+            pace = 0.0
+        elif wanted == _dtypes.float64:
+            pace = (first + pace) - first  # The step that NumPy takes.
+    return _cast(counter * pace + first, wanted)
+
+
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: SupportsIndex,
+    *,
+    endpoint: bool = True,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return `num` evenly spaced values from `start` to `stop`, or to before it."""
+    first, last = _number("start", start) * 1.0, _number("stop", stop) * 1.0
+    length = as_index(num, "num")
+    if length < 0:
+        raise ValueError(f"num must not be negative, got {length}")
+    pool = chosen_pool(device, queue, usm_type)
+    chosen_layout((), order)
+    inferred = _dtypes.default_for(type(first + last))
+    wanted = chosen_dtype(dtype, inferred, pool)
+    _dtypes.check_cast(inferred, wanted)
+    counter = _counting(length, wanted, pool)
+    intervals = max(length - 1 if endpoint else length, 1)
+    widest = _dtypes.narrow(inferred, pool.has_float64)
+    span = last - first
+    if cmath.isfinite(_dtypes.convert_scalar(span, widest)) and (span / intervals or not span):
+        values = counter * (span / intervals) + first
+    else:
+        # The span overflows, or the step underflows.
+        share = counter / intervals
+        values = where(counter == 0, first, (1 - share) * first + share * last)
+    if endpoint and length > 1:
+        values = where(counter == length - 1, last, values)
+    return _cast(floor(values) if wanted.kind in _dtypes.INTEGRAL else values, wanted)
+
+
+def _diagonals(layout: Layout, k: SupportsIndex, pool: Pool) -> tuple[Array, int]:
+    """Return which diagonal each element of a matrix is on, and `k` within int64's range."""
+    rows, columns = layout.shape
+    return positions((-1, 1), layout, pool), max(-rows, min(as_index(k, "k"), columns))
+
+
+def eye(
+    n_rows: SupportsIndex,
+    n_cols: SupportsIndex | None = None,
+    /,
+    *,
+    k: SupportsIndex = 0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    order: Order = "C",
+    usm_type: UsmType | None = None,
+    queue: Queue | None = None,
+) -> Array:
+    """Return a matrix with ones on diagonal `k` and zeros elsewhere."""
+    pool = chosen_pool(device, queue, usm_type)
+    layout = chosen_layout(as_shape((n_rows, n_rows if n_cols is None else n_cols)), order)
+    wanted = chosen_dtype(dtype, _dtypes.float64, pool)
+    _check_fits(layout, wanted, pool)
+    diagonals, chosen = _diagonals(layout, k, pool)
+    return _cast(diagonals == chosen, wanted)
+
+
+def _triangle(function: str, x: Array, k: SupportsIndex, *, lower: bool) -> Array:
+    if require_array(function, x).ndim < 2:
+        raise ValueError(f"{function} needs at least 2 dimensions, got shape {x.shape}")
+    matrix = x._layout.permuted((-2, -1))
+    diagonals, chosen = _diagonals(dense(matrix.shape, matrix.order()), k, pool_of(x))
+    return where(diagonals <= chosen if lower else diagonals >= chosen, x, False)
+
+
+def tril(x: Array, /, *, k: SupportsIndex = 0) -> Array:
+    """Return a copy of each matrix with zeros above diagonal `k`."""
+    return _triangle("tril", x, k, lower=True)
+
+
+def triu(x: Array, /, *, k: SupportsIndex = 0) -> Array:
+    """Return a copy of each matrix with zeros below diagonal `k`."""
+    return _triangle("triu", x, k, lower=False)
+
+
+def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Return coordinate grids from vectors. With `"xy"` the first two axes are swapped."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing must be 'xy' or 'ij', got {indexing!r}")
+    for x in arrays:
+        if require_array("meshgrid", x).ndim != 1:
+            raise ValueError(f"meshgrid needs one-dimensional arrays, got shape {x.shape}")
+    if not arrays:
+        return ()
+    pool = common_pool(arrays)
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = axes[1::-1]
+    shape = check_shape(tuple([arrays[axis].size for axis in axes]))
+    grids = []
+    for x, own in zip(arrays, axes, strict=True):
+        strides = tuple([x._layout.strides[0] * (axis == own) for axis in range(len(shape))])
+        stretched = view_of(x, Layout(shape, strides, x._layout.offset))
+        grids.append(copy_of(stretched, layout=dense(shape), pool=pool))
+    return tuple(grids)

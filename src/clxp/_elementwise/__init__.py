@@ -1,0 +1,1 @@
+"""The elementwise functions, each declared once beside its public definition."""

@@ -1,0 +1,246 @@
+"""Elementwise arithmetic. Integers wrap, and dividing one by zero gives zero."""
+
+from __future__ import annotations
+
+from clxp import _dtypes
+from clxp._arguments import pool_of
+from clxp._array import Array, Operand
+from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
+from clxp._elementwise.dispatch import binary, resolve, unary
+from clxp._kernels.operations import Cost, ElementwiseOp, PerLane, Result
+from clxp._results import copy_of
+
+_ADD = ElementwiseOp(
+    "add",
+    2,
+    {
+        BOOLEAN: "a | b",
+        INTEGRAL: "WRAP(UNSIGNED(a) + UNSIGNED(b))",
+        REAL_FLOATING: "a + b",
+        COMPLEX: "Z(a.x + b.x, a.y + b.y)",
+    },
+)
+
+
+def add(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 + x2`."""
+    return binary(_ADD, x1, x2, out)
+
+
+_SUBTRACT = ElementwiseOp(
+    "subtract",
+    2,
+    {
+        INTEGRAL: "WRAP(UNSIGNED(a) - UNSIGNED(b))",
+        REAL_FLOATING: "a - b",
+        COMPLEX: "Z(a.x - b.x, a.y - b.y)",
+    },
+    refuses=BOOLEAN,
+)
+
+
+def subtract(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 - x2`."""
+    return binary(_SUBTRACT, x1, x2, out)
+
+
+_MULTIPLY = ElementwiseOp(
+    "multiply",
+    2,
+    {
+        BOOLEAN: "a & b",
+        INTEGRAL: "WRAP(UNSIGNED(a) * UNSIGNED(b))",
+        REAL_FLOATING: "a * b",
+        COMPLEX: "Z(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x)",
+    },
+)
+
+
+def multiply(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 * x2`."""
+    return binary(_MULTIPLY, x1, x2, out)
+
+
+_DIVIDE = ElementwiseOp(
+    "divide",
+    2,
+    {REAL_FLOATING: "a / b", COMPLEX: PerLane("NAME(complex_divide)(a, b)", "complex_math.cl")},
+    cost=Cost.MEDIUM,
+    fallback=_dtypes.float64,
+)
+
+
+def divide(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 / x2`. Integers give the default floating dtype."""
+    return binary(_DIVIDE, x1, x2, out)
+
+
+_FLOOR_DIVIDE = ElementwiseOp(
+    "floor_divide",
+    2,
+    {INTEGRAL + REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "division.cl")},
+    cost=Cost.HEAVY,
+)
+
+
+def floor_divide(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 / x2` rounded down to a whole number."""
+    return binary(_FLOOR_DIVIDE, x1, x2, out)
+
+
+_REMAINDER = ElementwiseOp(
+    "remainder",
+    2,
+    {INTEGRAL + REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "division.cl")},
+    cost=Cost.HEAVY,
+)
+
+
+def remainder(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return what `floor_divide` leaves over, which has the sign of `x2`."""
+    return binary(_REMAINDER, x1, x2, out)
+
+
+_NEGATIVE = ElementwiseOp(
+    "negative",
+    1,
+    {INTEGRAL: "WRAP(-UNSIGNED(a))", REAL_FLOATING: "-a", COMPLEX: "Z(-a.x, -a.y)"},
+    refuses=BOOLEAN,
+)
+
+
+def negative(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return `-x`."""
+    return unary(_NEGATIVE, x, out)
+
+
+_POSITIVE = ElementwiseOp("positive", 1, {INTEGRAL + FLOATING: "a"}, refuses=BOOLEAN)
+
+
+def positive(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return `+x`, a copy."""
+    return unary(_POSITIVE, x, out)
+
+
+_ABS = ElementwiseOp(
+    "abs",
+    1,
+    {
+        BOOLEAN + UNSIGNED: "a",
+        SIGNED: "WRAP(a < N(0) ? -UNSIGNED(a) : UNSIGNED(a))",
+        REAL_FLOATING: "fabs(a)",
+        COMPLEX: "HYPOT(a.x, a.y)",
+    },
+    result=Result.REAL,
+)
+
+
+def abs(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return the absolute value, which is real for complex input."""
+    return unary(_ABS, x, out)
+
+
+_SIGN = ElementwiseOp(
+    "sign",
+    1,
+    {
+        INTEGRAL + REAL_FLOATING: "a > N(0) ? N(1) : a < N(0) ? N(-1) : a == N(0) ? N(0) : a",
+        COMPLEX: PerLane("NAME(complex_sign)(a)", "complex_math.cl"),
+    },
+    refuses=BOOLEAN,
+)
+
+
+def sign(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return `x / abs(x)`, and zero for zero."""
+    return unary(_SIGN, x, out)
+
+
+_SQUARE = ElementwiseOp(
+    "square",
+    1,
+    {
+        INTEGRAL: "WRAP(UNSIGNED(a) * UNSIGNED(a))",
+        REAL_FLOATING: "a * a",
+        COMPLEX: "Z(a.x * a.x - a.y * a.y, a.x * a.y + a.y * a.x)",
+    },
+)
+
+
+def square(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return `x * x`."""
+    return unary(_SQUARE, x, out)
+
+
+_RECIPROCAL = ElementwiseOp(
+    "reciprocal",
+    1,
+    {
+        REAL_FLOATING: "N(1) / a",
+        COMPLEX: PerLane("NAME(complex_divide)((S)(1, 0), a)", "complex_math.cl"),
+    },
+    cost=Cost.MEDIUM,
+)
+
+
+def reciprocal(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return `1 / x`."""
+    return unary(_RECIPROCAL, x, out)
+
+
+_SQRT = ElementwiseOp(
+    "sqrt",
+    1,
+    {REAL_FLOATING: "sqrt(a)", COMPLEX: PerLane("NAME(complex_sqrt)(a)", "complex_math.cl")},
+    cost=Cost.MEDIUM,
+)
+
+
+def sqrt(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return the principal square root."""
+    return unary(_SQRT, x, out)
+
+
+_HYPOT = ElementwiseOp("hypot", 2, {REAL_FLOATING: "HYPOT(a, b)"}, cost=Cost.HEAVY)
+
+
+def hypot(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `sqrt(x1**2 + x2**2)` without overflow or underflow in between."""
+    return binary(_HYPOT, x1, x2, out)
+
+
+# Unlike `sqrt`, a power of one half is +0 at -0 and +inf at -inf.
+_POW_HALF = ElementwiseOp(
+    "pow_half",
+    1,
+    {
+        REAL_FLOATING: "isinf(a) ? fabs(a) : fabs(sqrt(a))",
+        COMPLEX: PerLane("NAME(complex_sqrt)(a)", "complex_math.cl"),
+    },
+    cost=Cost.MEDIUM,
+)
+_SIMPLE_POWERS = {2: _SQUARE, 0.5: _POW_HALF, -1: _RECIPROCAL}
+_POW = ElementwiseOp(
+    "pow",
+    2,
+    {
+        INTEGRAL: PerLane("NAME(integer_power)(a, b)", "division.cl"),
+        REAL_FLOATING: "pow(a, b)",
+        COMPLEX: PerLane("NAME(complex_pow)(a, b)", "complex_math.cl"),
+    },
+    cost=Cost.HEAVY,
+)
+
+
+def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 ** x2`. Negative powers in an integer array are rounded toward zero."""
+    exponent = _dtypes.python_scalar(x2)
+    if isinstance(x1, Array) and exponent is not None and not isinstance(exponent, complex):
+        dtype = resolve(_POW, (x1.dtype, type(exponent)), pool_of(x1).has_float64).dtype
+        if exponent < 0 and dtype.kind in INTEGRAL:
+            raise ValueError(f"an integer array cannot be raised to the negative power {exponent}")
+        if exponent in _SIMPLE_POWERS:
+            return unary(
+                _SIMPLE_POWERS[exponent], x1 if x1.dtype == dtype else copy_of(x1, dtype), out
+            )
+    return binary(_POW, x1, x2, out)

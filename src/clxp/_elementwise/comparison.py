@@ -1,0 +1,99 @@
+"""Comparisons. Complex numbers can be equal, but have no order."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+from clxp import _dtypes
+from clxp._array import Array, Operand
+from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
+from clxp._elementwise.dispatch import binary
+from clxp._elementwise.selection import where
+from clxp._kernels.operations import ElementwiseOp, Result
+from clxp._results import copy_of
+
+
+def _compare(
+    op: ElementwiseOp,
+    holds: Callable[[int, int], bool],
+    x1: Operand,
+    x2: Operand,
+    out: Array | None,
+) -> Array:
+    """Compare exactly, even integers that have no dtype in common."""
+    if type(x1) is not Array or x1.dtype.kind != "f":
+        for sign, x, other in ((1, x1, x2), (-1, x2, x1)):
+            if not isinstance(x, Array) or x.dtype.kind not in INTEGRAL:
+                continue
+            if isinstance(other, Array):
+                if x.dtype.kind == SIGNED and other.dtype == _dtypes.uint64:
+                    unsigned = copy_of(x, _dtypes.uint64)
+                    pair = (unsigned, other) if sign == 1 else (other, unsigned)
+                    return where(x < 0, holds(0, sign), binary(op, *pair, None), out=out)
+            elif type(number := _dtypes.python_scalar(other)) is int:
+                low, high = _dtypes.bounds(x.dtype)
+                if not low <= number <= high:
+                    always = holds(0, sign * number if number > high else -sign)
+                    return binary(_EQUAL if always else _NOT_EQUAL, x, x, out)
+    return binary(op, x1, x2, out)
+
+
+_EQUAL = ElementwiseOp(
+    "equal",
+    2,
+    {_dtypes.REAL: "TRUTH(a == b)", COMPLEX: "TRUTH((a.x == b.x) & (a.y == b.y))"},
+    result=Result.BOOL,
+)
+
+
+def equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 == x2`."""
+    return _compare(_EQUAL, operator.eq, x1, x2, out)
+
+
+_NOT_EQUAL = ElementwiseOp(
+    "not_equal",
+    2,
+    {_dtypes.REAL: "TRUTH(a != b)", COMPLEX: "TRUTH((a.x != b.x) | (a.y != b.y))"},
+    result=Result.BOOL,
+)
+
+
+def not_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 != x2`."""
+    return _compare(_NOT_EQUAL, operator.ne, x1, x2, out)
+
+
+_LESS = ElementwiseOp("less", 2, {_dtypes.REAL: "TRUTH(a < b)"}, result=Result.BOOL)
+
+
+def less(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 < x2`."""
+    return _compare(_LESS, operator.lt, x1, x2, out)
+
+
+_LESS_EQUAL = ElementwiseOp("less_equal", 2, {_dtypes.REAL: "TRUTH(a <= b)"}, result=Result.BOOL)
+
+
+def less_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 <= x2`."""
+    return _compare(_LESS_EQUAL, operator.le, x1, x2, out)
+
+
+_GREATER = ElementwiseOp("greater", 2, {_dtypes.REAL: "TRUTH(a > b)"}, result=Result.BOOL)
+
+
+def greater(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 > x2`."""
+    return _compare(_GREATER, operator.gt, x1, x2, out)
+
+
+_GREATER_EQUAL = ElementwiseOp(
+    "greater_equal", 2, {_dtypes.REAL: "TRUTH(a >= b)"}, result=Result.BOOL
+)
+
+
+def greater_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `x1 >= x2`."""
+    return _compare(_GREATER_EQUAL, operator.ge, x1, x2, out)

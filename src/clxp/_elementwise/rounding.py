@@ -1,0 +1,43 @@
+"""Rounding to whole numbers. Integers come back unchanged."""
+
+from __future__ import annotations
+
+from clxp._array import Array
+from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING
+from clxp._elementwise.dispatch import unary
+from clxp._kernels.operations import ElementwiseOp
+
+_CEIL = ElementwiseOp("ceil", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "ceil(a)"})
+
+
+def ceil(x: Array, /, *, out: Array | None = None) -> Array:
+    """Round up."""
+    return unary(_CEIL, x, out)
+
+
+_FLOOR = ElementwiseOp("floor", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "floor(a)"})
+
+
+def floor(x: Array, /, *, out: Array | None = None) -> Array:
+    """Round down."""
+    return unary(_FLOOR, x, out)
+
+
+_TRUNC = ElementwiseOp("trunc", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "trunc(a)"})
+
+
+def trunc(x: Array, /, *, out: Array | None = None) -> Array:
+    """Round toward zero."""
+    return unary(_TRUNC, x, out)
+
+
+_ROUND = ElementwiseOp(
+    "round",
+    1,
+    {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "rint(a)", COMPLEX: "Z(rint(a.x), rint(a.y))"},
+)
+
+
+def round(x: Array, /, *, out: Array | None = None) -> Array:
+    """Round to the nearest whole number, and halves to the even one."""
+    return unary(_ROUND, x, out)

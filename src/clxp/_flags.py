@@ -1,0 +1,60 @@
+"""What `Array.flags` returns."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp._layout import Layout
+
+_SHORT_KEYS: Final = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED"}
+_KEYS: Final = (*_SHORT_KEYS.values(), "CONTIGUOUS", "FORTRAN", "FORC", "FNC", "WRITEBACKIFCOPY")
+
+
+class Flags:
+    """Read-only facts about an array's layout, under NumPy's keys and attribute names."""
+
+    __slots__ = ("_layout", "_writable")
+
+    def __init__(self, layout: Layout, writable: bool) -> None:
+        self._layout = layout
+        self._writable = writable
+
+    @property
+    def c_contiguous(self) -> bool:
+        return self._layout.is_contiguous(range(len(self._layout.shape)))
+
+    @property
+    def f_contiguous(self) -> bool:
+        return self._layout.is_contiguous(range(len(self._layout.shape))[::-1])
+
+    contiguous = c_contiguous
+    fortran = f_contiguous
+
+    @property
+    def forc(self) -> bool:
+        return self.f_contiguous or self.c_contiguous
+
+    @property
+    def fnc(self) -> bool:
+        return self.f_contiguous and not self.c_contiguous
+
+    @property
+    def writeable(self) -> bool:
+        return self._writable
+
+    @property
+    def aligned(self) -> bool:
+        return True
+
+    @property
+    def writebackifcopy(self) -> bool:
+        return False
+
+    def __getitem__(self, key: str) -> bool:
+        name = _SHORT_KEYS.get(key, key)
+        if name not in _KEYS:
+            raise KeyError(f"unknown flag {key!r}; the flags are {', '.join(_KEYS)}")
+        return bool(getattr(self, name.lower()))
+
+    def __repr__(self) -> str:
+        return "\n".join(f"  {name} : {self[name]}" for name in _SHORT_KEYS.values())

@@ -1,0 +1,1 @@
+"""Deferred evaluation: the expression graph, storage, and when kernels run."""

@@ -1,0 +1,76 @@
+"""The write barrier: every change to a storage's values goes through `write`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from clxp._fusion import policy
+from clxp._fusion.evaluate import evaluate, last_job
+from clxp._fusion.exposure import lent_to_device
+from clxp._fusion.graph import Node, Storage, View, dependants, pending_node, replace, sources
+from clxp._fusion.storage import Source, cut_to_size, operands_for, settle
+from clxp._kernels.operations import COPY, Loop
+from clxp._layout import Layout, dense
+from clxp._runtime.backend import LOCK
+
+
+def _outweigh(readers: list[Node], node: Node) -> bool:
+    """Tell whether storing `readers` would move at least as many bytes as copying `node`."""
+    if not readers or node.exposure:
+        return False
+    return sum(r.nbytes + policy.LAUNCH_BYTES for r in readers) >= node.nbytes + policy.LAUNCH_BYTES
+
+
+def writable_node(storage: Storage, source: Node | None = None) -> Node:
+    """Return the storage's node, stored, and read by no pending node but `source`."""
+    node = storage.node
+    evaluate(node)
+    readers = dependants(node, source)
+    if _outweigh(readers, node):
+        copy = pending_node(COPY.loops[node.dtype], (node,), node.layout, node.pool)
+        evaluate(copy)
+        replace(storage, copy)
+        return copy
+    for reader in readers:
+        evaluate(reader)
+    return node
+
+
+def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
+    """Set part of a storage to `loop` of `inputs`, as if they were read in full beforehand."""
+    placed = Layout(layout.shape, layout.strides)
+    with LOCK:
+        old = storage.node
+        operands = operands_for(inputs, placed)
+        if not layout.size:
+            return
+        source = pending_node(loop, operands, placed, old.pool)
+        # A value that replaces all of the old one can take its place without touching it.
+        whole = layout.size == old.layout.size and not old.exposure and layout.is_dense()
+        if whole and (
+            old.operation is not None
+            or old.nbytes <= policy.DEFERRED_WRITE_BYTES
+            or _outweigh(dependants(old, source), old)
+        ):
+            settle(source)
+            replace(storage, source)
+            return
+
+        with lent_to_device([old, *sources(source)], written=old):
+            cut_to_size(source)
+            target = writable_node(storage, source)
+            job = last_job(source)
+            if job.would_read_own_writes(target, layout):
+                if whole:
+                    job.store()
+                    replace(storage, source)
+                    return
+                packed = dense(layout.shape, layout.order())
+                views = [View(o, placed) if isinstance(o, Node) else o for o in operands]
+                aside = pending_node(loop, tuple(views), packed, old.pool)
+                del source, job
+                evaluate(aside)
+                copy = pending_node(COPY.loops[old.dtype], (View(aside, packed),), placed, old.pool)
+                job = last_job(copy)
+            job.run_into(target.buffer, layout.offset)
+            target.readers.clear()

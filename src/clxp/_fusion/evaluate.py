@@ -1,0 +1,96 @@
+"""Running the kernels of a pending node. Everything here is called with the lock held."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from clxp._fusion import policy
+from clxp._fusion.graph import Node, mark_stored
+from clxp._fusion.plan import Plan, fused_plan, generic_plan
+from clxp._fusion.snapshot import snapshot
+from clxp._layout import Layout, may_overlap, same_elements
+from clxp._runtime.memory import Buffer
+
+
+class Job(NamedTuple):
+    """One launch that yields the value of `nodes[0]`. All that it loads is stored."""
+
+    plan: Plan
+    nodes: list[Node]
+    values: list[Any]
+
+    def store(self) -> None:
+        root = self.nodes[0]
+        buffer = root.pool.allocate(root.nbytes)
+        self.run_into(buffer, 0)
+        mark_stored(root, buffer)
+
+    def run_into(self, target: Buffer | None, offset: int) -> None:
+        """Write the root's value into `target`, with its layout moved by `offset`."""
+        plan, nodes, values = self
+        fresh = {0: target}
+        for slot in plan.keepers:
+            fresh[slot] = nodes[slot].pool.allocate(nodes[slot].nbytes)
+        offsets = [layout.offset + values[value] for _, layout, value in plan.accesses]
+        offsets[-1] = offset
+        plan.launch.run(
+            [fresh[slot] if slot in fresh else nodes[slot].buffer for slot in plan.buffers],
+            offsets,
+            [values[value] for value in plan.scalars],
+        )
+        for slot in plan.in_use:
+            nodes[slot].computed = True
+        for slot in plan.keepers:
+            mark_stored(nodes[slot], fresh[slot])
+
+    def would_read_own_writes(self, target: Node, written: Layout) -> bool:
+        """Tell whether running into `target` could overwrite an element before it is read."""
+        for slot, layout, value in self.plan.accesses[:-1]:
+            if slot is None:
+                continue
+            source = self.nodes[slot]
+            if source is target:
+                read = layout._replace(offset=layout.offset + self.values[value])
+                if self.plan.reduces or (
+                    not same_elements(read, written) and may_overlap(read, written)
+                ):
+                    return True
+            elif source.exposure and target.exposure:
+                return True  # Two storages may have adopted the same host memory.
+        return False
+
+
+def _generic_job(node: Node) -> Job:
+    structure, nodes, values = snapshot(node)
+    return Job(generic_plan(node.pool.backend, structure), nodes, values)
+
+
+def last_job(root: Node, cut: bool = False) -> Job:
+    """Run every kernel that `root` needs but the last, and return that one."""
+    backend = root.pool.backend
+    stack = [root]
+    while True:
+        node = stack.pop()
+        if node.operation is None:
+            continue
+        structure, nodes, values = snapshot(node)
+        plan = fused_plan(backend, structure, cut)
+        if isinstance(plan, list):
+            stack += [node, *[nodes[slot] for slot in plan]]
+            continue
+        job = Job(plan, nodes, values)
+        if not policy.runs_fused(plan.launch.program, plan.elements):
+            policy.note_generic_run(plan.launch.program, len(plan.interior) + 1, plan.elements)
+            for slot in plan.interior:
+                _generic_job(nodes[slot]).store()
+            job = _generic_job(node)
+        if node is root:
+            return job
+        job.store()
+        del job  # It would keep the operands' memory from the next kernel.
+
+
+def evaluate(node: Node, cut: bool = False) -> None:
+    """Store `node` if it is pending. Its kernels are queued, and not waited for."""
+    if node.operation is not None:
+        last_job(node, cut).store()

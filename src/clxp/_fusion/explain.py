@@ -1,0 +1,69 @@
+"""Describing what evaluating a node would do, without doing it."""
+
+from __future__ import annotations
+
+from clxp._fusion import policy
+from clxp._fusion.graph import Node, Operand, Positions, Storage, View
+from clxp._fusion.plan import fused_plan
+from clxp._fusion.snapshot import snapshot
+from clxp._kernels.operations import Fold
+from clxp._runtime.backend import LOCK
+
+_GENERIC_NOTE = "small, so it runs on generic kernels, one per operation, until it is hot"
+
+
+class _Listing:
+    """Names nodes as it lists them."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._names: dict[Node, str] = {}
+
+    def _define(self, node: Node, text: str) -> str:
+        name = self._names[node] = f"v{len(self._names)}"
+        self.lines.append(f"  {name}: {node.dtype}{list(node.layout.shape)} = {text}")
+        return name
+
+    def _operand(self, operand: Operand) -> str:
+        if isinstance(operand, View):
+            return f"view({self._operand(operand.node)}, {list(operand.layout.shape)})"
+        if isinstance(operand, Node):
+            return self._names.get(operand) or self._define(operand, "stored")
+        return "positions" if isinstance(operand, Positions) else repr(operand)
+
+    def add(self, node: Node) -> None:
+        operation = node.operation
+        assert operation is not None
+        arguments = [self._operand(operand) for operand in node.operands]
+        if isinstance(operation, Fold):
+            arguments.append(f"last_axes={operation.axes}")
+        self._define(node, f"{operation.name}({', '.join(arguments)})")
+
+
+def describe(storage: Storage) -> str:
+    """Return the pending operations of a storage, kernel by kernel, and then each one's source."""
+    with LOCK:
+        root = storage.node
+        if root.operation is None:
+            return "Stored: nothing is pending."
+        listing, sources = _Listing(), list[str]()
+        done: set[Node] = set()
+        stack = [root]
+        while stack:
+            node = stack.pop()
+            if node in done:
+                continue
+            structure, nodes, _ = snapshot(node, done)
+            plan = fused_plan(root.pool.backend, structure, cut=False)
+            if isinstance(plan, list):
+                stack += [node, *[nodes[slot] for slot in plan]]
+                continue
+            program = plan.launch.program
+            title = f"Kernel {len(sources) + 1}"
+            fused = policy.runs_fused(program, plan.elements)
+            listing.lines.append(f"{title}:" if fused else f"{title} ({_GENERIC_NOTE}):")
+            for slot in [*plan.interior, 0]:
+                listing.add(nodes[slot])
+            sources.append(f"/* {title} */\n{program.source}")
+            done |= {node, *[nodes[slot] for slot in plan.keepers]}
+        return "\n".join([*listing.lines, "", *sources])

@@ -1,0 +1,233 @@
+"""The expression graph. Everything here is called with the runtime's lock held."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from itertools import count
+from typing import Any, Final, NamedTuple, TypeAlias
+from weakref import ref
+
+from clxp._dtypes import DType, Scalar
+from clxp._kernels.operations import Fold, Loop
+from clxp._layout import Layout
+from clxp._runtime.host_view import HostView
+from clxp._runtime.memory import Buffer, Pool
+
+# The weight of a stored node on which no operation may be deferred.
+_UNBOUNDED: Final = 1 << 60
+
+_serials = count()
+_new = object.__new__
+
+
+class Node:
+    """A value: either stored in a buffer, or pending as an operation on other values.
+
+    A node's value never changes while a pending node reads it; `barrier` sees to that.
+    """
+
+    __slots__ = (
+        *("__weakref__", "buffer", "computed", "dtype", "exposure", "layout", "oldest"),
+        *("operands", "operation", "owner", "pool", "readers", "weight"),
+    )
+    dtype: DType
+    #: Where the elements lie, or will lie once stored.
+    layout: Layout
+    pool: Pool
+    #: None once stored.
+    operation: Loop | Fold | None
+    operands: tuple[Operand, ...]
+    #: None while pending, and for a value without elements.
+    buffer: Buffer | None
+    #: The storage that has this value, if any array can still ask for it.
+    owner: Callable[[], Storage | None]
+    #: Nodes that were made with this one as an operand. Some are dead or stored by now.
+    readers: list[ref[Node]]
+    #: An upper bound on the pending nodes under this one, and the serial number of the oldest.
+    weight: int
+    oldest: int
+    #: Whether a kernel has computed this value, while it was still in use, without storing it.
+    computed: bool
+    #: Set while the host can see the buffer.
+    exposure: Exposure | None
+
+    @property
+    def nbytes(self) -> int:
+        return self.layout.size * self.dtype.itemsize
+
+
+class View(NamedTuple):
+    """An operand read through a layout. A bare `Node` is read in its reader's own layout."""
+
+    node: Node
+    layout: Layout
+
+
+class Positions(NamedTuple):
+    """An operand whose values are the positions of a layout, as int64."""
+
+    layout: Layout
+
+
+Operand: TypeAlias = Node | View | Positions | Scalar
+
+
+class Exposure:
+    """The host's view of a buffer, and how many exports share it."""
+
+    def __init__(self, view: HostView) -> None:
+        self.view = view
+        self.exports = 0
+
+
+class Storage:
+    """What an array and its views share. A write may give it another node."""
+
+    __slots__ = ("__weakref__", "node")
+    node: Node
+
+
+class _Owner(ref[Storage]):
+    """A weak reference to the storage of a stored node, which knows that node."""
+
+    __slots__ = ("node",)
+    node: ref[Node]
+
+
+#: Stored nodes that lost their storage, for `orphans` to look at.
+disowned: Final[deque[_Owner]] = deque()
+
+
+def _nobody() -> None:
+    return None
+
+
+def pending_node(
+    operation: Loop | Fold, operands: tuple[Operand, ...], layout: Layout, pool: Pool
+) -> Node:
+    node = _new(Node)
+    node.dtype = operation.output
+    node.layout = layout
+    node.pool = pool
+    node.operation = operation
+    node.operands = operands
+    node.buffer = node.exposure = None
+    node.owner = _nobody
+    node.readers = []
+    node.computed = False
+    weight = 1
+    serial = oldest = next(_serials)
+    reader = ref(node)
+    source: Any
+    for source in operands:
+        if type(source) is not Node:
+            if type(source) is not View:
+                continue
+            source = source[0]
+        readers = source.readers
+        readers.append(reader)
+        if len(readers) > 32:
+            _prune(readers)
+        if source.weight:
+            weight += source.weight
+            if source.oldest < oldest:
+                oldest = source.oldest
+    # The sum counts shared nodes repeatedly, the span counts unrelated ones. Both are bounds.
+    node.weight = weight if weight <= serial - oldest else serial - oldest + 1
+    node.oldest = oldest
+    return node
+
+
+def _prune(readers: list[ref[Node]]) -> None:
+    """Drop dead and stored readers, rarely enough to cost O(1) per reader."""
+    size = len(readers)
+    if size & (size - 1) == 0:
+        kept = [r for r in readers if (node := r()) is not None and node.operation is not None]
+        if len(kept) <= size // 2:
+            readers[:] = kept
+
+
+def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
+    node = _new(Node)
+    node.dtype = dtype
+    node.layout = layout
+    node.pool = pool
+    node.exposure = None
+    node.owner = _nobody
+    node.readers = []
+    node.computed = False
+    mark_stored(node, buffer)
+    return node
+
+
+def mark_stored(node: Node, buffer: Buffer | None) -> None:
+    """Record that `buffer` holds the node's value, and let go of its operands."""
+    node.buffer = buffer
+    node.operation = None
+    node.operands = ()
+    set_deferrable(node, buffer is not None)
+    if (storage := node.owner()) is not None:
+        attach(storage, node)
+
+
+def set_deferrable(node: Node, deferrable: bool) -> None:
+    """Say whether operations on a stored node may simply join the graph."""
+    node.weight = 0 if deferrable else _UNBOUNDED
+    node.oldest = -_UNBOUNDED
+
+
+def attach(storage: Storage, node: Node) -> Storage:
+    """Make `node` the value of `storage`."""
+    storage.node = node
+    if node.operation is None:
+        # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
+        node.owner = owner = _Owner(storage, disowned.append)
+        owner.node = ref(node)
+    else:
+        node.owner = ref(storage)
+    return storage
+
+
+def replace(storage: Storage, node: Node) -> None:
+    """Give `storage` a new value. The old one lives on for as long as pending nodes read it."""
+    old = storage.node
+    if isinstance(old.owner, _Owner):
+        disowned.append(old.owner)
+    attach(storage, node)
+    old.owner = _nobody
+
+
+def sources(node: Node) -> list[Node]:
+    """Return the nodes that `node` reads directly."""
+    operands = [o.node if isinstance(o, View) else o for o in node.operands]
+    return [operand for operand in operands if isinstance(operand, Node)]
+
+
+def recount(root: Node) -> int:
+    """Count the pending nodes of the newest expression, and make its bounds exact."""
+    nodes, seen = [root], {root}
+    for node in nodes:
+        for source in sources(node):
+            if source.operation is not None and source not in seen:
+                seen.add(source)
+                nodes.append(source)
+    root.weight = len(nodes)
+    root.oldest = min([node.oldest for node in nodes[1:]], default=next(_serials))
+    return root.weight
+
+
+def dependants(origin: Node, ignored: Node | None = None) -> list[Node]:
+    """Return the pending nodes to store so that none but `ignored` reads `origin` any more."""
+    found = []
+    nodes, seen = [origin], {origin, ignored}
+    for node in nodes:
+        readers = [n for r in node.readers if (n := r()) is not None and n.operation is not None]
+        if node is not origin and (node.owner() is not None or not readers):
+            found.append(node)
+            continue
+        for reader in readers:
+            if reader not in seen:
+                seen.add(reader)
+                nodes.append(reader)
+    return found

@@ -1,0 +1,49 @@
+"""Bounding the memory that only pending expressions keep alive.
+
+In `[sum(asarray(batch)) for batch in batches]` each batch is an orphan: no array has it, but a
+pending sum reads it. Run eagerly, the program would hold one batch at a time.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from weakref import ref
+
+from clxp._fusion import policy
+from clxp._fusion.evaluate import evaluate
+from clxp._fusion.graph import Node, dependants, disowned
+
+
+class _Orphans:
+    def __init__(self) -> None:
+        self._nodes: list[ref[Node]] = []
+        self._bytes_since_sweep = 0
+
+    def release(self) -> None:
+        """Evaluate what keeps too much memory alive. Called with the lock held."""
+        while disowned:
+            reference = disowned.popleft().node
+            if (node := reference()) is not None:
+                self._nodes.append(reference)
+                self._bytes_since_sweep += node.nbytes + policy.LAUNCH_BYTES
+        node = None
+        if self._bytes_since_sweep > policy.ORPHAN_BYTES:
+            self._bytes_since_sweep = 0
+            wasteful = self._wasteful()
+            while wasteful:
+                evaluate(wasteful.pop())
+
+    def _wasteful(self) -> list[Node]:
+        """Return the pending nodes that would be smaller than their share of the orphans."""
+        alive = {node: None for reference in self._nodes if (node := reference()) is not None}
+        self._nodes = [ref(node) for node in alive]
+        shares: defaultdict[Node, float] = defaultdict(float)
+        if sum(node.nbytes for node in alive) > policy.ORPHAN_BYTES // 2:
+            for orphan in alive:
+                readers = dependants(orphan)
+                for reader in readers:
+                    shares[reader] += orphan.nbytes / len(readers)
+        return [node for node, share in shares.items() if share > node.nbytes]
+
+
+release_orphans = _Orphans().release

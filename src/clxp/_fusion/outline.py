@@ -1,0 +1,76 @@
+"""A snapshot's structure in a form that is easy to reason about."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from clxp._dtypes import DType
+from clxp._fusion.snapshot import Structure
+from clxp._kernels.operations import Fold, Loop
+from clxp._layout import Layout
+
+
+class Edge(NamedTuple):
+    """An operand: a node if it has a slot, else positions if it has a layout, else a scalar."""
+
+    slot: int | None
+    layout: Layout | None
+    #: Which of the snapshot's values is the scalar, or is added to the layout's offset.
+    value: int
+
+
+class Pending(NamedTuple):
+    operation: Loop | Fold
+    layout: Layout
+    edges: list[Edge]
+    #: Whether an array has this value, and whether a pending node elsewhere reads it.
+    held: bool
+    wanted: bool
+    computed: bool
+
+
+class Outline:
+    """The nodes of one expression by slot. Slot 0 is the root."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.stored: dict[int, DType] = {}
+        self.pending: dict[int, Pending] = {}
+        self._values = 0
+        for slot, record in enumerate(structure.records):
+            if isinstance(record, tuple):
+                operation, layout, held, computed, *operands = record
+                edges = [self._edge(operand, layout) for operand in operands]
+                wanted = slot in structure.wanted
+                self.pending[slot] = Pending(operation, layout, edges, held, wanted, computed)
+            else:
+                self.stored[slot] = record
+        #: The pending slots, each before those that it reads.
+        self.order = self._readers_first()
+
+    def _edge(self, operand: Any, own_layout: Layout) -> Edge:
+        if isinstance(operand, int):
+            return Edge(operand, own_layout, 0)
+        if operand is not None and len(operand) == 2:
+            return Edge(operand[0], operand[1], 0)
+        self._values += 1
+        if operand is None:
+            return Edge(None, None, self._values)
+        return Edge(operand[0], Layout(operand[1], operand[2]), self._values)
+
+    def pending_sources(self, slot: int) -> list[int]:
+        slots = dict.fromkeys(edge.slot for edge in self.pending[slot].edges)
+        return [source for source in slots if source is not None and source in self.pending]
+
+    def _readers_first(self) -> list[int]:
+        unseen_readers = dict.fromkeys(self.pending, 0)
+        for slot in self.pending:
+            for source in self.pending_sources(slot):
+                unseen_readers[source] += 1
+        order, ready = [], [0]
+        while ready:
+            order.append(ready.pop())
+            for source in self.pending_sources(order[-1]):
+                unseen_readers[source] -= 1
+                if not unseen_readers[source]:
+                    ready.append(source)
+        return order

@@ -1,0 +1,79 @@
+"""What is stored, what is recomputed, and which expressions get a kernel of their own."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Final
+
+from clxp._fusion.outline import Outline
+from clxp._kernels.operations import Fold
+from clxp._kernels.program import Program
+
+#: An expression is looked at when it may have more pending nodes than this...
+MOST_NODES: Final = 80
+#: ...and cut if it really has more than this. The gap keeps the counting rare.
+CUT_ABOVE: Final = 56
+
+#: A value that costs no more than this per element is recomputed wherever it is read.
+TRIVIAL_COST: Final = 4
+#: A value that costs more than this is stored if another kernel needs it.
+COSTLY: Final = 12
+
+#: From this many elements on, an expression is compiled at first sight.
+LARGE: Final = 1 << 16
+# A smaller one is compiled once generic kernels have lost this many launches' worth of time on it,
+# about a twentieth of a compile.
+_HOT: Final = 100
+_ELEMENTS_PER_LAUNCH: Final = 2000
+
+#: Up to this size, overwriting a whole storage is deferred too, at the price of a new buffer.
+DEFERRED_WRITE_BYTES: Final = 1 << 18
+#: What a launch is worth in bytes moved, when choosing between many small kernels and one copy.
+LAUNCH_BYTES: Final = 1 << 12
+#: How much memory pending expressions may keep alive after the arrays that had it are gone.
+ORPHAN_BYTES: Final = 1 << 25
+
+
+def costs_and_keepers(
+    outline: Outline, cut: bool, memory_bytes: int
+) -> tuple[dict[int, float], set[int]]:
+    """Return each pending node's cost per element, and the nodes to store on the way to the root.
+
+    With `cut`, the expression is evaluated because it grew too big, so it must not stay behind.
+    """
+    costs: dict[int, float] = {}
+    keepers: set[int] = set()
+    # Nodes built on a value that was computed once and has since been replaced: a loop's state.
+    advanced: set[int] = set()
+    for slot in reversed(outline.order):
+        node = outline.pending[slot]
+        sources = outline.pending_sources(slot)
+        loads = len({e for e in node.edges if e.layout is not None and e.slot not in sources})
+        own = inf if isinstance(node.operation, Fold) else node.operation.cost
+        costs[slot] = own + loads + sum(1 if s in keepers else costs[s] for s in sources)
+        builds_on_old = any(source in advanced for source in sources)
+        if not (node.held or node.wanted):
+            if node.computed or builds_on_old:
+                advanced.add(slot)
+        elif slot:
+            needed_again = node.wanted or node.computed or costs[slot] == inf
+            fits = node.layout.size * node.operation.output.itemsize <= memory_bytes // 8
+            if (
+                (cut and costs[slot] > TRIVIAL_COST)
+                or (builds_on_old and not node.computed)
+                or (needed_again and costs[slot] > COSTLY and fits)
+            ):
+                keepers.add(slot)
+    return costs, keepers
+
+
+def runs_fused(program: Program, elements: int) -> bool:
+    """Tell whether an expression gets its own kernel now, instead of generic ones."""
+    fusion = program.backend.settings.fusion
+    if fusion != "auto":
+        return fusion == "always"
+    return elements >= LARGE or program.heat >= _HOT or not program.needs_compiling
+
+
+def note_generic_run(program: Program, operations: int, elements: int) -> None:
+    program.heat += operations - 1 + operations * elements / _ELEMENTS_PER_LAUNCH

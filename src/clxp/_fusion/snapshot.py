@@ -1,0 +1,78 @@
+"""A pending expression split into its structure, which can key a cache, and its data.
+
+This runs at every evaluation, so it is one flat pass. Nodes are numbered as they are met, the
+root first, and the number is called a slot. A stored node's record is its dtype. A pending node's
+is `(operation, layout, held, computed, *operands)`, where an operand is one of:
+
+    None                     a scalar, the next of the values
+    slot                     a node read in the reader's own layout
+    (slot, layout)           a view of a pending node
+    (slot, shape, strides)   a view of a stored node, or positions if the slot is None;
+                             its offset is the next of the values
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+from clxp._fusion.graph import Node, Positions, View
+
+
+class Structure(NamedTuple):
+    records: tuple[Any, ...]
+    #: The slots that pending nodes outside this expression read.
+    wanted: tuple[int, ...]
+
+
+def snapshot(root: Node, done: Container[Node] = ()) -> tuple[Structure, list[Node], list[Any]]:
+    """Return the structure of `root`, its nodes by slot, and its values, which start with a zero.
+
+    Pending nodes in `done` count as stored.
+    """
+    nodes = [root]
+    slots = {root: 0}
+    records: list[Any] = []
+    values: list[Any] = [0]
+    shared = []
+    operand: Any
+    for node in nodes:
+        if node.operation is None or (done and node in done):
+            records.append(node.dtype)
+            continue
+        if len(node.readers) > 1 and node is not root:
+            shared.append(node)
+        record: list[Any] = [node.operation, node.layout, node.owner() is not None, node.computed]
+        for operand in node.operands:
+            kind = type(operand)
+            if kind is Node or kind is View:
+                source = operand if kind is Node else operand[0]
+                slot = slots.get(source)
+                if slot is None:
+                    slot = slots[source] = len(nodes)
+                    nodes.append(source)
+                if kind is Node:
+                    record.append(slot)
+                    continue
+                if source.operation is not None and source not in done:
+                    record.append((slot, operand[1]))
+                    continue
+            elif kind is Positions:
+                slot = None
+            else:
+                record.append(None)
+                values.append(operand)
+                continue
+            shape, strides, offset = operand[-1]
+            record.append((slot, shape, strides))
+            values.append(offset)
+        records.append(tuple(record))
+    wanted = []
+    for node in shared:
+        for reference in node.readers:
+            reader = reference()
+            if reader in slots or reader is None or reader.operation is None or reader in done:
+                continue
+            wanted.append(slots[node])
+            break
+    return Structure(tuple(records), tuple(wanted)), nodes, values

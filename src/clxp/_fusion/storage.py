@@ -1,0 +1,150 @@
+"""Making storages, and reading them from the host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+from weakref import ref
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._dtypes import DType, Scalar
+from clxp._fusion.evaluate import evaluate
+from clxp._fusion.exposure import lent_to_device
+from clxp._fusion.graph import (
+    Node,
+    Operand,
+    Positions,
+    Storage,
+    View,
+    attach,
+    mark_stored,
+    pending_node,
+    recount,
+    sources,
+    stored_node,
+)
+from clxp._fusion.orphans import release_orphans
+from clxp._fusion.policy import CUT_ABOVE, MOST_NODES
+from clxp._kernels.operations import COPY, Fold, Loop
+from clxp._layout import Layout, broadcast, dense
+from clxp._runtime.backend import LOCK
+from clxp._runtime.memory import Buffer, Pool
+
+#: An input of an operation, before it is broadcast: part of a storage, or a scalar.
+Source: TypeAlias = tuple[Storage, Layout] | Scalar
+
+
+def operands_for(inputs: Sequence[Source], layout: Layout) -> tuple[Operand, ...]:
+    """Return `inputs` as the operands of an elementwise result that is laid out as `layout`."""
+    operands: list[Operand] = []
+    for source in inputs:
+        if isinstance(source, tuple):
+            node, view = source[0].node, broadcast(source[1], layout.shape)
+            operands.append(node if view == layout == node.layout else View(node, view))
+        else:
+            operands.append(source)
+    return tuple(operands)
+
+
+def defer(
+    operation: Loop | Fold, operands: tuple[Operand, ...], layout: Layout, pool: Pool
+) -> Storage:
+    """Return the result of an operation. It may lack elements only if an operand does."""
+    storage = Storage()
+    with LOCK:
+        storage.node = node = pending_node(operation, operands, layout, pool)
+        node.owner = ref(storage)
+        if node.weight > MOST_NODES or not pool.backend.defers:
+            settle(node)
+    return storage
+
+
+def settle(node: Node) -> None:
+    """Do now whatever part of a new node's work may not be deferred."""
+    direct = sources(node)
+    if not node.layout.size:
+        mark_stored(node, None)
+    elif not node.pool.backend.defers or any(source.exposure for source in direct):
+        with lent_to_device(direct):
+            evaluate(node)
+    else:
+        cut_to_size(node)
+    release_orphans()
+
+
+def cut_to_size(node: Node) -> None:
+    """Store operands of a new node until its expression is within the bound."""
+    if node.weight > MOST_NODES:
+        direct = sorted(sources(node), key=lambda source: source.weight)
+        while recount(node) > CUT_ABOVE:
+            evaluate(direct.pop(), cut=True)
+
+
+def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
+    """Return a storage whose values are whatever its memory held."""
+    nbytes = layout.size * dtype.itemsize
+    with LOCK:
+        release_orphans()
+        buffer = pool.allocate(nbytes) if nbytes else None
+        return attach(Storage(), stored_node(dtype, layout, pool, buffer))
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
+
+
+def upload(host: NDArray[Any], layout: Layout, pool: Pool) -> Storage:
+    """Return a copy of `host`, whose elements are contiguous and in the order of `layout`."""
+    storage = allocate(host.dtype, layout, pool)
+    if storage.node.buffer is not None:
+        pool.backend.transfers.upload(storage.node.buffer, _as_bytes(host))
+    return storage
+
+
+def finish(storage: Storage) -> None:
+    """Evaluate a storage and wait for it."""
+    with LOCK:
+        node = storage.node
+        evaluate(node)
+        release_orphans()
+    node.pool.backend.finish()
+
+
+def _copied_element(node: Node) -> Operand | None:
+    """If `node` is a pending copy of one element or of a scalar, return what it copies."""
+    if node.operation is COPY.loops[node.dtype] and node.layout.size == 1:
+        origin = node.operands[0]
+        if not isinstance(origin, Node | Positions | View):
+            return origin
+        if isinstance(origin, View) and origin.node.buffer and origin.node.dtype == node.dtype:
+            return origin
+    return None
+
+
+def download(storage: Storage, layout: Layout) -> NDArray[Any]:
+    """Return a host copy of part of a storage, in that part's order of axes."""
+    order = layout.order()
+    packed = dense(layout.shape, order)
+    with LOCK:
+        node = storage.node
+        dtype, transfers = node.dtype, node.pool.backend.transfers
+        flat = np.empty(layout.size, dtype)
+        strides = [stride * dtype.itemsize for stride in packed.strides]
+        result = np.ndarray(layout.shape, dtype, flat, strides=strides)
+        origin = _copied_element(node) if flat.size == 1 else None
+        if isinstance(origin, View):
+            node, layout = origin
+        elif origin is not None or not flat.size:
+            flat[:] = origin if flat.size else 0
+            return result
+        elif node.exposure or not layout.is_contiguous(order):
+            copy = defer(COPY.loops[dtype], (View(node, layout),), packed, node.pool)
+            node, layout = copy.node, packed
+        evaluate(node)
+        release_orphans()
+        buffer: Buffer | None = node.buffer
+    assert buffer is not None
+    transfers.download(_as_bytes(flat), buffer, layout.offset * dtype.itemsize)
+    return result

@@ -1,0 +1,60 @@
+"""Arrays as NumPy sees them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._arguments import pool_of, require_array
+from clxp._array import Array
+from clxp._dtypes import DTypeLike
+from clxp._fusion.exposure import conceal, expose
+from clxp._fusion.storage import download
+
+
+def asnumpy(x: Array, /) -> NDArray[Any]:
+    """Return a writable NumPy copy of `x`."""
+    return download(require_array("asnumpy", x)._storage, x._layout)
+
+
+def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+    """Give NumPy the host copy that it asks for, as `CLXP_IMPLICIT_TRANSFER` allows."""
+    if copy is False:
+        raise ValueError("NumPy cannot view a clxp array without a copy; use x.map_to_host()")
+    policy = pool_of(x).backend.settings.implicit_transfer
+    if policy != "allow":
+        message = (
+            f"NumPy asked for a host copy of {x.nbytes:,} bytes, and CLXP_IMPLICIT_TRANSFER is "
+            f"{policy!r}; call clxp.asnumpy where a copy is meant"
+        )
+        if policy == "raise":
+            raise TypeError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    host = asnumpy(x)
+    return host if dtype is None else host.astype(dtype, copy=False)
+
+
+def exposed_view(x: Array) -> NDArray[Any]:
+    """Return a NumPy view of `x`, which is not empty. It is valid until `conceal`."""
+    memory = expose(x._storage)
+    view = np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
+    view.flags.writeable = x._writable
+    return view
+
+
+@contextmanager
+def map_to_host(x: Array) -> Iterator[NDArray[Any]]:
+    if not x.size:
+        yield asnumpy(x)
+        return
+    view = exposed_view(x)
+    try:
+        yield view
+    finally:
+        view.flags.writeable = False
+        conceal(x._storage)

@@ -1,0 +1,1 @@
+"""Generating OpenCL C and launching it. Knows buffers and strides, but not arrays."""

@@ -1,0 +1,159 @@
+"""An expression as C: functions that read its operands, compute it and write its results.
+
+The templates in `cl/` decide which elements a work-item visits, and call these for each. A map
+has one set of them, `each_*`. A reduction has a second, `then_*`, for the work on its result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from clxp._dtypes import DType
+from clxp._kernels import expression as ex
+from clxp._kernels.c_types import cast, tag
+from clxp._kernels.functions import function_name
+
+#: Besides 0 and 1, a stride that the kernel learns from its arguments.
+ANY_STRIDE: Final = -1
+
+_PLACE: Final = "BUFFERS, ARGS, const INDEX *at, INDEX j"
+
+
+def _function(head: str, lines: Iterable[str]) -> str:
+    return f"INLINE {head}\n{{\n" + "".join(f"    {line}\n" for line in lines) + "}\n\n"
+
+
+def _struct(name: str, fields: Sequence[str]) -> str:
+    return f"typedef struct {{ {'; '.join(fields or ['char unused'])}; }} {name};\n"
+
+
+def scalar_argument(number: int, dtype: DType) -> str:
+    parts = f"args->s{number}[0], args->s{number}[1]" if dtype.kind == "c" else f"args->s{number}"
+    return f"splat_{tag(dtype)}(({'s_' + tag(dtype)})({parts}))"
+
+
+class _Phase:
+    """Collects the C of the steps that run together."""
+
+    def __init__(
+        self, name: str, expression: ex.Expression, strides: Sequence[int], width: int
+    ) -> None:
+        self.name = name
+        self.expression = expression
+        self.strides = strides
+        self.width = width
+        self.parameters = f"ARGS, {name}_inputs in"
+        self.inputs: list[str] = []
+        self.outputs: list[str] = []
+        self.reads: list[str] = []
+        self.computes: list[str] = []
+        self.writes: list[str] = []
+        self.packed_reads: list[str] = []
+        self.packed_writes: list[str] = []
+        self.aligned: list[str] = []
+
+    def place(self, access: int) -> tuple[str, str]:
+        """Return an access's position at lane 0, and its stride from lane to lane."""
+        known = self.strides[access]
+        axis = f"{self.name.upper()}_AXIS"
+        stride = f"args->stride[{axis}][{access}]" if known == ANY_STRIDE else str(known)
+        return f"args->offset[{access}] + (at[{access}] + j * {stride})", stride
+
+    def operand(self, number: int, dtype: DType) -> str:
+        return cast(f"v{number}", self.expression[number].dtype, dtype, self.width)
+
+    def value(self, number: int, dtype: DType, code: str) -> None:
+        self.computes.append(f"const v_{tag(dtype)} v{number} = {code};")
+
+    def input(self, number: int, dtype: DType, code: str) -> None:
+        self.inputs.append(f"v_{tag(dtype)} v{number}")
+        self.reads.append(f"in.v{number} = {code};")
+        self.value(number, dtype, f"in.v{number}")
+
+    def output(self, field: str, type_name: str, code: str) -> None:
+        self.outputs.append(f"{type_name} {field}")
+        self.computes.append(f"out.{field} = {code};")
+
+    def add(self, number: int, step: ex.Step) -> None:
+        kind = tag(step.dtype)
+        match step:
+            case ex.Constant():
+                self.value(number, step.dtype, scalar_argument(number, step.dtype))
+            case ex.Apply(_, loop, operands):
+                arguments = ", ".join(map(self.operand, operands, loop.inputs))
+                self.value(number, step.dtype, f"{function_name(loop)}({arguments})")
+            case ex.Position(_, access):
+                at, stride = self.place(access)
+                self.input(number, step.dtype, f"({at}) + LANE_NUMBERS * (long){stride}")
+                self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {at} + l * {stride});")
+            case ex.Load(_, buffer, access):
+                at, stride = self.place(access)
+                self.input(
+                    number, step.dtype, f"load_{kind}(b{buffer}, {at}, {stride}, first, count)"
+                )
+                if stride == "1":
+                    self.aligned.append(f"ALIGNED({kind}, b{buffer} + {at})")
+                    self.packed_reads.append(f"READ_PACKED({kind}, v{number}, b{buffer} + {at});")
+                else:
+                    code = f"load_{kind}(b{buffer}, {at} + l * {stride}, 0, 0, 1)"
+                    self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {code});")
+            case ex.Store(_, buffer, access, operand):
+                at, stride = self.place(access)
+                field = f"v{number}"
+                self.output(field, f"v_{kind}", self.operand(operand, step.dtype))
+                self.writes.append(
+                    f"store_{kind}(b{buffer}, {at}, {stride}, first, count, out.{field});"
+                )
+                self.aligned.append(f"ALIGNED({kind}, b{buffer} + {at})" if stride == "1" else "0")
+                self.packed_writes.append(f"WRITE_PACKED({kind}, {field}, b{buffer} + {at});")
+            case ex.AnyLoad(_, buffer, access):
+                at, stride = self.place(access)
+                choice = f"args->code[{access}], {scalar_argument(number, step.dtype)}"
+                code = f"load_any(b{buffer}, {at}, {stride}, first, count, {choice})"
+                self.input(number, step.dtype, code)
+            case ex.AnyApply(_, _, buffer, access):
+                at, stride = self.place(access)
+                self.output("any", "AnyResult", f"apply_any(v0, v1, v2, args->code[{access}])")
+                self.writes.append(f"store_any(b{buffer}, {at}, {stride}, first, count, out.any);")
+
+    def source(self, packed: bool) -> str:
+        name, inputs, outputs = self.name, f"{self.name}_inputs", f"{self.name}_outputs"
+        lanes = f"{_PLACE}, int first, int count"
+        parts = [
+            _struct(inputs, self.inputs) + _struct(outputs, self.outputs) + "\n",
+            _function(
+                f"{inputs} {name}_read({lanes})", [f"{inputs} in;", *self.reads, "return in;"]
+            ),
+            _function(
+                f"{outputs} {name}_compute({self.parameters})",
+                [f"{outputs} out;", *self.computes, "return out;"],
+            ),
+            _function(f"void {name}_write({lanes}, {outputs} out)", self.writes),
+        ]
+        if packed:
+            aligned = "\n        && ".join(self.aligned)
+            parts += [
+                _function(f"bool can_pack({_PLACE})", [f"return {aligned};"]),
+                _function(f"void read_packed({_PLACE}, {inputs} *in)", self.packed_reads),
+                _function(f"void write_packed({_PLACE}, const {outputs} *out)", self.packed_writes),
+            ]
+        return "".join(parts)
+
+
+def body(expression: ex.Expression, strides: Sequence[int], width: int, packed: bool) -> str:
+    """Return the C of `expression`, given what is known of each access's stride between lanes.
+
+    With `packed` it also has functions that move several consecutive elements at once.
+    """
+    phases = [_Phase("each", expression, strides, width)]
+    for number, step in enumerate(expression):
+        phase = phases[-1]
+        if isinstance(step, ex.Reduce):
+            accumulator = step.accumulator
+            phase.output("term", f"v_{tag(accumulator)}", phase.operand(step.operand, accumulator))
+            phases.append(_Phase("then", expression, strides, width))
+            phases[-1].parameters += f", v_{tag(step.dtype)} v{number}"
+        else:
+            phase.add(number, step)
+    return "".join(phase.source(packed) for phase in phases)

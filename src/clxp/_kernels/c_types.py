@@ -1,0 +1,110 @@
+"""The C side of dtypes: their names, their macros and casts between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import resources
+from typing import Final
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+
+_SIGNED: Final = {1: "char", 2: "short", 4: "int", 8: "long"}
+_KIND_MACROS: Final = {"b": "BOOL", "i": "SIGNED", "u": "UNSIGNED", "f": "FLOAT", "c": "COMPLEX"}
+
+
+@cache
+def cl_file(name: str) -> str:
+    return resources.files("clxp._kernels").joinpath("cl", name).read_text("utf-8")
+
+
+def defines(macros: Mapping[str, object]) -> str:
+    return "".join(f"#define {name} {value}\n" for name, value in macros.items())
+
+
+def tag(dtype: DType) -> str:
+    """Return the suffix of a dtype's C names. It is no keyword, and no driver's macro."""
+    return f"{dtype.kind}{8 * dtype.itemsize}"
+
+
+def component_type(dtype: DType) -> str:
+    """Return the C type of a real dtype, or of either part of a complex one."""
+    size = _dtypes.real_of(dtype).itemsize
+    if dtype.kind in _dtypes.FLOATING:
+        return "float" if size == 4 else "double"
+    return _SIGNED[size] if dtype.kind == "i" else "u" + _SIGNED[size]
+
+
+def scalar_type(dtype: DType) -> str:
+    return component_type(dtype) + ("2" if dtype.kind == "c" else "")
+
+
+def struct_code(dtype: DType) -> str:
+    """Return the `struct` module's code for one scalar argument."""
+    if dtype.kind == "c":
+        return 2 * _dtypes.real_of(dtype).char
+    return {_dtypes.int64: "q", _dtypes.uint64: "Q"}.get(dtype, dtype.char)
+
+
+@cache
+def _macros(dtype: DType) -> dict[str, object]:
+    size = _dtypes.real_of(dtype).itemsize
+    macros: dict[str, object] = {
+        "TAG": tag(dtype),
+        "KIND": "KIND_" + _KIND_MACROS[dtype.kind],
+        "S": scalar_type(dtype),
+        "REAL": component_type(dtype),
+        "SIGNED": _SIGNED[size],
+        "BITS": 8 * size,
+    }
+    if dtype.kind in _dtypes.FLOATING:
+        prefix = "FLT" if size == 4 else "DBL"
+        macros |= {f"REAL_{name}": f"{prefix}_{name}" for name in ("MAX", "MIN", "EPSILON")}
+        macros |= {"CONSTANT(x)": "x##f" if size == 4 else "x"}
+        return macros | {"LOWEST": "-INFINITY", "HIGHEST": "INFINITY"}
+    name = component_type(dtype).upper().replace("SHORT", "SHRT")
+    return macros | {
+        "LOWEST": f"{name}_MIN" if dtype.kind == "i" else 0,
+        "HIGHEST": 1 if dtype.kind == "b" else f"{name}_MAX",
+    }
+
+
+def in_dtype(dtype: DType, parts: Iterable[str]) -> str:
+    """Surround C source with the macros that describe `dtype`."""
+    macros = _macros(dtype)
+    undefines = "".join(f"#undef {name.partition('(')[0]}\n" for name in macros)
+    return f"\n/* {dtype} */\n{defines(macros)}{''.join(parts)}{undefines}"
+
+
+def cast(x: str, source: DType, target: DType, width: int) -> str:
+    """Return the C that converts the variable `x`, a scalar or a vector of `width` lanes."""
+    if source == target:
+        return x
+    lanes = "" if width == 1 else str(width)
+    own, wanted = component_type(source) + lanes, component_type(target) + lanes
+    if target.kind == "b":
+        parts = [f"{x}.x", f"{x}.y"] if source.kind == "c" else [x]
+        truth = " | ".join(f"({part} != ({own})0)" for part in parts)
+        return f"(convert_{wanted}({truth}) & ({wanted})1)"
+    if target.kind == "c":
+        make = f"({scalar_type(target)})" if width == 1 else f"make_{tag(target)}"
+        if source.kind == "c":
+            return f"{make}(convert_{wanted}({x}.x), convert_{wanted}({x}.y))"
+        return f"{make}(convert_{wanted}({x}), ({wanted})0)"
+    if source.kind != "f" or target.kind == "f":
+        return f"convert_{wanted}({x})"
+
+    # C leaves NaN and values out of range undefined. Here they give what x86 gives NumPy: the
+    # least value of the signed integer through which the conversion goes.
+    def through(value: str, name: str, bits: int) -> str:
+        limit = f"({own})0x1p{bits - 1}f"
+        return f"convert_{name}{lanes}(fabs({value}) < {limit} ? {value} : -{limit})"
+
+    if target == _dtypes.uint64:
+        half = f"({own})0x1p63f"
+        lowered = through(f"({x} >= {half} ? {x} - {half} : {x})", "long", 64)
+        return f"(as_{wanted}({lowered}) ^ (convert_{wanted}({x} >= {half}) << 63))"
+    if target in (_dtypes.int64, _dtypes.uint32):
+        return f"convert_{wanted}({through(x, 'long', 64)})"
+    return f"convert_{wanted}({through(x, 'int', 32)})"

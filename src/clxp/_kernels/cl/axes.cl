@@ -1,0 +1,46 @@
+/* The arguments of a kernel, and the positions that its accesses reach. */
+
+#if ARGS_BY_VALUE
+#define ARGS const Args *args
+#define KERNEL_ARGS const Args given
+#define BIND_ARGS ARGS = &given
+#else
+#define ARGS __global const Args *restrict args
+#define KERNEL_ARGS ARGS
+#define BIND_ARGS
+#endif
+
+#define PASS BUFFER_NAMES, args
+#define EACH_ACCESS _Pragma("unroll") for (int k = 0; k < ACCESSES; ++k)
+
+/* Move each position in `at` by `index` elements of the loops from `begin` to before `end`. */
+INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
+{
+#pragma unroll
+    for (int axis = end - 1; axis >= begin; --axis) {
+        const INDEX length = args->shape[axis];
+        INDEX outer = 0;
+        if (axis > begin && index >= length)
+            outer = (JOIN(u, INDEX))index / (JOIN(u, INDEX))length;
+        EACH_ACCESS at[k] += (index - outer * length) * args->stride[axis][k];
+        index = outer;
+    }
+}
+
+/* Declare `at`, the positions `base` moved as by `advance`. */
+#define LOCATE(at, base, begin, end, index) \
+    INDEX at[ACCESSES];                     \
+    EACH_ACCESS at[k] = base;               \
+    advance(args, at, begin, end, index)
+
+/* Declare the bounds of a tile in a grid of rows, each `length` long. */
+#define CPU_TILE(tile, length)                                            \
+    const INDEX top = tile / args->tiles_across * args->tile_height;      \
+    const INDEX bottom = min(top + args->tile_height, args->rows);        \
+    const INDEX left = tile % args->tiles_across * args->tile_width;      \
+    const INDEX right = min(left + args->tile_width, length)
+
+/* The hint keeps Intel's compiler from vectorising across work-items as well. */
+#define CPU_KERNEL \
+    __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(VECTOR(float))))
+#define GPU_KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))

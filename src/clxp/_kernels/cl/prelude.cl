@@ -1,0 +1,105 @@
+/* Definitions for every kernel. A value is a scalar if WIDTH is 1, else a vector of WIDTH lanes. */
+
+/* A fused multiply-add would round differently from the two operations run apart. */
+#pragma OPENCL FP_CONTRACT OFF
+#if HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#if ON_CPU
+/* Intel's compiler merges sin(x) and cos(x) when it sees both, which changes their bits. */
+#define OPAQUE static __attribute__((noinline))
+#else
+#define OPAQUE static inline
+#endif
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#if WIDTH == 1
+#define VECTOR(type) type
+#define LANE_NUMBERS 0L
+#else
+#define VECTOR(type) JOIN(type, WIDTH)
+#define LANE_NUMBERS ((long16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#endif
+#define CONVERT(type, x) JOIN(convert_, VECTOR(type))(x)
+
+#define KIND_BOOL 0
+#define KIND_SIGNED 1
+#define KIND_UNSIGNED 2
+#define KIND_FLOAT 3
+#define KIND_COMPLEX 4
+
+/* The rest take their meaning from the dtype of the section that uses them. There, S is the type
+ * of an element in memory, REAL that of its parts, and SIGNED an integer as wide as REAL. */
+#define NAME(name) JOIN(name##_, TAG)
+#define T NAME(v)      /* a value */
+#define R VECTOR(REAL) /* a real value, or a part of a complex one */
+#define N(x) ((R)(x))  /* a number as a real value */
+#define Z NAME(make)   /* a complex value from its parts */
+
+/* A comparison gives 1 for scalars but -1 for vectors, in an integer as wide as its operands. */
+#define TRUTH(mask) (CONVERT(uchar, mask) & (VECTOR(uchar))1)
+#define MASK(truth) (CONVERT(SIGNED, truth) != (VECTOR(SIGNED))0)
+
+/* Signed overflow is undefined, so integers wrap by way of unsigned ones. Small scalars must also
+ * escape C's promotion to int. */
+#if WIDTH == 1
+#define UNSIGNED(x) ((NAME(wrapping))(x))
+#define WRAP(x) ((T)(x))
+#else
+#define UNSIGNED(x) JOIN(as_, VECTOR(JOIN(u, SIGNED)))(x)
+#define WRAP(x) JOIN(as_, R)(x)
+#endif
+
+/* Bodies of functions that apply a scalar function to each lane. */
+#define EACH_LANE(call)             \
+    for (int l = 0; l < WIDTH; ++l) \
+        x[l] = call;                \
+    return NAME(from_lanes)(x)
+#define EACH_LANE_1(f)    \
+    S x[WIDTH];           \
+    NAME(to_lanes)(a, x); \
+    EACH_LANE(f(x[l]))
+#define EACH_LANE_2(f)    \
+    S x[WIDTH], y[WIDTH]; \
+    NAME(to_lanes)(a, x); \
+    NAME(to_lanes)(b, y); \
+    EACH_LANE(f(x[l], y[l]))
+
+/* LANES consecutive elements, moved by one instruction if they are aligned. */
+#define EACH_PACKED(statement)                         \
+    _Pragma("unroll") for (int l = 0; l < LANES; ++l) { \
+        statement;                                     \
+    }
+#define ALIGNED(tag, pointer) ((size_t)(pointer) % sizeof(packed_##tag) == 0)
+#define READ_PACKED(tag, field, pointer)                                \
+    {                                                                   \
+        union { packed_##tag all; s_##tag each[LANES]; } packed;        \
+        packed.all = *(__global const packed_##tag *)(pointer);         \
+        EACH_PACKED(in[l].field = loaded_##tag(packed.each[l]))         \
+    }
+#define WRITE_PACKED(tag, field, pointer)                        \
+    {                                                            \
+        union { packed_##tag all; s_##tag each[LANES]; } packed; \
+        EACH_PACKED(packed.each[l] = out[l].field)               \
+        *(__global packed_##tag *)(pointer) = packed.all;        \
+    }
+
+/* A reduction lists its state as FIELDS(X), with X(type, signed type as wide, name) per field. */
+#define DECLARE_FIELD(type, mask_type, name) VECTOR(type) name;
+
+/* Add x to total, and what the addition rounds away to error (Knuth's two-sum). */
+#define ADD_EXACTLY(total, error, x)                   \
+    {                                                  \
+        const R addend = x, sum = total + addend;      \
+        const R part = sum - total;                    \
+        error += (total - (sum - part)) + (addend - part); \
+        total = sum;                                   \
+    }
+/* An infinite total leaves a NaN as its error. */
+#define CORRECTED(total, error) (isfinite(error) ? total + error : total)
+
+#define SIGNED_BITS(x) JOIN(as_, VECTOR(SIGNED))(x)
+#define HYPOT(a, b) hypot(a, b)

@@ -1,0 +1,109 @@
+"""What one kernel computes, free of sizes, strides and scalar values.
+
+An expression is a tuple of steps, each of which may use earlier ones by their number. An *access*
+is one way of walking a buffer; its offset and strides are arguments of the kernel. Steps before a
+`Reduce` run once per element of its input, steps after it once per element of its result.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TypeAlias
+
+from clxp._dtypes import DType
+from clxp._kernels.operations import ElementwiseOp, Loop, ReductionOp
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    dtype: DType
+    buffer: int
+    access: int
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """The position that an access reaches, as a number. It touches no memory."""
+
+    dtype: DType
+    access: int
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    """A scalar argument."""
+
+    dtype: DType
+
+
+@dataclass(frozen=True, slots=True)
+class Apply:
+    dtype: DType
+    loop: Loop
+    operands: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reduce:
+    dtype: DType
+    op: ReductionOp
+    accumulator: DType
+    operand: int
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    dtype: DType
+    buffer: int
+    access: int
+    operand: int
+
+
+# The steps of generic kernels, which learn the rest from integer arguments called codes.
+
+
+@dataclass(frozen=True, slots=True)
+class AnyLoad:
+    """A load of any dtype, a position or a scalar argument, converted to `dtype`."""
+
+    dtype: DType
+    buffer: int
+    access: int
+
+
+@dataclass(frozen=True, slots=True)
+class AnyApply:
+    """Any operation of a family, stored at once."""
+
+    dtype: DType
+    family: tuple[ElementwiseOp, ...]
+    buffer: int
+    access: int
+
+
+Step: TypeAlias = Load | Position | Constant | Apply | Reduce | Store | AnyLoad | AnyApply
+Expression: TypeAlias = tuple[Step, ...]
+
+
+def is_generic(expression: Expression) -> bool:
+    return isinstance(expression[0], AnyLoad)
+
+
+def accesses_before_reduction(expression: Expression) -> int:
+    """Return how many accesses are made once per term. They are numbered before the others."""
+    before = takewhile(lambda step: not isinstance(step, Reduce), expression)
+    return sum(isinstance(step, Load | Position | Store | AnyLoad) for step in before)
+
+
+def label(expression: Expression) -> str:
+    """Name an expression for a profile."""
+    names = [
+        step.op.name if isinstance(step, Reduce) else step.loop.name
+        for step in expression
+        if isinstance(step, Apply | Reduce)
+    ]
+    if is_generic(expression):
+        return f"generic {names[0] if names else 'elementwise'} -> {expression[-1].dtype}"
+    shown = names if len(names) <= 8 else [*names[:4], f"({len(names) - 7} more)", *names[-3:]]
+    return f"{' '.join(shown)} -> {expression[-1].dtype}"

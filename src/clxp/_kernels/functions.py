@@ -1,0 +1,106 @@
+"""The C functions that an expression calls: one section per dtype."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Final
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+from clxp._kernels import expression as ex
+from clxp._kernels.c_types import cast, cl_file, in_dtype, scalar_type, tag
+from clxp._kernels.operations import Cost, ElementwiseOp, Loop, PerLane
+
+# The codes of `AnyLoad`: a dtype's place among the standard's, or one of these.
+POSITION_CODE: Final = len(_dtypes.ALL)
+SCALAR_CODE: Final = POSITION_CODE + 1
+
+
+def function_name(loop: Loop) -> str:
+    return f"{loop.name}_{tag(loop.dtype)}"
+
+
+def _define(loop: Loop, width: int) -> str:
+    code = loop.op.expressions[loop.dtype.kind]
+    names = "abc"[: len(loop.inputs)]
+    parameters = ", ".join(f"v_{tag(d)} {n}" for d, n in zip(loop.inputs, names, strict=True))
+    head = f"v_{tag(loop.output)} {function_name(loop)}({parameters})"
+    opaque = loop.cost >= Cost.HEAVY and loop.dtype.kind in _dtypes.FLOATING
+    linkage = "OPAQUE" if opaque else "INLINE"
+    if isinstance(code, str) or width == 1:
+        body = code if isinstance(code, str) else code.expression
+        return f"{linkage} {head} {{ return {body}; }}\n"
+    lane = f"{function_name(loop)}_lane"
+    scalars = ", ".join(f"S {name}" for name in names)
+    return (
+        f"{linkage} S {lane}({scalars}) {{ return {code.expression}; }}\n"
+        f"OPAQUE {head} {{ EACH_LANE_{len(names)}({lane}); }}\n"
+    )
+
+
+def _any_load(dtype: DType, has_float64: bool) -> list[str]:
+    def case(code: int, source: DType, value: str) -> str:
+        converted = cast("x", source, dtype, 1)
+        return f"    case {code}: {{ {scalar_type(source)} x = {value}; return {converted}; }}\n"
+
+    cases = [case(POSITION_CODE, _dtypes.int64, "at")]
+    for source in _dtypes.supported(has_float64):
+        if source.kind != "c" or dtype.kind in "bc":
+            value = f"((__global const {scalar_type(source)} *)data)[at]"
+            value += " != 0" if source.kind == "b" else ""
+            cases.append(case(_dtypes.ALL.index(source), source, value))
+    return [
+        "INLINE S read_any(__global const uchar *data, long at, int code)\n{\n",
+        f"    switch (code) {{\n{''.join(cases)}    }}\n    return (S)0;\n}}\n",
+        f"#define OWN_CODE {_dtypes.ALL.index(dtype)}\n#define SCALAR_CODE {SCALAR_CODE}\n",
+        cl_file("generic.cl"),
+    ]
+
+
+def _any_apply(dtype: DType, family: tuple[ElementwiseOp, ...], width: int) -> str:
+    cases = []
+    for code, op in enumerate(family):
+        loop = op.loops[dtype]
+        operands = zip("abc", loop.inputs, strict=False)
+        call = f"{function_name(loop)}({', '.join(cast(n, dtype, d, width) for n, d in operands)})"
+        field = "value" if loop.output == dtype else "truth" if loop.output.kind == "b" else "real"
+        cases.append(
+            f"    case {code}: r.{field} = {call}; r.kind = HOLDS_{field.upper()}; break;\n"
+        )
+    return (
+        "INLINE AnyResult apply_any(T a, T b, T c, int code)\n{\n"
+        f"    AnyResult r = no_result();\n    switch (code) {{\n{''.join(cases)}    }}\n"
+        "    return r;\n}\n"
+    )
+
+
+def functions(expression: ex.Expression, width: int, has_float64: bool) -> str:
+    """Return the types and functions that `expression` needs, and nothing else."""
+    loops: dict[Loop, None] = {}
+    dtypes = {step.dtype for step in expression}
+    extras: defaultdict[DType, list[str]] = defaultdict(list)
+    first, last = expression[0], expression[-1]
+    if isinstance(first, ex.AnyLoad):
+        dtypes |= {_dtypes.bool_, _dtypes.real_of(first.dtype)}
+        extras[first.dtype] += _any_load(first.dtype, has_float64)
+    if isinstance(last, ex.AnyApply):
+        loops |= dict.fromkeys(op.loops[last.dtype] for op in last.family)
+        extras[last.dtype].append(_any_apply(last.dtype, last.family, width))
+    for step in expression:
+        if isinstance(step, ex.Apply):
+            loops[step.loop] = None
+            dtypes |= set(step.loop.inputs)
+        elif isinstance(step, ex.Reduce):
+            dtypes.add(step.accumulator)
+            extras[step.accumulator] += [f"#define {name}\n" for name in step.op.defines]
+            extras[step.accumulator] += [cl_file(step.op.file), cl_file("state.cl")]
+    used = [dtype for dtype in _dtypes.ALL if dtype in dtypes]
+    sections = [in_dtype(dtype, [cl_file("dtype.cl")]) for dtype in used]
+    for dtype in used:
+        own = [loop for loop in loops if loop.dtype == dtype]
+        codes = [loop.op.expressions[dtype.kind] for loop in own]
+        libraries = sorted({code.library for code in codes if isinstance(code, PerLane)})
+        parts = [*map(cl_file, libraries), *(_define(loop, width) for loop in own), *extras[dtype]]
+        if parts:
+            sections.append(in_dtype(dtype, parts))
+    return "".join(sections)

@@ -1,0 +1,110 @@
+"""Planning the launch of an elementwise kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from clxp._kernels import expression as ex
+from clxp._kernels import tiling
+from clxp._kernels.program import (
+    Launch,
+    Loops,
+    Spec,
+    Template,
+    count,
+    needs_wide_index,
+    padded,
+    program_for,
+    vector_width,
+)
+from clxp._kernels.tiling import ceil_div
+from clxp._layout import Shape, merge_axes
+from clxp._runtime.backend import Backend
+
+_CPU: Final = Template("map", "cpu", ("rows", "tile_height", "tile_width", "tiles_across"))
+_GPU: Final = Template("map", "gpu", ("rows", "log_across", "tiles_across"))
+
+# The side of a square tile, for operands that disagree on which axis is the fastest.
+_CPU_SQUARE = 64
+_GPU_SQUARE = 32
+# The width of a tile whose rows interleave in memory; all of them must stay in the cache.
+_CPU_INTERLEAVED: Final = 1024
+_GPU_LANES = 4
+# Past this cost a kernel is bound by arithmetic, and unrolling only slows the compiler.
+_UNROLLED_COST: Final = 200
+
+
+def _with_crossing_loop_second(loops: Loops) -> Loops | None:
+    """If an operand is strided in the innermost loop, put its own fastest loop next to that."""
+    for access, stride in enumerate(loops[-1][1]):
+        own = [(abs(strides[access]), place) for place, (_, strides) in enumerate(loops[:-1])]
+        step, place = min([pair for pair in own if pair[0]], default=(abs(stride), 0))
+        if step < abs(stride):
+            return [*loops[:place], *loops[place + 1 : -1], loops[place], loops[-1]]
+    return None
+
+
+def _cpu_tile(backend: Backend, rows: int, columns: int, crossing: bool) -> tuple[int, int]:
+    if crossing:
+        return _CPU_SQUARE, _CPU_SQUARE
+    items = 16 * backend.limits.compute_units
+    grain = max(tiling.CPU_GRAIN, ceil_div(rows * columns, items))
+    width = tiling.round_up(min(columns, grain), vector_width(backend))
+    return max(1, grain // width), width
+
+
+def _gpu_items_across(columns: int, lanes: int, group_size: int, rows: int) -> int:
+    """Return how many work-items of a group lie along a row, leaving few idle at its end."""
+    needed = ceil_div(columns, lanes)
+    across = min(group_size, tiling.power_of_two_above(needed))
+    while across > 32 and rows > 1 and tiling.round_up(needed, across) > 1.06 * needed:
+        across //= 2
+    return across
+
+
+def plan_map(
+    backend: Backend,
+    expression: ex.Expression,
+    shape: Shape,
+    strides: Sequence[Sequence[int]],
+    codes: Sequence[int] = (),
+) -> Launch:
+    """Plan `expression` over `shape`, given each access's strides. The last is the result's."""
+    generic = ex.is_generic(expression)
+    order = sorted(range(len(shape)), key=lambda axis: -abs(strides[-1][axis]))
+    natural = padded(merge_axes(shape, strides, order), 1, len(strides))
+    loops = tiling.with_long_inner_loop(natural) if backend.style == "cpu" else natural
+    interleaved = loops is not natural
+    crossing = None if interleaved else _with_crossing_loop_second(loops)
+    loops = padded(crossing or loops, tiling.compiled_rank(loops, generic), len(strides))
+    rows, columns = count(loops[:-1]), loops[-1][0]
+    macros = {"EACH_AXIS": len(loops) - 1}
+    if backend.style == "cpu":
+        template, group_size = _CPU, 1
+        height, width = _cpu_tile(backend, rows, columns, crossing is not None)
+        if interleaved:
+            width = min(width, _CPU_INTERLEAVED)
+            height = max(loops[-2][0], tiling.CPU_GRAIN // width)
+        groups, settings = tiling.cpu_tiles(rows, columns, height, width)
+    else:
+        template, group_size = _GPU, tiling.gpu_group_size(backend)
+        cost = sum(step.loop.cost for step in expression if isinstance(step, ex.Apply))
+        lanes = 1 if generic or cost > _UNROLLED_COST else _GPU_LANES
+        across = _gpu_items_across(columns, lanes, group_size, rows)
+        if crossing:
+            across = min(across, max(_GPU_SQUARE // lanes, group_size // loops[-2][0]))
+            across = tiling.power_of_two_above(across)
+        tiles_across = ceil_div(columns, across * lanes)
+        groups = tiles_across * ceil_div(rows, group_size // across)
+        settings = {"rows": rows, "log_across": tiling.log2(across), "tiles_across": tiles_across}
+        macros |= {"GROUP_SIZE": group_size, "LANES": lanes}
+    spec = Spec(
+        template,
+        expression,
+        len(loops),
+        tuple([tiling.stride_class(stride, generic) for stride in loops[-1][1]]),
+        needs_wide_index(backend, loops),
+        tuple(macros.items()),
+    )
+    return Launch(program_for(backend, spec), loops, codes, [(groups, settings)], group_size)

@@ -1,0 +1,133 @@
+"""How elementwise operations and reductions are declared."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+from typing import Final
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+
+
+class Cost(IntEnum):
+    """The time of an operation, roughly, in units of one addition or load."""
+
+    CHEAP = 1
+    MEDIUM = 4
+    HEAVY = 16
+
+
+class Result(Enum):
+    """The dtype of a result, given the dtype in which it is computed."""
+
+    SAME = 0
+    BOOL = 1
+    REAL = 2
+
+
+@dataclass(frozen=True)
+class PerLane:
+    """A C expression over scalars, for functions that branch. `library` is the file it calls."""
+
+    expression: str
+    library: str
+
+
+class ElementwiseOp:
+    """An elementwise operation: one C expression per set of dtype kinds.
+
+    Expressions name their operands `a`, `b` and `c`, and may use the macros of `cl/dtype.cl`.
+    They must hold for scalars and vectors alike, unless wrapped in `PerLane`. Operands of a kind
+    with no expression are computed in `fallback`, or else in the next wider kind that has one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        arity: int,
+        expressions: Mapping[str, str | PerLane],
+        *,
+        result: Result = Result.SAME,
+        cost: Cost = Cost.CHEAP,
+        conditional: bool = False,
+        refuses: str = "",
+        fallback: DType | None = None,
+    ) -> None:
+        self.name = name
+        self.arity = arity
+        self.expressions = {kind: c for kinds, c in expressions.items() for kind in kinds}
+        self.result = result
+        self.cost = cost
+        #: Whether the first operand is a bool that takes no part in promotion.
+        self.conditional = conditional
+        #: Kinds of dtype that are errors, although they could be computed as a wider kind.
+        self.refuses = refuses
+        self.fallback = fallback
+        self.loops: Final = {
+            dtype: Loop(self, dtype) for dtype in _dtypes.ALL if dtype.kind in self.expressions
+        }
+        #: Filled by the caller's type resolution: the loop for each combination of operand types.
+        self.resolved: dict[tuple[object, ...], Loop] = {}
+        #: The operations that share a generic kernel with this one, itself included.
+        self.family = _FAMILIES.setdefault(cost is Cost.HEAVY, [])
+        self.family.append(self)
+
+
+_FAMILIES: dict[bool, list[ElementwiseOp]] = {}
+
+
+class Loop:
+    """An elementwise operation on one dtype."""
+
+    __slots__ = ("cost", "dtype", "inputs", "name", "op", "output")
+
+    def __init__(self, op: ElementwiseOp, dtype: DType) -> None:
+        self.op = op
+        self.name = op.name
+        self.dtype = dtype
+        first = _dtypes.bool_ if op.conditional else dtype
+        self.inputs = (first,) + (dtype,) * (op.arity - 1)
+        outputs = {Result.BOOL: _dtypes.bool_, Result.REAL: _dtypes.real_of(dtype)}
+        self.output = outputs.get(op.result, dtype)
+        self.cost = op.cost * (4 if dtype.kind == "c" and op.cost > Cost.CHEAP else 1)
+
+
+@dataclass(frozen=True, eq=False)
+class ReductionOp:
+    """A reduction, whose file defines a state and its functions as `cl/sum.cl` describes."""
+
+    name: str
+    file: str
+    fields: int
+    #: Whether the result is a position, counted in C order, instead of a value.
+    indexed: bool = False
+    defines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A reduction in one dtype, over the last `axes` axes of its operand."""
+
+    op: ReductionOp
+    dtype: DType
+    axes: int
+    #: Whether neighbours in the operand's memory order belong to the same result.
+    along_rows: bool
+
+    @property
+    def name(self) -> str:
+        return self.op.name
+
+    @property
+    def inputs(self) -> tuple[DType]:
+        return (self.dtype,)
+
+    @property
+    def output(self) -> DType:
+        return _dtypes.int64 if self.op.indexed else self.dtype
+
+
+#: Copies its operand. Since operands are cast as they are read, this is also every cast.
+COPY: Final = ElementwiseOp("copy", 1, {_dtypes.ANY: "a"})

@@ -1,0 +1,224 @@
+"""A kernel's source and arguments, and launches of it that are ready but for their data."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final, TypeAlias
+
+from clxp._kernels import expression as ex
+from clxp._kernels.body import body
+from clxp._kernels.c_types import cl_file, component_type, defines, scalar_type, struct_code
+from clxp._kernels.functions import functions
+from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.memory import Buffer
+
+#: The loops of a kernel, outermost first: a length, and each access's stride.
+Loops: TypeAlias = list[tuple[int, tuple[int, ...]]]
+
+_POINTER_BYTES: Final = 8
+_MOST_PROGRAMS: Final = 4096
+# Kernels add a tile or a chunk to an index, so 32-bit indices keep one bit spare.
+_NARROW_INDEX_LIMIT: Final = 2**30
+
+
+@dataclass(frozen=True)
+class Template:
+    """A `.cl` file with one kernel, and the names of the integers that steer it."""
+
+    kernel: str
+    style: str
+    settings: tuple[str, ...]
+    scratch: bool = False
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that the source of a kernel depends on."""
+
+    template: Template
+    expression: ex.Expression
+    rank: int
+    #: Per access, the stride between lanes: 0, 1 or `ANY_STRIDE`.
+    strides: tuple[int, ...]
+    wide_index: bool
+    macros: tuple[tuple[str, int], ...]
+
+
+def vector_width(backend: Backend) -> int:
+    """Return the number of lanes that the backend's kernels compute on at once."""
+    return 1 if backend.style == "gpu" else 16
+
+
+def most_buffers(backend: Backend) -> int:
+    """Return how many buffers an expression may name, leaving room for scratch and layout."""
+    return backend.limits.argument_bytes // _POINTER_BYTES - 2
+
+
+def needs_wide_index(backend: Backend, *parts: Loops) -> bool:
+    """Tell whether a count of any part's elements, or a position, may not fit 32 bits."""
+    if backend.style == "cpu":
+        return True
+    reach = [
+        sum(abs(s[k]) * n for part in parts for n, s in part) for k in range(len(parts[0][0][1]))
+    ]
+    return max(*reach, *(count(part) for part in parts)) >= _NARROW_INDEX_LIMIT
+
+
+def count(loops: Loops) -> int:
+    total = 1
+    for length, _ in loops:
+        total *= length
+    return total
+
+
+def padded(loops: Loops, rank: int, accesses: int) -> Loops:
+    """Add outer loops of length one."""
+    return [(1, (1,) * accesses)] * (rank - len(loops)) + loops
+
+
+class Program:
+    """One kernel of one backend. It is built when it first runs."""
+
+    def __init__(self, backend: Backend, spec: Spec) -> None:
+        self.backend = backend
+        self.spec = spec
+        #: What running on generic kernels instead has cost so far; kept by the caller.
+        self.heat = 0.0
+        steps = spec.expression
+        self._scalars = [
+            (n, s.dtype) for n, s in enumerate(steps) if isinstance(s, ex.Constant | ex.AnyLoad)
+        ]
+        self._has_complex = any(dtype.kind == "c" for _, dtype in self._scalars)
+        accesses = len(spec.strides)
+        self._codes = accesses if ex.is_generic(steps) else 0
+        integers = len(spec.template.settings) + spec.rank * (1 + accesses) + self._codes
+        #: The first part of the argument struct depends on the layout, the second on the call.
+        self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
+        scalars = "".join(struct_code(dtype) for _, dtype in self._scalars)
+        self._varying = struct.Struct(f"@{accesses}q{scalars}0q")
+        self._pointers = self._declare_pointers()
+        self._pointer_count = len(self._pointers) + spec.template.scratch
+        size = self.fixed.size + self._varying.size
+        fits = size + _POINTER_BYTES * self._pointer_count <= backend.limits.argument_bytes
+        self._struct_bytes = size if fits else 0
+
+    def _declare_pointers(self) -> list[str]:
+        # A map may write in place, so only a reduction's buffers are known to be distinct.
+        qualifier = "restrict " if self.spec.template.scratch else ""
+        pointers = {}
+        for step in self.spec.expression:
+            if isinstance(step, ex.Load | ex.Store | ex.AnyLoad | ex.AnyApply):
+                const = "const " if isinstance(step, ex.Load | ex.AnyLoad) else ""
+                item = scalar_type(step.dtype) if isinstance(step, ex.Load | ex.Store) else "uchar"
+                pointers[step.buffer] = f"__global {const}{item} *{qualifier}b{step.buffer}"
+        return [pointers[buffer] for buffer in range(len(pointers))]
+
+    def _declare_arguments(self) -> str:
+        fields = [f"INDEX {', '.join(self.spec.template.settings)}"]
+        fields += ["INDEX shape[RANK]", "INDEX stride[RANK][ACCESSES]"]
+        fields += ["INDEX code[ACCESSES]"] if self._codes else []
+        fields += ["long offset[ACCESSES]"]
+        for number, dtype in self._scalars:
+            fields.append(f"{component_type(dtype)} s{number}{'[2]' if dtype.kind == 'c' else ''}")
+        return "typedef struct {\n" + "".join(f"    {field};\n" for field in fields) + "} Args;\n"
+
+    @cached_property
+    def source(self) -> str:
+        spec, backend = self.spec, self.backend
+        width = vector_width(backend)
+        macros = {
+            "WIDTH": width,
+            "ON_CPU": int(backend.is_cpu),
+            "HAS_FLOAT64": int(backend.has_float64),
+            "INDEX": "long" if spec.wide_index else "int",
+            "RANK": spec.rank,
+            "ACCESSES": len(spec.strides),
+            "ARGS_BY_VALUE": int(self._struct_bytes > 0),
+            "BUFFERS": ", ".join(self._pointers),
+            "BUFFER_NAMES": ", ".join(f"b{n}" for n in range(len(self._pointers))),
+            **dict(spec.macros),
+        }
+        packed = macros.get("LANES", 1) != 1
+        parts = [
+            defines(macros),
+            cl_file("prelude.cl"),
+            functions(spec.expression, width, backend.has_float64),
+            self._declare_arguments(),
+            cl_file("axes.cl"),
+            body(spec.expression, spec.strides, width, packed),
+            cl_file(f"{spec.template.kernel}_{spec.template.style}.cl"),
+        ]
+        return "\n".join(parts)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        name, label = self.spec.template.kernel, ex.label(self.spec.expression)
+        kernel = Kernel(
+            self.backend, self.source, name, label, self._pointer_count, self._struct_bytes
+        )
+        self.needs_compiling = False
+        return kernel
+
+    @cached_property
+    def needs_compiling(self) -> bool:
+        return not self.backend.compiler.is_cached(self.source)
+
+    def pack(self, offsets: Sequence[int], scalars: Sequence[Any]) -> bytes:
+        if self._has_complex:
+            pairs = zip(scalars, self._scalars, strict=True)
+            scalars = [
+                p for v, (_, d) in pairs for p in ((v.real, v.imag) if d.kind == "c" else [v])
+            ]
+        return self._varying.pack(*offsets, *scalars)
+
+
+def program_for(backend: Backend, spec: Spec) -> Program:
+    program: Program | None = backend.programs.get(spec)
+    if program is None:
+        if len(backend.programs) >= _MOST_PROGRAMS:
+            backend.programs.clear()
+            backend.plans.clear()
+        program = backend.programs[spec] = Program(backend, spec)
+    return program
+
+
+class Launch:
+    """The passes of one program over one layout."""
+
+    def __init__(
+        self,
+        program: Program,
+        loops: Loops,
+        codes: Sequence[int],
+        passes: Sequence[tuple[int, dict[str, int]]],
+        group_size: int,
+        scratch_bytes: int = 0,
+    ) -> None:
+        """Each pass is a number of work-groups and the values of the template's settings."""
+        self.program = program
+        self._group_size = group_size
+        self._scratch_bytes = scratch_bytes
+        layout = [n for n, _ in loops] + [s for _, strides in loops for s in strides] + [*codes]
+        names = program.spec.template.settings
+        self._passes = [
+            (groups, program.fixed.pack(*[settings[name] for name in names], *layout))
+            for groups, settings in passes
+        ]
+
+    def run(
+        self, buffers: list[Buffer | None], offsets: Sequence[int], scalars: Sequence[Any]
+    ) -> None:
+        program = self.program
+        kernel = program.kernel
+        varying = program.pack(offsets, scalars)
+        if program.spec.template.scratch:
+            pool = program.backend.pools["device"]
+            buffers = [
+                *buffers,
+                pool.allocate(self._scratch_bytes) if self._scratch_bytes else None,
+            ]
+        for groups, fixed in self._passes:
+            kernel.launch(groups, self._group_size, buffers, fixed + varying)

@@ -1,0 +1,178 @@
+"""Planning the launch of a reduction.
+
+The order in which terms are combined must not depend on what is fused into the kernel. So all
+that fixes it (direction, chunks, lanes) is chosen from the `Fold` and from two counts, results
+and terms per result, and never from the loops or strides of the accesses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from clxp._kernels import expression as ex
+from clxp._kernels import tiling
+from clxp._kernels.body import ANY_STRIDE
+from clxp._kernels.operations import Fold
+from clxp._kernels.program import (
+    Launch,
+    Loops,
+    Spec,
+    Template,
+    count,
+    needs_wide_index,
+    padded,
+    program_for,
+    vector_width,
+)
+from clxp._kernels.tiling import ceil_div, log2, power_of_two_above, round_up
+from clxp._layout import Shape, merge_axes
+from clxp._runtime.backend import Backend
+
+_SPLITTING: Final = ("second_pass", "terms", "chunk", "chunks")
+_CPU: Final = Template(
+    "reduce",
+    "cpu",
+    (*_SPLITTING, "rows", "tile_height", "tile_width", "tiles_across", "tiles"),
+    scratch=True,
+)
+_GPU: Final = Template(
+    "reduce", "gpu", (*_SPLITTING, "results", "lanes", "lane_shift", "tiles"), scratch=True
+)
+
+_CPU_TILE_WIDTH: Final = 1024
+# Terms per chunk when a few results interleave in memory, and each walks the chunk in turn.
+_CPU_CACHED_TERMS: Final = 1 << 13
+_GPU_GROUPS_PER_UNIT = 16
+# A work-item should fold at least this many terms before it meets the others of its group.
+_GPU_TERMS_PER_ITEM = 8
+_GPU_COLUMNS = 64
+_GPU_ROW_LANES = 256
+_GPU_BLOCK = 32
+_GPU_UNROLL = 8
+_CPU_BLOCK = 16
+
+_Passes = list[tuple[int, dict[str, int]]]
+
+
+def _state_bytes(fold: Fold) -> int:
+    """Return an upper bound on the size of one lane of the reduction's state."""
+    return fold.op.fields * max(fold.dtype.itemsize, fold.output.itemsize)
+
+
+def _cpu_along_rows(fold: Fold, results: int, terms: int) -> bool:
+    """Lay vectors along memory, unless that direction is too short to fill them."""
+    if fold.along_rows:
+        return terms >= tiling.SHORT_LOOP or results < tiling.SHORT_LOOP
+    return results < tiling.SHORT_LOOP <= terms
+
+
+def _cpu_passes(
+    backend: Backend, fold: Fold, kept: Loops, terms: int, along_rows: bool
+) -> tuple[_Passes, int]:
+    lanes, results = vector_width(backend), count(kept)
+    items = min(8 * backend.limits.compute_units, ceil_div(results * terms, tiling.CPU_GRAIN))
+    chunks = ceil_div(items, ceil_div(results, lanes if along_rows else _CPU_TILE_WIDTH))
+    chunk = round_up(ceil_div(terms, chunks), 256)
+    if along_rows and not fold.along_rows and results > 1:
+        chunk = min(chunk, _CPU_CACHED_TERMS)
+    chunks = ceil_div(terms, chunk)
+
+    rows, columns = count(kept[:-1]), kept[-1][0]
+    per_item = ceil_div(results, 2 * items) if along_rows or chunks == 1 else _CPU_TILE_WIDTH
+    per_item = max(per_item, min(results, tiling.CPU_GRAIN // chunk))
+    width = round_up(min(columns, per_item if along_rows else columns, _CPU_TILE_WIDTH), lanes)
+    height = max(1, per_item // min(columns, width))
+    tiles, settings = tiling.cpu_tiles(rows, columns, height, width)
+    settings |= {"second_pass": 0, "terms": terms, "chunk": chunk, "chunks": chunks, "tiles": tiles}
+    if chunks == 1:
+        return [(tiles, settings)], 0
+    states = chunks * rows * round_up(columns, lanes)
+    return [(tiles * chunks, settings), (tiles, settings | {"second_pass": 1})], states
+
+
+def _gpu_passes(
+    backend: Backend, fold: Fold, results: int, terms: int, group_size: int
+) -> tuple[_Passes, int]:
+    """A group folds `group_size // lanes` results at once, with `lanes` work-items each."""
+    groups = _GPU_GROUPS_PER_UNIT * backend.limits.compute_units
+
+    def arrange(terms: int, along_rows: bool) -> dict[str, int]:
+        busy = power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
+        if along_rows:
+            lanes = min(
+                busy, group_size, max(_GPU_ROW_LANES, group_size // power_of_two_above(results))
+            )
+        else:
+            side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
+            lanes = min(busy, group_size // side_by_side)
+        slots = group_size // lanes
+        shift = 0 if along_rows else log2(slots)
+        return {"lanes": lanes, "lane_shift": shift, "tiles": ceil_div(results, slots)}
+
+    first = arrange(terms, fold.along_rows)
+    lanes, tiles = first["lanes"], first["tiles"]
+    chunk = round_up(ceil_div(terms, ceil_div(groups, tiles)), _GPU_BLOCK * lanes)
+    chunks = ceil_div(terms, chunk)
+    common = {
+        "second_pass": 0,
+        "terms": terms,
+        "chunk": chunk,
+        "chunks": chunks,
+        "results": results,
+    }
+    if chunks == 1:
+        return [(tiles, common | first)], 0
+    second = arrange(chunks, along_rows=True) | {"second_pass": 1}
+    return [(tiles * chunks, common | first), (second["tiles"], common | second)], chunks * results
+
+
+def plan_reduction(
+    backend: Backend,
+    expression: ex.Expression,
+    fold: Fold,
+    shape: Shape,
+    strides: Sequence[Sequence[int]],
+    codes: Sequence[int] = (),
+) -> Launch:
+    """Plan `expression` over `shape`, whose last `fold.axes` axes are reduced.
+
+    `strides` has each access's strides over all of `shape`. The last access is the result's.
+    """
+    generic = ex.is_generic(expression)
+    boundary, accesses = len(shape) - fold.axes, len(strides)
+    order = sorted(range(boundary), key=lambda axis: -abs(strides[-1][axis]))
+    kept = merge_axes(shape, strides, order)
+    reduced = merge_axes(shape, strides, range(boundary, len(shape)))
+    if backend.style == "cpu":
+        kept = tiling.with_long_inner_loop(kept)
+    kept = padded(kept, tiling.compiled_rank(kept, generic), accesses)
+    reduced = padded(reduced, tiling.compiled_rank(reduced, generic), accesses)
+    results, terms = count(kept), count(reduced)
+
+    loops = kept + reduced
+    if backend.style == "cpu":
+        template, group_size = _CPU, 1
+        along_rows = _cpu_along_rows(fold, results, terms)
+        passes, states = _cpu_passes(backend, fold, kept, terms, along_rows)
+        each_axis = len(loops) - 1 if along_rows else len(kept) - 1
+        macros = {"ALONG_ROWS": int(along_rows), "TILE_WIDTH": _CPU_TILE_WIDTH, "BLOCK": _CPU_BLOCK}
+    else:
+        template, group_size = _GPU, tiling.gpu_group_size(backend, _state_bytes(fold))
+        passes, states = _gpu_passes(backend, fold, results, terms, group_size)
+        each_axis = len(loops) - 1
+        macros = {
+            "GROUP_SIZE": group_size,
+            "BLOCK": _GPU_BLOCK,
+            "UNROLL": 1 if generic else _GPU_UNROLL,
+        }
+    macros |= {"KEPT": len(kept), "EACH_AXIS": each_axis, "THEN_AXIS": len(kept) - 1}
+
+    per_term = ex.accesses_before_reduction(expression)
+    classes = [tiling.stride_class(stride, generic) for stride in loops[each_axis][1][:per_term]]
+    for stride in kept[-1][1][per_term:]:
+        classes.append(tiling.stride_class(stride, generic) if group_size == 1 else ANY_STRIDE)
+    wide = needs_wide_index(backend, kept, reduced)
+    spec = Spec(template, expression, len(loops), tuple(classes), wide, tuple(macros.items()))
+    scratch_bytes = states * _state_bytes(fold)
+    return Launch(program_for(backend, spec), loops, codes, passes, group_size, scratch_bytes)

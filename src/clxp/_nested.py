@@ -1,0 +1,113 @@
+"""Reading Python objects as arrays: scalars, buffers, and nested sequences of anything."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp import _dtypes
+from clxp._array import Array
+from clxp._dtypes import DType
+from clxp._layout import MAX_DIMENSIONS, Shape, check_shape
+
+_PYTHON_SCALARS = {bool, int, float, complex}
+
+
+class Nested(NamedTuple):
+    """A shape, and arrays whose elements fill it one after the other in C order."""
+
+    shape: Shape
+    pieces: list[NDArray[Any] | Array]
+
+
+def is_sequence(kind: type) -> bool:
+    if kind is list or kind is tuple:
+        return True
+    not_nested = str | bytes | bytearray | memoryview
+    return (
+        issubclass(kind, Sequence)
+        and not issubclass(kind, not_nested)
+        and not hasattr(kind, "typecode")
+    )
+
+
+def require_numbers(host: NDArray[Any]) -> NDArray[Any]:
+    if host.dtype.kind not in _dtypes.ANY:
+        kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
+        raise TypeError(f"asarray needs numbers, got {kind or host.dtype} data")
+    return host
+
+
+def host_array(obj: Any) -> NDArray[Any]:
+    """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
+    if isinstance(obj, str):
+        raise TypeError("asarray needs numbers, got a string")
+    host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
+    if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
+        raise TypeError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
+    return require_numbers(host)
+
+
+def _scalars(items: list[Any], kinds: set[type], dtype: DType | None) -> NDArray[Any]:
+    inferred = [_dtypes.default_for(k) if k in _PYTHON_SCALARS else np.dtype(k) for k in kinds]
+    common = np.result_type(*inferred)
+    if dtype is not None:
+        _dtypes.check_cast(common, dtype)
+    dtype = common if dtype is None else dtype
+    try:
+        with np.errstate(all="ignore"):
+            return np.array(items, dtype)
+    except OverflowError:
+        for item in items:
+            _dtypes.convert_scalar(_dtypes.python_scalar(item) or 0, dtype)
+        raise
+
+
+def _ragged(depth: int, found: set[Any], what: str) -> ValueError:
+    a, b = sorted(found)[:2]
+    return ValueError(f"the sequence is ragged: at depth {depth} it has {what} {a} and {b}")
+
+
+def read_nested(obj: Any, dtype: DType | None, depth: int = 0) -> Nested:
+    """Read `obj` one level at a time. Python scalars take `dtype`, or else their default."""
+    shape: list[int] = []
+    level = [obj]
+    while level and all(map(is_sequence, kinds := set(map(type, level)))):
+        if not shape:
+            _check_depth(obj, depth)
+        lengths = set(map(len, level))
+        if len(lengths) > 1:
+            raise _ragged(depth + len(shape), lengths, "lengths")
+        shape += lengths
+        check_shape((1,) * depth + tuple(shape))
+        level = list(chain.from_iterable(level))
+    if not level:
+        return Nested(tuple(shape), [])
+    if all(k in _PYTHON_SCALARS or issubclass(k, np.number | np.bool_) for k in kinds):
+        return Nested(tuple(shape), [require_numbers(_scalars(level, kinds, dtype))])
+    if not shape:
+        if (scalar := _dtypes.python_scalar(obj)) is not None:
+            return read_nested(scalar, dtype)
+        piece = obj if isinstance(obj, Array) else host_array(obj)
+        return Nested(piece.shape, [piece])
+    parts = [read_nested(item, dtype, depth + len(shape)) for item in level]
+    shapes = {part.shape for part in parts}
+    if len(shapes) > 1:
+        raise _ragged(depth + len(shape), shapes, "shapes")
+    pieces = [piece for part in parts for piece in part.pieces]
+    return Nested(check_shape((*shape, *shapes.pop())), pieces)
+
+
+def _check_depth(obj: Any, depth: int) -> None:
+    """Follow first items, so that a list that holds itself fails before it is multiplied out."""
+    while is_sequence(type(obj)):
+        depth += 1
+        if depth > MAX_DIMENSIONS:
+            raise ValueError(
+                f"the sequence is nested deeper than {MAX_DIMENSIONS} dimensions, or holds itself"
+            )
+        obj = next(iter(obj), None)

@@ -1,0 +1,77 @@
+"""Arrays that every chapter makes: constants, positions and copies. All of them stay pending."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._arguments import pool_of, require_same_device, require_writable
+from clxp._array import Array, wrap
+from clxp._dtypes import DType, Scalar
+from clxp._fusion import barrier
+from clxp._fusion.graph import Positions
+from clxp._fusion.storage import Source, allocate, defer, operands_for
+from clxp._kernels.operations import COPY, Loop
+from clxp._layout import Layout, dense, same_elements
+from clxp._runtime.memory import Pool
+
+
+def source_of(x: Array | Scalar, dtype: DType) -> Source:
+    """Return `x` as an input of an operation that computes it in `dtype`."""
+    return (x._storage, x._layout) if isinstance(x, Array) else _dtypes.convert_scalar(x, dtype)
+
+
+def result(loop: Loop, inputs: Sequence[Source], layout: Layout, pool: Pool) -> Array:
+    operands = operands_for(inputs, layout)
+    if 0 in layout.shape:
+        return wrap(allocate(loop.output, layout, pool), layout)
+    return wrap(defer(loop, operands, layout, pool), layout)
+
+
+def copy_of(
+    x: Array, dtype: DType | None = None, layout: Layout | None = None, pool: Pool | None = None
+) -> Array:
+    """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
+    if dtype is None:
+        dtype = x.dtype
+    _dtypes.check_cast(x.dtype, dtype)
+    layout = layout or dense(x.shape, x._layout.order())
+    return result(COPY.loops[dtype], [source_of(x, dtype)], layout, pool or pool_of(x))
+
+
+def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
+    return result(COPY.loops[dtype], [source_of(value, dtype)], layout, pool)
+
+
+def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
+    """Return the int64 array whose element at `index` is `dot(index, weights)`."""
+    if 0 in layout.shape:
+        return constant(0, _dtypes.int64, layout, pool)
+    operand = Positions(Layout(layout.shape, weights))
+    return wrap(defer(COPY.loops[_dtypes.int64], (operand,), layout, pool), layout)
+
+
+def assign(target: Array, value: Array | Scalar) -> None:
+    """Set every element of `target`, broadcasting and casting `value`."""
+    require_writable(target)
+    dtype = target.dtype
+    if isinstance(value, Array):
+        require_same_device(pool_of(target), pool_of(value))
+        _dtypes.check_cast(value.dtype, dtype)
+        # Python ends `x[key] += y` by assigning the view to itself.
+        if value._storage is target._storage and same_elements(value._layout, target._layout):
+            return
+    barrier.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
+
+
+def check_out(function: str, out: object, dtype: DType, pool: Pool) -> Array:
+    """Return `out` if a result of `dtype`, computed from `pool`'s device, may be written to it."""
+    if not isinstance(out, Array):
+        raise TypeError(f"{function}: out must be a clxp array, got {type(out).__name__}")
+    require_writable(out)
+    require_same_device(pool, pool_of(out))
+    if out.dtype != dtype and not np.can_cast(dtype, out.dtype, "same_kind"):
+        raise TypeError(f"{function}: cannot write a {dtype} result to an array of {out.dtype}")
+    return out

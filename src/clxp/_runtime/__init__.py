@@ -1,0 +1,1 @@
+"""OpenCL itself: drivers, devices, memory and programs. The only importer of pyopencl."""

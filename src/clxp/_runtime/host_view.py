@@ -1,0 +1,103 @@
+"""Device memory as the host sees it, handed back and forth around each kernel."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any, Protocol
+
+import numpy as np
+import pyopencl as cl
+
+from clxp._runtime.backend import Backend
+from clxp._runtime.memory import Buffer, Pool
+from clxp._runtime.transfer import Bytes
+
+
+class HostView(Protocol):
+    """A buffer's bytes at a fixed host address. The host owns them when the view is made."""
+
+    memory: Bytes
+
+    def to_device(self) -> None:
+        """Let kernels see what the host wrote."""
+
+    def to_host(self, *, written: bool) -> None:
+        """Wait for the queue, and let the host see what kernels wrote."""
+
+
+class Mapping:
+    """The buffer's own memory. OpenCL forbids kernels on a mapped buffer, hence the hand-over."""
+
+    def __init__(self, backend: Backend, buffer: Buffer, nbytes: int) -> None:
+        self._queue = backend.queue
+        self._buffer = buffer
+        self._nbytes = nbytes
+        self._mapped = self._map()
+        self._address = self._mapped.ctypes.data
+        window: Any = (ctypes.c_ubyte * nbytes).from_address(self._address)
+        # An array that outlives the mapping must still point at allocated memory.
+        window.buffer = buffer
+        self.memory: Bytes = np.frombuffer(window, np.uint8)
+
+    def _map(self) -> Any:
+        return _map(self._queue, self._buffer, cl.map_flags.READ | cl.map_flags.WRITE, self._nbytes)
+
+    def to_device(self) -> None:
+        self._mapped.base.release(self._queue)
+
+    def to_host(self, *, written: bool) -> None:
+        self._mapped = self._map()
+        if self._mapped.ctypes.data != self._address:
+            raise RuntimeError("the driver moved memory that is mapped to the host")
+
+
+class Mirror:
+    """A host copy of memory that the host cannot reach."""
+
+    def __init__(self, backend: Backend, buffer: Buffer, nbytes: int) -> None:
+        self._backend = backend
+        self._buffer = buffer
+        self.memory: Bytes = np.empty(nbytes, np.uint8)
+        self.to_host(written=True)
+
+    def to_device(self) -> None:
+        self._backend.transfers.upload(self._buffer, self.memory)
+
+    def to_host(self, *, written: bool) -> None:
+        if written:
+            self._backend.transfers.download(self.memory, self._buffer)
+        else:
+            self._backend.finish()
+
+
+class Adopted:
+    """The host's own memory, which a CPU device uses in place.
+
+    A driver may still work on a copy, say if the memory is misaligned. Mapping and unmapping makes
+    it catch up, and costs nothing otherwise.
+    """
+
+    def __init__(self, backend: Backend, memory: Bytes) -> None:
+        self._queue = backend.queue
+        self.memory = memory
+        access = cl.mem_flags.READ_WRITE if memory.flags.writeable else cl.mem_flags.READ_ONLY
+        self.buffer = cl.Buffer(backend.context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
+
+    def _touch(self, access: int) -> None:
+        _map(self._queue, self.buffer, access, self.memory.size).base.release(self._queue)
+
+    def to_device(self) -> None:
+        self._touch(cl.map_flags.WRITE_INVALIDATE_REGION)
+
+    def to_host(self, *, written: bool) -> None:
+        if written:
+            self._touch(cl.map_flags.READ)
+        self._queue.finish()
+
+
+def _map(queue: cl.CommandQueue, buffer: Buffer, access: int, nbytes: int) -> Any:
+    return cl.enqueue_map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
+
+
+def view_from_host(pool: Pool, buffer: Buffer, nbytes: int) -> HostView:
+    return (Mapping if pool.host_visible else Mirror)(pool.backend, buffer, nbytes)

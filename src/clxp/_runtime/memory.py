@@ -1,0 +1,76 @@
+"""Pools of device memory."""
+
+from __future__ import annotations
+
+import weakref
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Final, TypeAlias
+
+import pyopencl as cl
+from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+from clxp._runtime import counters
+from clxp._runtime.counters import Profile
+
+if TYPE_CHECKING:
+    from clxp._runtime.backend import Backend
+
+Buffer: TypeAlias = cl.Buffer | cl.tools.PooledBuffer
+
+# In order of precedence when operands differ.
+USM_TYPES: Final = ("device", "shared", "host")
+
+_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+
+
+class Pool:
+    """Recycles one kind of memory on one queue.
+
+    A buffer returns to the pool as soon as Python drops it, even with kernels still queued on it:
+    the queue is in order, so its next user runs after them.
+    """
+
+    def __init__(self, backend: Backend, usm_type: str) -> None:
+        self.backend = backend
+        self.usm_type = usm_type
+        self.has_float64 = backend.has_float64
+        #: Whether the host can map this memory without a copy.
+        self.host_visible = usm_type != "device" or backend.is_cpu
+        flags = cl.mem_flags.READ_WRITE
+        if usm_type != "device":
+            flags |= cl.mem_flags.ALLOC_HOST_PTR
+        self._pool = MemoryPool(ImmediateAllocator(backend.queue, flags))
+        self._peak = 0
+        self._idle_floor = min(1 << 30, backend.limits.memory_bytes // 16)
+        _pools.add(self)
+
+    def allocate(self, nbytes: int) -> Buffer:
+        pool = self._pool
+        # Idle blocks of sizes that never come back must not pile up.
+        if pool.managed_bytes > 2 * self._peak + self._idle_floor:
+            pool.free_held()
+        try:
+            buffer = pool.allocate(nbytes)
+        except cl.Error as error:
+            raise MemoryError(
+                f"cannot allocate {nbytes:,} bytes on {self.backend.name}, "
+                f"with {pool.active_bytes:,} bytes in use: {error}"
+            ) from None
+        if (in_use := pool.active_bytes) > self._peak:
+            self._peak = in_use
+        if counters.active.get():
+            counters.count_memory(bytes_in_use())
+        return buffer
+
+
+def bytes_in_use() -> int:
+    return sum(pool._pool.active_bytes for pool in list(_pools))
+
+
+def profile() -> AbstractContextManager[Profile]:
+    """Count launches, compiles, transfers and memory inside a `with` block.
+
+    Work is counted when it runs, so call `finish()` on a result inside the block. Blocks nest,
+    and each thread counts its own work.
+    """
+    return counters.recording(bytes_in_use())

@@ -1,0 +1,227 @@
+"""Reductions. Each is a node of the graph, so work before and after it joins its kernels."""
+
+from __future__ import annotations
+
+import math
+from typing import SupportsIndex
+
+from clxp import _dtypes
+from clxp._arguments import chosen_dtype, pool_of, require_array
+from clxp._array import Array, view_of, wrap
+from clxp._dtypes import DType, DTypeLike, Scalar
+from clxp._elementwise.arithmetic import sqrt
+from clxp._elementwise.floating import imag, real
+from clxp._fusion.graph import View
+from clxp._fusion.storage import defer
+from clxp._kernels.operations import Fold, ReductionOp
+from clxp._layout import Axes, as_axes, as_axis, dense, reshaped
+from clxp._results import assign, check_out, constant, copy_of
+
+_SUM = ReductionOp("sum", "sum.cl", fields=2)
+_PROD = ReductionOp("prod", "product.cl", fields=2)
+_MIN = ReductionOp("min", "extremum.cl", fields=1)
+_MAX = ReductionOp("max", "extremum.cl", fields=1, defines=("GREATEST",))
+_ARGMIN = ReductionOp("argmin", "extremum.cl", fields=3, indexed=True, defines=("INDEXED",))
+_ARGMAX = ReductionOp(
+    "argmax", "extremum.cl", fields=3, indexed=True, defines=("INDEXED", "GREATEST")
+)
+_DEVIATION = ReductionOp("squared_deviations", "deviation.cl", fields=5)
+
+
+class _Reduction:
+    """One call of a reduction: its array, its axes, and where the result goes."""
+
+    def __init__(
+        self, name: str, x: Array, axis: Axes | None, keepdims: bool, out: Array | None
+    ) -> None:
+        self.name = name
+        self.x = require_array(name, x)
+        self.axes = as_axes(axis, x.ndim)
+        self.terms = math.prod([x.shape[a] for a in self.axes])
+        self.keepdims = keepdims
+        self.out = out
+
+    def fold(self, op: ReductionOp, x: Array, dtype: DType, empty: Scalar | None) -> Array:
+        """Reduce `x` in `dtype`. No terms give `empty`, or an error if that is None."""
+        _dtypes.check_cast(x.dtype, dtype)
+        layout, pool = x._layout, pool_of(x)
+        order = layout.order()
+        kept = [axis for axis in range(x.ndim) if axis not in self.axes]
+        reduced = sorted(self.axes) if op.indexed else [a for a in order if a in self.axes]
+        moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
+        fold = Fold(op, dtype, len(reduced), along_rows=not moving or moving[-1] in reduced)
+        shape = tuple([layout.shape[axis] for axis in kept])
+        result = dense(shape, [kept.index(axis) for axis in order if axis in kept])
+        if not self.terms and empty is None:
+            raise ValueError(f"{self.name} of no elements has no value: got shape {x.shape}")
+        if not layout.size:
+            return constant(empty or 0, fold.output, result, pool)
+        operand = View(x._storage.node, layout.permuted(kept + reduced))
+        return wrap(defer(fold, (operand,), result, pool), result)
+
+    def deliver(self, result: Array) -> Array:
+        if self.keepdims:
+            shape = tuple([1 if a in self.axes else n for a, n in enumerate(self.x.shape)])
+            layout = reshaped(result._layout, shape)
+            assert layout is not None
+            result = view_of(result, layout)
+        if self.out is None:
+            return result
+        out = check_out(self.name, self.out, result.dtype, pool_of(result))
+        if out.shape != result.shape:
+            raise ValueError(f"{self.name}: out has shape {out.shape}, the result {result.shape}")
+        assign(out, result)
+        return out
+
+    def accumulate(self, op: ReductionOp, dtype: DTypeLike | None, empty: int) -> Array:
+        wanted = chosen_dtype(dtype, _dtypes.accumulator(self.x.dtype), pool_of(self.x))
+        return self.deliver(self.fold(op, self.x, wanted, empty))
+
+    def extremum(self, op: ReductionOp) -> Array:
+        if self.x.dtype.kind == "c":
+            raise TypeError(f"{self.name} is not defined for {self.x.dtype}, which has no order")
+        return self.deliver(self.fold(op, self.x, self.x.dtype, None))
+
+    def floating_dtype(self) -> DType:
+        dtype = self.x.dtype if self.x.dtype.kind in _dtypes.FLOATING else _dtypes.float64
+        return _dtypes.narrow(dtype, pool_of(self.x).has_float64)
+
+    def variance(self, correction: float) -> Array:
+        number = _dtypes.python_scalar(correction)
+        if number is None or isinstance(number, complex):
+            raise TypeError(f"correction must be a real number, got {type(correction).__name__}")
+        x, dtype = self.x, _dtypes.real_of(self.floating_dtype())
+        if x.dtype.kind == "c":
+            squares = self.fold(_DEVIATION, real(x), dtype, 0)
+            squares = squares + self.fold(_DEVIATION, imag(x), dtype, 0)
+        else:
+            squares = self.fold(_DEVIATION, x, dtype, 0)
+        freedom = self.terms - number
+        return squares / (freedom if freedom > 0 and self.terms else math.nan)
+
+
+def sum(
+    x: Array,
+    /,
+    *,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the sum. Integers are added in 64 bits unless `dtype` is given."""
+    return _Reduction("sum", x, axis, keepdims, out).accumulate(_SUM, dtype, 0)
+
+
+def prod(
+    x: Array,
+    /,
+    *,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the product. Integers are multiplied in 64 bits unless `dtype` is given."""
+    return _Reduction("prod", x, axis, keepdims, out).accumulate(_PROD, dtype, 1)
+
+
+def min(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Return the least element, or NaN if there is one."""
+    return _Reduction("min", x, axis, keepdims, out).extremum(_MIN)
+
+
+def max(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Return the greatest element, or NaN if there is one."""
+    return _Reduction("max", x, axis, keepdims, out).extremum(_MAX)
+
+
+def argmin(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the index of the first NaN, or else of the first least element."""
+    axis = None if axis is None else as_axis(axis, require_array("argmin", x).ndim)
+    return _Reduction("argmin", x, axis, keepdims, out).extremum(_ARGMIN)
+
+
+def argmax(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the index of the first NaN, or else of the first greatest element."""
+    axis = None if axis is None else as_axis(axis, require_array("argmax", x).ndim)
+    return _Reduction("argmax", x, axis, keepdims, out).extremum(_ARGMAX)
+
+
+def mean(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Return the arithmetic mean. Integers give the default floating dtype."""
+    call = _Reduction("mean", x, axis, keepdims, out)
+    return call.deliver(call.fold(_SUM, x, call.floating_dtype(), 0) / call.terms)
+
+
+def var(
+    x: Array,
+    /,
+    *,
+    axis: Axes | None = None,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the variance: the squared deviations over `n - correction`."""
+    call = _Reduction("var", x, axis, keepdims, out)
+    return call.deliver(call.variance(correction))
+
+
+def std(
+    x: Array,
+    /,
+    *,
+    axis: Axes | None = None,
+    correction: float = 0.0,
+    keepdims: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Return the standard deviation: the square root of `var`."""
+    call = _Reduction("std", x, axis, keepdims, out)
+    return call.deliver(sqrt(call.variance(correction)))
+
+
+def all(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Tell whether every element is true."""
+    call = _Reduction("all", x, axis, keepdims, out)
+    return call.deliver(call.fold(_MIN, x, _dtypes.bool_, True))
+
+
+def any(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Tell whether some element is true."""
+    call = _Reduction("any", x, axis, keepdims, out)
+    return call.deliver(call.fold(_MAX, x, _dtypes.bool_, False))
+
+
+def count_nonzero(
+    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
+    """Count the elements that are not zero."""
+    call = _Reduction("count_nonzero", x, axis, keepdims, out)
+    truth = x if x.dtype == _dtypes.bool_ else copy_of(x, _dtypes.bool_)
+    return call.deliver(call.fold(_SUM, truth, _dtypes.int64, 0))

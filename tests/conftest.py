@@ -1,0 +1,33 @@
+import functools
+import os
+from unittest import mock
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+import clxp
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def new_device(**settings):
+    """Return a device on a new queue of the default device's hardware, with other settings."""
+    queue = clxp.default_device().queue
+    with mock.patch.dict(os.environ, settings):
+        return clxp.Device(cl.CommandQueue(queue.context, queue.device))
+
+
+@pytest.fixture(scope="session")
+def device_with():
+    """Like `new_device`, but tests that ask for the same settings share a device."""
+    return functools.cache(new_device)
+
+
+@pytest.fixture
+def cold_device(tmp_path):
+    """A device that fuses as by default, and has never compiled anything."""
+    return new_device(CLXP_FUSION="auto", CLXP_CACHE_DIR=str(tmp_path / "kernels"))
