@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from math import prod
 from types import ModuleType
-from typing import Any, Final, NoReturn, Self, TypeAlias, final
+from typing import Any, Final, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +82,7 @@ class Array:
     __array_ufunc__ = None
     __hash__ = None  # type: ignore[assignment]
 
-    def __new__(cls, *args: object, **kwargs: object) -> NoReturn:
+    def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("Array cannot be called; use clxp.asarray or another creation function")
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import SupportsIndex
 
 from clxp import _dtypes
@@ -14,7 +15,7 @@ from clxp._elementwise.floating import imag, real
 from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
-from clxp._layout import Axes, as_axes, as_axis, dense, reshaped
+from clxp._layout import Axes, Layout, as_axes, as_axis, dense, reshaped
 from clxp._results import assign, check_out, constant, copy_of
 
 _SUM = ReductionOp("sum", "sum.cl", fields=2)
@@ -26,6 +27,20 @@ _ARGMAX = ReductionOp(
     "argmax", "extremum.cl", fields=3, indexed=True, defines=("INDEXED", "GREATEST")
 )
 _DEVIATION = ReductionOp("squared_deviations", "deviation.cl", fields=5)
+
+
+@lru_cache(maxsize=1024)
+def _arrange(
+    op: ReductionOp, dtype: DType, layout: Layout, axes: tuple[int, ...]
+) -> tuple[Fold, tuple[int, ...], Layout]:
+    """Return the fold, the order in which it takes the input's axes, and its result's layout."""
+    order = layout.order()
+    kept = [axis for axis in range(len(order)) if axis not in axes]
+    reduced = sorted(axes) if op.indexed else [axis for axis in order if axis in axes]
+    moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
+    fold = Fold(op, dtype, len(reduced), along_rows=not moving or moving[-1] in reduced)
+    shape = tuple([layout.shape[axis] for axis in kept])
+    return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
 
 
 class _Reduction:
@@ -45,18 +60,12 @@ class _Reduction:
         """Reduce `x` in `dtype`. No terms give `empty`, or an error if that is None."""
         _dtypes.check_cast(x.dtype, dtype)
         layout, pool = x._layout, pool_of(x)
-        order = layout.order()
-        kept = [axis for axis in range(x.ndim) if axis not in self.axes]
-        reduced = sorted(self.axes) if op.indexed else [a for a in order if a in self.axes]
-        moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
-        fold = Fold(op, dtype, len(reduced), along_rows=not moving or moving[-1] in reduced)
-        shape = tuple([layout.shape[axis] for axis in kept])
-        result = dense(shape, [kept.index(axis) for axis in order if axis in kept])
+        fold, order, result = _arrange(op, dtype, Layout(layout.shape, layout.strides), self.axes)
         if not self.terms and empty is None:
             raise ValueError(f"{self.name} of no elements has no value: got shape {x.shape}")
         if not layout.size:
             return constant(empty or 0, fold.output, result, pool)
-        operand = View(x._storage.node, layout.permuted(kept + reduced))
+        operand = View(x._storage.node, layout.permuted(order))
         return wrap(defer(fold, (operand,), result, pool), result)
 
     def deliver(self, result: Array) -> Array:

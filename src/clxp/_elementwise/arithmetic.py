@@ -129,7 +129,7 @@ _ABS = ElementwiseOp(
         BOOLEAN + UNSIGNED: "a",
         SIGNED: "WRAP(a < N(0) ? -UNSIGNED(a) : UNSIGNED(a))",
         REAL_FLOATING: "fabs(a)",
-        COMPLEX: "HYPOT(a.x, a.y)",
+        COMPLEX: "hypot(a.x, a.y)",
     },
     result=Result.REAL,
 )
@@ -201,7 +201,7 @@ def sqrt(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_SQRT, x, out)
 
 
-_HYPOT = ElementwiseOp("hypot", 2, {REAL_FLOATING: "HYPOT(a, b)"}, cost=Cost.HEAVY)
+_HYPOT = ElementwiseOp("hypot", 2, {REAL_FLOATING: "hypot(a, b)"}, cost=Cost.HEAVY)
 
 
 def hypot(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:

@@ -200,16 +200,19 @@ def replace(storage: Storage, node: Node) -> None:
 
 def sources(node: Node) -> list[Node]:
     """Return the nodes that `node` reads directly."""
-    operands = [o.node if isinstance(o, View) else o for o in node.operands]
-    return [operand for operand in operands if isinstance(operand, Node)]
+    operands = [o.node if type(o) is View else o for o in node.operands]
+    return [operand for operand in operands if type(operand) is Node]
 
 
 def recount(root: Node) -> int:
     """Count the pending nodes of the newest expression, and make its bounds exact."""
     nodes, seen = [root], {root}
+    source: Any
     for node in nodes:
-        for source in sources(node):
-            if source.operation is not None and source not in seen:
+        for source in node.operands:
+            if type(source) is View:
+                source = source[0]
+            if type(source) is Node and source.operation is not None and source not in seen:
                 seen.add(source)
                 nodes.append(source)
     root.weight = len(nodes)

@@ -138,7 +138,8 @@ class _Lowering:
             reduces = isinstance(outline.pending[visit.slot].operation, Fold)
             return 0 if visit.per_term else 1 if reduces else 2
 
-        for visit in sorted(list(fusion.visits)[::-1], key=stage):
+        operands_first = reversed(fusion.visits)
+        for visit in sorted(operands_first, key=stage):
             operation = outline.pending[visit.slot].operation
             edges, dtype = fusion.visits[visit], operation.output
             per_term = stage(visit) < 2

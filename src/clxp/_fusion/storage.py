@@ -30,10 +30,12 @@ from clxp._fusion.policy import CUT_ABOVE, MOST_NODES
 from clxp._kernels.operations import COPY, Fold, Loop
 from clxp._layout import Layout, broadcast, dense
 from clxp._runtime.backend import LOCK
-from clxp._runtime.memory import Buffer, Pool
+from clxp._runtime.memory import Pool
 
 #: An input of an operation, before it is broadcast: part of a storage, or a scalar.
 Source: TypeAlias = tuple[Storage, Layout] | Scalar
+
+_ZERO_DIMENSIONS = dense(())
 
 
 def operands_for(inputs: Sequence[Source], layout: Layout) -> tuple[Operand, ...]:
@@ -112,39 +114,37 @@ def finish(storage: Storage) -> None:
     node.pool.backend.finish()
 
 
-def _copied_element(node: Node) -> Operand | None:
-    """If `node` is a pending copy of one element or of a scalar, return what it copies."""
-    if node.operation is COPY.loops[node.dtype] and node.layout.size == 1:
+def _origin(node: Node, layout: Layout) -> View | Scalar:
+    """See through a pending copy of one element or of a scalar, which then needs no kernel."""
+    if node.operation is COPY.loops[node.dtype] and node.layout.size == 1 == layout.size:
         origin = node.operands[0]
         if not isinstance(origin, Node | Positions | View):
             return origin
         if isinstance(origin, View) and origin.node.buffer and origin.node.dtype == node.dtype:
             return origin
-    return None
+    return View(node, layout)
 
 
 def download(storage: Storage, layout: Layout) -> NDArray[Any]:
     """Return a host copy of part of a storage, in that part's order of axes."""
-    order = layout.order()
-    packed = dense(layout.shape, order)
+    dtype, shape = storage.node.dtype, layout.shape
+    flat = np.empty(layout.size, dtype)
+    if not flat.size:
+        return flat.reshape(shape)
+    packed = dense(shape, layout.order()) if shape else _ZERO_DIMENSIONS
+    result = np.ndarray(shape, dtype, flat, 0, [s * dtype.itemsize for s in packed.strides])
     with LOCK:
-        node = storage.node
-        dtype, transfers = node.dtype, node.pool.backend.transfers
-        flat = np.empty(layout.size, dtype)
-        strides = [stride * dtype.itemsize for stride in packed.strides]
-        result = np.ndarray(layout.shape, dtype, flat, strides=strides)
-        origin = _copied_element(node) if flat.size == 1 else None
-        if isinstance(origin, View):
-            node, layout = origin
-        elif origin is not None or not flat.size:
-            flat[:] = origin if flat.size else 0
+        origin = _origin(storage.node, layout)
+        if not isinstance(origin, View):
+            flat[0] = origin
             return result
-        elif node.exposure or not layout.is_contiguous(order):
-            copy = defer(COPY.loops[dtype], (View(node, layout),), packed, node.pool)
+        node, layout = origin
+        if node.exposure or (flat.size > 1 and not layout.is_dense()):
+            copy = defer(COPY.loops[dtype], (origin,), packed, node.pool)
             node, layout = copy.node, packed
         evaluate(node)
         release_orphans()
-        buffer: Buffer | None = node.buffer
+        buffer = node.buffer
     assert buffer is not None
-    transfers.download(_as_bytes(flat), buffer, layout.offset * dtype.itemsize)
+    node.pool.backend.transfers.download(_as_bytes(flat), buffer, layout.offset * dtype.itemsize)
     return result

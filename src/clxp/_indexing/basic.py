@@ -29,9 +29,9 @@ def _integer(index: Any) -> int:
 
 def _select(layout: Layout, key: Any) -> tuple[Layout, bool]:
     """Return the part that `key` picks, and whether it is just an integer for every axis."""
-    entries = key if isinstance(key, tuple) else (key,)
+    given = key if isinstance(key, tuple) else (key,)
     entries = [
-        e if e is None or e is ... or type(e) in (int, slice) else _integer(e) for e in entries
+        e if e is None or e is ... or type(e) in (int, slice) else _integer(e) for e in given
     ]
     if entries.count(...) > 1:
         raise IndexError("an index can have only one ellipsis")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from typing import Final
+from typing import Final, NamedTuple
 
 from clxp import _dtypes
 from clxp._dtypes import DType
@@ -106,8 +106,7 @@ class ReductionOp:
     defines: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     """A reduction in one dtype, over the last `axes` axes of its operand."""
 
     op: ReductionOp

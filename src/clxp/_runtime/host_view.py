@@ -10,7 +10,7 @@ import pyopencl as cl
 
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer, Pool
-from clxp._runtime.transfer import Bytes
+from clxp._runtime.transfer import Bytes, map_bytes, unmap
 
 
 class HostView(Protocol):
@@ -32,21 +32,18 @@ class Mapping:
         self._queue = backend.queue
         self._buffer = buffer
         self._nbytes = nbytes
-        self._mapped = self._map()
+        self._mapped = map_bytes(self._queue, self._buffer, self._nbytes)
         self._address = self._mapped.ctypes.data
         window: Any = (ctypes.c_ubyte * nbytes).from_address(self._address)
         # An array that outlives the mapping must still point at allocated memory.
         window.buffer = buffer
         self.memory: Bytes = np.frombuffer(window, np.uint8)
 
-    def _map(self) -> Any:
-        return _map(self._queue, self._buffer, cl.map_flags.READ | cl.map_flags.WRITE, self._nbytes)
-
     def to_device(self) -> None:
-        self._mapped.base.release(self._queue)
+        unmap(self._queue, self._mapped)
 
     def to_host(self, *, written: bool) -> None:
-        self._mapped = self._map()
+        self._mapped = map_bytes(self._queue, self._buffer, self._nbytes)
         if self._mapped.ctypes.data != self._address:
             raise RuntimeError("the driver moved memory that is mapped to the host")
 
@@ -84,7 +81,7 @@ class Adopted:
         self.buffer = cl.Buffer(backend.context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
 
     def _touch(self, access: int) -> None:
-        _map(self._queue, self.buffer, access, self.memory.size).base.release(self._queue)
+        unmap(self._queue, map_bytes(self._queue, self.buffer, self.memory.size, access))
 
     def to_device(self) -> None:
         self._touch(cl.map_flags.WRITE_INVALIDATE_REGION)
@@ -93,10 +90,6 @@ class Adopted:
         if written:
             self._touch(cl.map_flags.READ)
         self._queue.finish()
-
-
-def _map(queue: cl.CommandQueue, buffer: Buffer, access: int, nbytes: int) -> Any:
-    return cl.enqueue_map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
 
 
 def view_from_host(pool: Pool, buffer: Buffer, nbytes: int) -> HostView:

@@ -11,11 +11,13 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from clxp._runtime import counters
 from clxp._runtime.counters import Profile
+from clxp._runtime.nvidia import NvidiaHostPool
 
 if TYPE_CHECKING:
     from clxp._runtime.backend import Backend
 
-Buffer: TypeAlias = cl.Buffer | cl.tools.PooledBuffer
+# A pooled buffer is no subclass of this, but pyopencl takes one wherever it takes a buffer.
+Buffer: TypeAlias = cl.Buffer
 
 # In order of precedence when operands differ.
 USM_TYPES: Final = ("device", "shared", "host")
@@ -36,10 +38,14 @@ class Pool:
         self.has_float64 = backend.has_float64
         #: Whether the host can map this memory without a copy.
         self.host_visible = usm_type != "device" or backend.is_cpu
-        flags = cl.mem_flags.READ_WRITE
+        flags = int(cl.mem_flags.READ_WRITE)
         if usm_type != "device":
             flags |= cl.mem_flags.ALLOC_HOST_PTR
-        self._pool = MemoryPool(ImmediateAllocator(backend.queue, flags))
+        self._pool: MemoryPool | NvidiaHostPool
+        if usm_type != "device" and NvidiaHostPool.serves(backend.queue.device):
+            self._pool = NvidiaHostPool(backend.queue)
+        else:
+            self._pool = MemoryPool(ImmediateAllocator(backend.queue, flags))
         self._peak = 0
         self._idle_floor = min(1 << 30, backend.limits.memory_bytes // 16)
         _pools.add(self)
@@ -50,8 +56,8 @@ class Pool:
         if pool.managed_bytes > 2 * self._peak + self._idle_floor:
             pool.free_held()
         try:
-            buffer = pool.allocate(nbytes)
-        except cl.Error as error:
+            buffer: Buffer = pool.allocate(nbytes)  # type: ignore[assignment]
+        except (cl.Error, MemoryError) as error:
             raise MemoryError(
                 f"cannot allocate {nbytes:,} bytes on {self.backend.name}, "
                 f"with {pool.active_bytes:,} bytes in use: {error}"

@@ -58,7 +58,8 @@ class Compiler:
         program = cl.Program(cl._cl._Program(*origin))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)
-            return program.build(self._options, [self._device])
+            program.build(self._options, [self._device])
+        return program
 
 
 def make_kernel(program: cl.Program, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-import threading
+import os
 from collections import deque
-from typing import TYPE_CHECKING, Final, TypeAlias
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
 import pyopencl as cl
@@ -17,12 +19,16 @@ if TYPE_CHECKING:
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
+_READ_AND_WRITE: Final = cl.map_flags.READ | cl.map_flags.WRITE
+
 # Up to this size an upload is copied aside and queued, so that it does not wait for the device.
 _QUEUED_BYTES: Final = 1 << 16
 _QUEUED_COPIES: Final = 256
 # From this size a discrete device is reached through pinned memory, one chunk at a time.
-_STAGED_BYTES: Final = 1 << 20
-_CHUNK_BYTES: Final = 1 << 23
+_STAGED_BYTES: Final = 1 << 24
+_CHUNK_BYTES: Final = 1 << 22
+# One thread cannot copy to and from pinned memory as fast as the bus moves it.
+_MOST_THREADS: Final = 8
 
 
 class Transfers:
@@ -31,72 +37,69 @@ class Transfers:
     def __init__(self, queue: cl.CommandQueue, *, staged: bool) -> None:
         self._queue = queue
         self._staged = staged
-        self._staging: list[Bytes] = []
-        self._staging_lock = threading.Lock()
+        self._idle_areas: deque[Bytes] = deque()
         # Each event keeps its host copy alive, and waits for it when dropped.
         self._queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
 
     def upload(self, buffer: Buffer, source: Bytes, offset: int = 0) -> None:
+        def send(start: int, part: Bytes, area: Bytes) -> None:
+            area[:] = part
+            cl.enqueue_copy(self._queue, buffer, area, dst_offset=offset + start)
+
         counters.count("bytes_to_device", source.size)
         if source.size <= _QUEUED_BYTES:
-            self._queued.append(self._write(buffer, source.copy(), offset))
+            self._queued.append(
+                cl.enqueue_copy(
+                    self._queue, buffer, source.copy(), dst_offset=offset, is_blocking=False
+                )
+            )
         elif self._staged and source.size >= _STAGED_BYTES:
-            with self._staging_lock:
-                self._upload_staged(buffer, source, offset)
+            self._in_chunks(source, send)
         else:
-            self._write(buffer, source, offset).wait()
+            cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
 
     def download(self, target: Bytes, buffer: Buffer, offset: int = 0) -> None:
+        def fetch(start: int, part: Bytes, area: Bytes) -> None:
+            cl.enqueue_copy(self._queue, area, buffer, src_offset=offset + start)
+            part[:] = area
+
         counters.count("bytes_to_host", target.size)
         if self._staged and target.size >= _STAGED_BYTES:
-            with self._staging_lock:
-                self._download_staged(target, buffer, offset)
+            self._in_chunks(target, fetch)
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
-    def _write(self, buffer: Buffer, source: Bytes, offset: int) -> cl.Event:
-        return cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset, is_blocking=False)
-
-    def _chunks(self, host: Bytes) -> list[tuple[int, Bytes, Bytes]]:
-        """Split `host`, and pair each part with one of two pinned areas in turn."""
-        while len(self._staging) < 2:
+    def _pinned_area(self) -> Bytes:
+        try:
+            return self._idle_areas.pop()
+        except IndexError:
             flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
             pinned = cl.Buffer(self._queue.context, flags, _CHUNK_BYTES)
-            access = cl.map_flags.READ | cl.map_flags.WRITE
-            area, _ = cl.enqueue_map_buffer(
-                self._queue, pinned, access, 0, (_CHUNK_BYTES,), np.uint8
-            )
-            self._staging.append(area)
-        chunks = []
-        for turn, start in enumerate(range(0, host.size, _CHUNK_BYTES)):
-            part = host[start : start + _CHUNK_BYTES]
-            chunks.append((start, part, self._staging[turn % 2][: part.size]))
-        return chunks
+            return map_bytes(self._queue, pinned, _CHUNK_BYTES)
 
-    def _upload_staged(self, buffer: Buffer, source: Bytes, offset: int) -> None:
-        moving: deque[cl.Event] = deque()
-        for start, part, area in self._chunks(source):
-            if len(moving) == 2:
-                moving.popleft().wait()
-            area[:] = part
-            moving.append(self._write(buffer, area, offset + start))
-            self._queue.flush()
-        moving[-1].wait()
+    def _in_chunks(self, host: Bytes, move: Callable[[int, Bytes, Bytes], None]) -> None:
+        """Call `move` with each chunk's start, its part of `host`, and pinned memory as large."""
 
-    def _download_staged(self, target: Bytes, buffer: Buffer, offset: int) -> None:
-        def collect() -> None:
-            event, part, area = moving.popleft()
-            event.wait()
-            part[:] = area
+        def work(start: int) -> None:
+            part, area = host[start : start + _CHUNK_BYTES], self._pinned_area()
+            try:
+                move(start, part, area[: part.size])
+            finally:
+                self._idle_areas.append(area)
 
-        moving: deque[tuple[cl.Event, Bytes, Bytes]] = deque()
-        for start, part, area in self._chunks(target):
-            if len(moving) == 2:
-                collect()
-            event = cl.enqueue_copy(
-                self._queue, area, buffer, src_offset=offset + start, is_blocking=False
-            )
-            self._queue.flush()
-            moving.append((event, part, area))
-        while moving:
-            collect()
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
+            list(threads.map(work, range(0, host.size, _CHUNK_BYTES)))
+
+
+def map_bytes(
+    queue: cl.CommandQueue, buffer: Buffer, nbytes: int, access: int = _READ_AND_WRITE
+) -> Bytes:
+    """Map a buffer and wait for it. The mapping ends with `unmap`, or when the array dies."""
+    map_buffer: Any = cl.enqueue_map_buffer
+    mapped: Bytes = map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
+    return mapped
+
+
+def unmap(queue: cl.CommandQueue, mapped: Bytes) -> None:
+    mapping: Any = mapped.base
+    mapping.release(queue)

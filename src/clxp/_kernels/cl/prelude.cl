@@ -102,4 +102,3 @@
 #define CORRECTED(total, error) (isfinite(error) ? total + error : total)
 
 #define SIGNED_BITS(x) JOIN(as_, VECTOR(SIGNED))(x)
-#define HYPOT(a, b) hypot(a, b)

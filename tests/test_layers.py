@@ -1,0 +1,41 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+import clxp
+
+ROOT = Path(clxp.__file__).parent
+LAYERS = {"_dtypes": 0, "_layout": 0, "_version": 0, "_runtime": 1, "_kernels": 2, "_fusion": 3}
+LAYERS |= {"_array": 4, "_flags": 4}
+MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob("*.py"))
+
+
+def layer(name):
+    return LAYERS.get(name.removesuffix(".py"), 5)
+
+
+def imports(module):
+    for node in ast.walk(ast.parse((ROOT / module).read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_imports_go_down_only(module):
+    package = Path(module).parts[0]
+    for name in imports(module):
+        if name[0] == "pyopencl":
+            assert package == "_runtime"
+        elif name == ["clxp"]:
+            assert module in ("_array.py", "_demo.py")
+        elif name[0] == "clxp":
+            assert layer(name[1]) <= layer(package), ".".join(name)
+
+
+def test_the_namespace_has_no_public_name_outside_all():
+    public = {name for name in vars(clxp) if not name.startswith("_")}
+    assert public == {name for name in clxp.__all__ if not name.startswith("_")}
