@@ -31,3 +31,9 @@ def device_with():
 def cold_device(tmp_path):
     """A device that fuses as by default, and has never compiled anything."""
     return new_device(CLXP_FUSION="auto", CLXP_CACHE_DIR=str(tmp_path / "kernels"))
+
+
+@pytest.fixture(scope="session")
+def auto(device_with):
+    """A device on which a large table of small cases compiles few kernels."""
+    return device_with(CLXP_FUSION="auto")

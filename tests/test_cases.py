@@ -11,9 +11,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clxp as xp
+from tests.support import FLOAT, HAS_FLOAT64
 
 INF, NAN = math.inf, math.nan
-FLOATS = ["float32", "float64"]
+FLOATS = ["float32", "float64"] if HAS_FLOAT64 else ["float32"]
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 RAGGED = [2**k + d for k in (1, 4, 5, 6, 7, 8, 10, 11, 12, 15, 16) for d in (-1, 0, 1)]
 RAGGED += [769, 100_003, 2**18 + 1]
@@ -320,7 +321,7 @@ def test_uint64_and_big_python_integers(tile):
     check(x + big, tile([(v + big) % 2**64 for v in values], "uint64"))
     check(x // 3, tile([v // 3 for v in values], "uint64"))
     check(x >= big, tile([v >= big for v in values], "bool"))
-    check(xp.astype(x, xp.float64), tile([float(v) for v in values], "float64"))
+    check(xp.astype(x, FLOAT), tile([float(v) for v in values], FLOAT))
     assert int(xp.max(x)) == 2**64 - 1
     with pytest.raises(OverflowError):
         x + 2**64
@@ -329,7 +330,7 @@ def test_uint64_and_big_python_integers(tile):
 # Floating point
 
 
-@pytest.mark.parametrize("dtype, gap", [("float32", 2.0**-13), ("float64", 2.0**-30)])
+@pytest.mark.parametrize("dtype, gap", list(zip(FLOATS, [2.0**-13, 2.0**-30], strict=False)))
 def test_product_is_rounded_before_it_is_added(tile, dtype, gap):
     """(1 + gap)(1 - gap) rounds to 1, so anything left over comes from a fused multiply-add."""
     a, b, c, d = (array(tile([v], dtype)) for v in (1 + gap, 1 - gap) * 2)

@@ -41,12 +41,6 @@ MAKERS = {
 every_maker = pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
 
 
-@pytest.fixture
-def auto(device_with):
-    """A device on which a large table of small cases compiles few kernels."""
-    return device_with(CLXP_FUSION="auto")
-
-
 # Constant arrays
 
 

@@ -27,12 +27,6 @@ REDUCTIONS = ["sum", "prod", *ORDERING, *MOMENTS, "all", "any", "count_nonzero"]
 KINDS = dict.fromkeys(REDUCTIONS, "biufc") | dict.fromkeys([*ORDERING, "var", "std"], "biuf")
 
 
-@pytest.fixture
-def auto(device_with):
-    """A device on which a large table of small cases compiles few kernels."""
-    return device_with(CLXP_FUSION="auto")
-
-
 def data(rng, name, shape, dtype):
     """Return input on which the reduction `name` has a telling result."""
     dtype = np.dtype(dtype)

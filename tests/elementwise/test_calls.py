@@ -25,12 +25,6 @@ ARITHMETIC = ["add", "sub", "mul", "floordiv", "mod", "pow", "and", "or", "xor",
 COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne"]
 
 
-@pytest.fixture
-def auto(device_with):
-    """A device on which a large table of small cases compiles few kernels."""
-    return device_with(CLXP_FUSION="auto")
-
-
 # Shapes and layouts
 
 

@@ -17,12 +17,6 @@ KEYS = [
 ]
 
 
-@pytest.fixture
-def auto(device_with):
-    """A device on which a large table of small cases compiles few kernels."""
-    return device_with(CLXP_FUSION="auto")
-
-
 @pytest.mark.parametrize("key", KEYS, ids=str)
 def test_read_and_write(rng, auto, key):
     for layout in LAYOUTS:

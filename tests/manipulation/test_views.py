@@ -27,12 +27,6 @@ VIEWS = {
 every_view = pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
 
 
-@pytest.fixture
-def auto(device_with):
-    """A device on which a large table of small cases compiles few kernels."""
-    return device_with(CLXP_FUSION="auto")
-
-
 def steps(x):
     """Return the strides that matter: those of the axes longer than one."""
     return [stride for stride, n in zip(x.strides, x.shape, strict=True) if n > 1]

@@ -104,7 +104,7 @@ def remainder(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array
 _NEGATIVE = ElementwiseOp(
     "negative",
     1,
-    {INTEGRAL: "WRAP(-UNSIGNED(a))", REAL_FLOATING: "-a", COMPLEX: "Z(-a.x, -a.y)"},
+    {INTEGRAL: "WRAP(NEGATED(a))", REAL_FLOATING: "-a", COMPLEX: "Z(-a.x, -a.y)"},
     refuses=BOOLEAN,
 )
 
@@ -127,7 +127,7 @@ _ABS = ElementwiseOp(
     1,
     {
         BOOLEAN + UNSIGNED: "a",
-        SIGNED: "WRAP(a < N(0) ? -UNSIGNED(a) : UNSIGNED(a))",
+        SIGNED: "WRAP(a < N(0) ? NEGATED(a) : UNSIGNED(a))",
         REAL_FLOATING: "fabs(a)",
         COMPLEX: "hypot(a.x, a.y)",
     },
@@ -225,7 +225,7 @@ _POW = ElementwiseOp(
     2,
     {
         INTEGRAL: PerLane("NAME(integer_power)(a, b)", "division.cl"),
-        REAL_FLOATING: "pow(a, b)",
+        REAL_FLOATING: "MENDED(pow)(a, b)",
         COMPLEX: PerLane("NAME(complex_pow)(a, b)", "complex_math.cl"),
     },
     cost=Cost.HEAVY,

@@ -8,9 +8,9 @@ from clxp._elementwise.dispatch import binary, unary
 from clxp._kernels.operations import Cost, ElementwiseOp, PerLane
 
 
-def _real_or_complex(name: str) -> dict[str, str | PerLane]:
+def _real_or_complex(name: str, *, mended: bool = False) -> dict[str, str | PerLane]:
     return {
-        REAL_FLOATING: f"{name}(a)",
+        REAL_FLOATING: f"MENDED({name})(a)" if mended else f"{name}(a)",
         COMPLEX: PerLane(f"NAME(complex_{name})(a)", "complex_math.cl"),
     }
 
@@ -79,7 +79,7 @@ def logaddexp(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array
     return binary(_LOGADDEXP, x1, x2, out)
 
 
-_SIN = ElementwiseOp("sin", 1, _real_or_complex("sin"), cost=Cost.HEAVY)
+_SIN = ElementwiseOp("sin", 1, _real_or_complex("sin", mended=True), cost=Cost.HEAVY)
 
 
 def sin(x: Array, /, *, out: Array | None = None) -> Array:
@@ -87,7 +87,7 @@ def sin(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_SIN, x, out)
 
 
-_COS = ElementwiseOp("cos", 1, _real_or_complex("cos"), cost=Cost.HEAVY)
+_COS = ElementwiseOp("cos", 1, _real_or_complex("cos", mended=True), cost=Cost.HEAVY)
 
 
 def cos(x: Array, /, *, out: Array | None = None) -> Array:
@@ -95,7 +95,7 @@ def cos(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_COS, x, out)
 
 
-_TAN = ElementwiseOp("tan", 1, _real_or_complex("tan"), cost=Cost.HEAVY)
+_TAN = ElementwiseOp("tan", 1, _real_or_complex("tan", mended=True), cost=Cost.HEAVY)
 
 
 def tan(x: Array, /, *, out: Array | None = None) -> Array:
@@ -151,7 +151,7 @@ def cosh(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_COSH, x, out)
 
 
-_TANH = ElementwiseOp("tanh", 1, _real_or_complex("tanh"), cost=Cost.HEAVY)
+_TANH = ElementwiseOp("tanh", 1, _real_or_complex("tanh", mended=True), cost=Cost.HEAVY)
 
 
 def tanh(x: Array, /, *, out: Array | None = None) -> Array:

@@ -10,6 +10,7 @@ from clxp._dtypes import DType
 from clxp._kernels import expression as ex
 from clxp._kernels.c_types import cast, cl_file, in_dtype, scalar_type, tag
 from clxp._kernels.operations import Cost, ElementwiseOp, Loop, PerLane
+from clxp._runtime.backend import Backend
 
 # The codes of `AnyLoad`: a dtype's place among the standard's, or one of these.
 POSITION_CODE: Final = len(_dtypes.ALL)
@@ -74,7 +75,7 @@ def _any_apply(dtype: DType, family: tuple[ElementwiseOp, ...], width: int) -> s
     )
 
 
-def functions(expression: ex.Expression, width: int, has_float64: bool) -> str:
+def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
     """Return the types and functions that `expression` needs, and nothing else."""
     loops: dict[Loop, None] = {}
     dtypes = {step.dtype for step in expression}
@@ -82,7 +83,7 @@ def functions(expression: ex.Expression, width: int, has_float64: bool) -> str:
     first, last = expression[0], expression[-1]
     if isinstance(first, ex.AnyLoad):
         dtypes |= {_dtypes.bool_, _dtypes.real_of(first.dtype)}
-        extras[first.dtype] += _any_load(first.dtype, has_float64)
+        extras[first.dtype] += _any_load(first.dtype, backend.has_float64)
     if isinstance(last, ex.AnyApply):
         loops |= dict.fromkeys(op.loops[last.dtype] for op in last.family)
         extras[last.dtype].append(_any_apply(last.dtype, last.family, width))
@@ -100,6 +101,8 @@ def functions(expression: ex.Expression, width: int, has_float64: bool) -> str:
         own = [loop for loop in loops if loop.dtype == dtype]
         codes = [loop.op.expressions[dtype.kind] for loop in own]
         libraries = sorted({code.library for code in codes if isinstance(code, PerLane)})
+        if backend.driver == "pocl" and any("MENDED" in str(code) for code in codes):
+            libraries.append("pocl.cl")
         parts = [*map(cl_file, libraries), *(_define(loop, width) for loop in own), *extras[dtype]]
         if parts:
             sections.append(in_dtype(dtype, parts))

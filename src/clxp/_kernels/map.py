@@ -26,11 +26,12 @@ _CPU: Final = Template("map", "cpu", ("rows", "tile_height", "tile_width", "tile
 _GPU: Final = Template("map", "gpu", ("rows", "log_across", "tiles_across"))
 
 # The side of a square tile, for operands that disagree on which axis is the fastest.
-_CPU_SQUARE = 64
-_GPU_SQUARE = 32
+_CPU_SQUARE: Final = 64
+_GPU_SQUARE: Final = 32
 # The width of a tile whose rows interleave in memory; all of them must stay in the cache.
 _CPU_INTERLEAVED: Final = 1024
-_GPU_LANES = 4
+# Elements per work-item, which make one 16-byte access of float32.
+_GPU_LANES: Final = 4
 # Past this cost a kernel is bound by arithmetic, and unrolling only slows the compiler.
 _UNROLLED_COST: Final = 200
 

@@ -132,6 +132,8 @@ class Program:
         macros = {
             "WIDTH": width,
             "ON_CPU": int(backend.is_cpu),
+            "ON_POCL": int(backend.driver == "pocl"),
+            "ON_NVIDIA": int(backend.driver == "nvidia"),
             "HAS_FLOAT64": int(backend.has_float64),
             "INDEX": "long" if spec.wide_index else "int",
             "RANK": spec.rank,
@@ -145,7 +147,7 @@ class Program:
         parts = [
             defines(macros),
             cl_file("prelude.cl"),
-            functions(spec.expression, width, backend.has_float64),
+            functions(spec.expression, width, backend),
             self._declare_arguments(),
             cl_file("axes.cl"),
             body(spec.expression, spec.strides, width, packed),

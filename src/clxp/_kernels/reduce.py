@@ -43,14 +43,15 @@ _GPU: Final = Template(
 _CPU_TILE_WIDTH: Final = 1024
 # Terms per chunk when a few results interleave in memory, and each walks the chunk in turn.
 _CPU_CACHED_TERMS: Final = 1 << 13
-_GPU_GROUPS_PER_UNIT = 16
+_GPU_GROUPS_PER_UNIT: Final = 16
 # A work-item should fold at least this many terms before it meets the others of its group.
-_GPU_TERMS_PER_ITEM = 8
-_GPU_COLUMNS = 64
-_GPU_ROW_LANES = 256
-_GPU_BLOCK = 32
-_GPU_UNROLL = 8
-_CPU_BLOCK = 16
+_GPU_TERMS_PER_ITEM: Final = 8
+# The most results that a group folds side by side when they are neighbours in memory.
+_GPU_COLUMNS: Final = 64
+_GPU_UNROLL: Final = 8
+# Terms per block, within which floats are added without compensation.
+_GPU_BLOCK: Final = 32
+_CPU_BLOCK: Final = 16
 
 _Passes = list[tuple[int, dict[str, int]]]
 
@@ -100,9 +101,7 @@ def _gpu_passes(
     def arrange(terms: int, along_rows: bool) -> dict[str, int]:
         busy = power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
         if along_rows:
-            lanes = min(
-                busy, group_size, max(_GPU_ROW_LANES, group_size // power_of_two_above(results))
-            )
+            lanes = min(busy, group_size)
         else:
             side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
             lanes = min(busy, group_size // side_by_side)

@@ -67,6 +67,7 @@ class Backend:
         self.name = hardware.name.strip()
         self.limits = Limits.of(hardware)
         self.is_cpu = kind_of(hardware) == "cpu"
+        self.driver = driver_of(hardware)
         self.has_float64 = "cl_khr_fp64" in hardware.extensions and not settings.disable_float64
         natural_style = "cpu" if self.is_cpu else "gpu"
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
@@ -129,6 +130,13 @@ def kind_of(device: cl.Device) -> str:
     if device.type & cl.device_type.GPU:
         return "gpu"
     return "cpu" if device.type & cl.device_type.CPU else "accelerator"
+
+
+def driver_of(device: cl.Device) -> str:
+    """Name the driver if kernels work around its faults or use its extras, else return ""."""
+    if "PoCL" in device.platform.version:
+        return "pocl"
+    return "nvidia" if "NVIDIA" in device.platform.name else ""
 
 
 @atexit.register

@@ -13,7 +13,7 @@ import numpy as np
 import pyopencl as cl
 
 from clxp._runtime import counters
-from clxp._runtime.backend import kind_of
+from clxp._runtime.backend import driver_of, kind_of
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.programs import BuildError, Compiler, make_kernel
 from clxp._runtime.settings import cache_directory
@@ -60,7 +60,7 @@ class Candidate:
         return (
             ("gpu", "cpu", "accelerator").index(self.kind),
             integrated,
-            "PoCL" in hardware.platform.version,
+            driver_of(hardware) == "pocl",
             -hardware.max_compute_units * hardware.max_clock_frequency,
         )
 

@@ -14,6 +14,20 @@
 #define OPAQUE static inline
 #endif
 
+#if ON_POCL
+#define MENDED(function) NAME(mended_##function)
+#else
+#define MENDED(function) function
+#endif
+
+/* NVIDIA's assembler drops an integer negation that feeds a minimum, and does not wrap one of 16
+ * bits. A subtraction from a zero that it cannot foresee is right. */
+#if ON_NVIDIA
+#define NEGATED(x) (get_work_dim() - 1 - UNSIGNED(x))
+#else
+#define NEGATED(x) (-UNSIGNED(x))
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #if WIDTH == 1
