@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clxp as xp
-from tests.support import FLOAT, HAS_FLOAT64
+from tests.support import COMPLEX, FLOAT, HAS_FLOAT64, narrow
 
 INF, NAN = math.inf, math.nan
 FLOATS = ["float32", "float64"] if HAS_FLOAT64 else ["float32"]
@@ -55,7 +55,7 @@ def wrap(value, dtype):
     return (value - info.min) % 2**info.bits + info.min
 
 
-# Reductions
+# Reductions, scans and sorts
 
 
 def test_reductions_at_ragged_sizes(rng):
@@ -83,6 +83,26 @@ def test_reductions_over_every_set_of_axes(rng, shape):
             check(xp.max(x, axis=axes, keepdims=True), exact.max(axes, keepdims=True), "int64")
 
 
+def test_scans_at_ragged_sizes(rng):
+    for n in RAGGED:
+        values = rng.integers(-50, 100, n).tolist()
+        x, totals = array(values, "int32"), list(itertools.accumulate(values))
+        check(xp.cumulative_sum(x), totals, "int64")
+        check(xp.cumulative_sum(x, include_initial=True), [0, *totals], "int64")
+        check(xp.nonzero(x > 0)[0], [i for i, v in enumerate(values) if v > 0], "int64")
+
+
+@pytest.mark.parametrize("dtype, top", [("int32", 2**31 - 1), ("float32", INF)])
+def test_sorts_at_ragged_sizes(rng, dtype, top):
+    """The largest value of the dtype is data, and must not be mistaken for padding."""
+    for n in RAGGED:
+        a = rng.integers(-500, 500, n).astype(dtype)
+        a[::7] = top
+        order = sorted(range(n), key=a.tolist().__getitem__)
+        check(xp.sort(array(a)), a[order])
+        check(xp.argsort(array(a), stable=True), order, "int64")
+
+
 def test_long_float32_sum_is_accurate():
     n, value = 2**24 + 2**22 + 1, float(np.float32(0.3))
     x = array(np.full(n, value, "float32"))
@@ -99,6 +119,14 @@ def test_long_float32_column_mean_is_accurate(rng):
     assert xp.mean(x, axis=0).dtype == xp.float32
     assert_allclose(np.asarray(xp.mean(x, axis=0)), totals / len(a), rtol=1e-5)
     assert_allclose(np.asarray(xp.sum(x, axis=0)), totals, rtol=1e-5)
+
+
+def test_long_float32_cumulative_sum_is_accurate():
+    n, value = 2**23 + 1, float(np.float32(0.3))
+    got = np.asarray(xp.cumulative_sum(array(np.full(n, value, "float32"))))
+    assert got.dtype == np.float32
+    worst = np.max(np.abs(got / (np.arange(1, n + 1) * value) - 1))
+    assert worst < 1e-5
 
 
 def test_argmax_and_argmin_take_the_first_tie():
@@ -123,6 +151,16 @@ def test_extrema_find_the_first_nan(dtype):
             check(xp.argmin(x), first, "int64")
             check(xp.max(x), NAN, dtype)
             check(xp.min(x), NAN, dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_stable_sort_ties_signed_zeros_and_puts_nan_last(rng, dtype):
+    for n in (40, 70_001):
+        a = rng.choice([0.0, -0.0, NAN, -NAN, INF, -INF, 2.5, -2.5], n).astype(dtype)
+        keys = [(1, 0) if math.isnan(v) else (0, v) for v in a.tolist()]
+        order = sorted(range(n), key=keys.__getitem__)
+        check(xp.argsort(array(a), stable=True), order, "int64")
+        check(xp.sort(array(a), stable=True), a[order])
 
 
 # Writes and aliasing
@@ -154,7 +192,7 @@ def test_adding_own_transpose_in_place(n):
     check(y, (n - 1) * (j - i))
 
 
-@pytest.mark.parametrize("write", ["item", "slice", "view", "operator"])
+@pytest.mark.parametrize("write", ["item", "slice", "view", "operator", "mask", "indices"])
 def test_expression_keeps_the_values_it_was_built_from(tile, write):
     a = tile([1, 2, 3, 4, 5], "int64")
     x = array(a)
@@ -166,7 +204,7 @@ def test_expression_keeps_the_values_it_was_built_from(tile, write):
     elif write == "operator":
         x -= 1
     else:
-        x[{"item": 0, "slice": slice(9)}[write]] = 0
+        x[{"item": 0, "slice": slice(9), "mask": x < 3, "indices": array([0, 4])}[write]] = 0
     check(x[0], 0, "int64")
     check(indirect, 2 * a)
     check(direct, 3 * a)
@@ -207,6 +245,8 @@ def test_negative_strides():
             check(x, exact, "int64")
             check(x * 2 - xp.flip(x), exact * 2 - exact[::-1, ::-1], "int64")
             check(xp.sum(x, axis=0), exact.sum(0), "int64")
+            check(xp.cumulative_sum(x, axis=1), exact.cumsum(1), "int64")
+            check(xp.sort(x, axis=1), [sorted(row) for row in exact], "int64")
             check(xp.reshape(x, (-1,)), list(exact.flat), "int64")
         target, want = array(a), a.copy()
         target[key], want[key] = -array(a)[key], -exact
@@ -222,28 +262,35 @@ def test_operands_in_mixed_memory_order(shape):
         check(c + f, 8 * i - 2 * j)
         check(f - c, -6 * i - 4 * j)
         check(xp.reshape(f * 2, (-1,)), 2 * b.ravel())
+        check(xp.concat([c, f]), np.vstack([a, b]))
         check(xp.argmax(f), (shape[0] - 1) * shape[1], "int64")
+        check(f[c % 5 == 0], b.ravel()[a.ravel() % 5 == 0])
         f += c
         check(f, 8 * i - 2 * j)
 
 
 def test_zero_size_arrays():
-    x, flat = xp.zeros((0, 3)), xp.zeros(0)
+    x, flat, index = xp.zeros((0, 3)), xp.zeros(0), xp.zeros(0, dtype=xp.int64)
     x += 1
     x[...] = 2
     same_shape = [x * 2 + xp.ones(3), xp.exp(x), xp.where(x > 0, x, -x), xp.flip(x), x[::-1, :]]
-    for result in [*same_shape, xp.tril(x)]:
-        check(result, np.zeros((0, 3)))
-    flattened = [xp.sum(x, axis=1), xp.min(x, axis=1), xp.reshape(x, (0,))]
-    for result in [*flattened, xp.linspace(0, 1, 0)]:
-        check(result, np.zeros(0))
-    for result in (xp.argmax(x, axis=1), xp.arange(3, 3)):
+    same_shape += [xp.sort(x, axis=0), xp.cumulative_sum(x, axis=0), xp.roll(x, 1, axis=0)]
+    same_shape += [xp.tile(x, (2, 1)), xp.repeat(x, 2, axis=0), xp.tril(x)]
+    for result in [*same_shape, xp.take(xp.ones((2, 3)), index, axis=0)]:
+        check(result, np.zeros((0, 3)), FLOAT)
+    flattened = [xp.sum(x, axis=1), xp.min(x, axis=1), xp.reshape(x, (0,)), x[x > 0]]
+    for result in [*flattened, xp.unique_values(x), xp.linspace(0, 1, 0), xp.ones(4)[index]]:
+        check(result, np.zeros(0), FLOAT)
+    for result in (xp.argsort(flat), xp.nonzero(flat)[0], xp.argmax(x, axis=1), xp.arange(3, 3)):
         check(result, [], "int64")
-    check(xp.sum(x, axis=0), [0.0] * 3)
-    check(xp.prod(x, axis=0), [1.0] * 3)
+    check(xp.sum(x, axis=0), [0.0] * 3, FLOAT)
+    check(xp.prod(x, axis=0), [1.0] * 3, FLOAT)
     check(xp.all(x > 0, axis=0), [True] * 3)
     check(xp.any(x == 0), False)
-    check(xp.mean(flat), NAN)
+    check(xp.mean(flat), NAN, FLOAT)
+    check(xp.concat([x, xp.ones((1, 3)), x]), [[1.0] * 3], FLOAT)
+    check(xp.cumulative_sum(flat, include_initial=True), [0.0], FLOAT)
+    check(xp.searchsorted(flat, xp.ones(2)), [0, 0], "int64")
     for reduction in (xp.max, xp.argmin):
         with pytest.raises(ValueError):
             reduction(x, axis=0)
@@ -258,18 +305,41 @@ def test_ten_dimensions(rng):
     exact = a.astype(object).transpose(axes)
     check(x * 2 + array(b), exact * 2 + b, "int64")
     check(xp.sum(x * array(b), axis=(0, 3, 4, 8)), (exact * b).sum((0, 3, 4, 8)), "int64")
+    check(xp.cumulative_sum(x, axis=4), exact.cumsum(4), "int64")
+    check(xp.take(x, array([2, 0]), axis=2), exact[:, :, [2, 0]], "int64")
     check(xp.reshape(x, (-1,)), list(exact.flat), "int64")
     x -= array(b)
     check(x, exact - b, "int64")
 
 
+@pytest.mark.parametrize("n", [12, 200_003])
+def test_last_duplicate_index_wins(rng, n):
+    indices = rng.integers(-5, 5, n).tolist()
+    want = [-1] * 11
+    for position, index in enumerate(indices):
+        want[index] = position
+    x = xp.full(11, -1)
+    x[array(indices)] = xp.arange(n)
+    check(x, want, "int64")
+    check(x[array(indices)], [want[i] for i in indices], "int64")
+    x[array(indices)] += 1
+    check(x, [v + (v >= 0) for v in want], "int64")
+
+
 @pytest.mark.parametrize("bad", [10, -11, 2**32 + 1, -(2**40)])
 def test_index_out_of_range_raises(bad):
     base = xp.arange(30)
-    x = base[10:20]
+    x, indices = base[10:20], array([0, bad, 3])
     with pytest.raises(IndexError):
         x[bad]
+    with pytest.raises(IndexError):
+        x[indices]
+    with pytest.raises(IndexError):
+        xp.take(x, indices)
+    with pytest.raises(IndexError):
+        x[indices] = -1
     check(base, range(30), "int64")
+    check(x[array([-1, -9])], [19, 11], "int64")
 
 
 # Integers
@@ -322,6 +392,7 @@ def test_uint64_and_big_python_integers(tile):
     check(x // 3, tile([v // 3 for v in values], "uint64"))
     check(x >= big, tile([v >= big for v in values], "bool"))
     check(xp.astype(x, FLOAT), tile([float(v) for v in values], FLOAT))
+    check(xp.sort(x[4::-1]), values, "uint64")
     assert int(xp.max(x)) == 2**64 - 1
     with pytest.raises(OverflowError):
         x + 2**64
@@ -371,18 +442,18 @@ def test_linspace_reaches_both_ends(rng, dtype):
         check(got[[0, -1]], [start, stop], dtype)
         want = start + (stop - start) * np.arange(n) / (n - 1)
         assert_allclose(got, want, rtol=0, atol=64 * np.finfo(dtype).eps)
-    check(xp.linspace(2, 5, 1), [2.0])
-    check(xp.linspace(2, 3, 4, endpoint=False), [2.0, 2.25, 2.5, 2.75])
+    check(xp.linspace(2, 5, 1), [2.0], FLOAT)
+    check(xp.linspace(2, 3, 4, endpoint=False), [2.0, 2.25, 2.5, 2.75], FLOAT)
 
 
 def test_arange_length_and_last_value():
     for args in [(0, 9, 3), (0, 10, 3), (9, -1, -5), (4, 1, 1), (2**62 + 1, 2**62 + 8, 3)]:
         check(xp.arange(*args), list(range(*args)), "int64")
     check(xp.arange(0, 2**42, 2**40 + 1), list(range(0, 2**42, 2**40 + 1)), "int64")
-    check(xp.arange(1, -0.1, -0.25), [1.0, 0.75, 0.5, 0.25, 0.0])
+    check(xp.arange(1, -0.1, -0.25), [1.0, 0.75, 0.5, 0.25, 0.0], FLOAT)
     x = xp.arange(0, 100_000, 0.1)
     assert x.shape == (1_000_000,)
-    assert_allclose(float(x[-1]), 99_999.9, rtol=1e-14)
+    assert_allclose(float(x[-1]), 99_999.9, rtol=1e-14 if HAS_FLOAT64 else 1e-6)
 
 
 def test_two_thousand_updates_without_a_read():
@@ -408,8 +479,8 @@ def test_big_endian_input(code):
     host = np.array(values, ">" + code)
     x = xp.asarray(host)
     assert np.asarray(x).tolist() == values
-    check(x + x, [2 * v for v in values], code)
-    check(xp.asarray(host[::-1], dtype=xp.complex128), values[::-1], "complex128")
+    check(x + x, [2 * v for v in values], narrow(code))
+    check(xp.asarray(host[::-1], dtype=COMPLEX), values[::-1], COMPLEX)
     assert host.tobytes() == np.array(values, ">" + code).tobytes()
 
 
@@ -418,7 +489,7 @@ def test_pickle_round_trip(protocol):
     a = np.arange(12, dtype="int16").reshape(3, 4)
     x = array(a)
     arrays = [x, x.T, x[::-1, 1::2], x * 2 + 1, x > 4, x[:0, :], array(2.5)]
-    wanted = [a, a.T, a[::-1, 1::2], a * 2 + 1, a > 4, a[:0, :], 2.5]
+    wanted = [a, a.T, a[::-1, 1::2], a * 2 + 1, a > 4, a[:0, :], FLOAT.type(2.5)]
     blobs = [pickle.dumps(item, protocol) for item in arrays]
     x[...] = -1
     for blob, want in zip(blobs, wanted, strict=True):

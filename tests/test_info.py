@@ -18,8 +18,8 @@ def defaults(real, complex_):
 def test_capabilities():
     capabilities = info.capabilities()
     assert capabilities["max dimensions"] == 32
-    assert type(capabilities["boolean indexing"]) is bool
-    assert type(capabilities["data-dependent shapes"]) is bool
+    assert capabilities["boolean indexing"] is True
+    assert capabilities["data-dependent shapes"] is True
 
 
 def test_devices():

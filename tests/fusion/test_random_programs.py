@@ -163,6 +163,69 @@ class Program:
             line = f"{target} = {value}"
         self.run(line, f"{target} = xp.array({value})")
 
+    def indices(self, length):
+        """Return an index vector for an axis, often computed from a live array, and its size."""
+        name, a = self.pick()
+        count = self.choice([1, (length + 1) // 2, length, length + 1])
+        if a.size and self.random.random() < 0.6:
+            source = f"xp.astype(xp.reshape({name}, (-1,))[:{count}], xp.int64)"
+            count = min(count, a.size)
+        else:
+            source = f"xp.asarray(data({len(self.lines)}, {count}) * 7)"
+        return f"{source} % {2 * length} - {length}", count
+
+    def mask(self, name):
+        """Return a key with a mask on all, the leading or the trailing axes of `name`."""
+        shape = self.host[name].shape
+        start = self.choice([0, 0, self.random.randint(0, max(len(shape) - 1, 0))])
+        stop = self.choice([len(shape), min(start + 1, len(shape))])
+        source = self.operand(shape[start:stop], self.choice([name, None]))
+        mask = f"xp.broadcast_to({source} % 3 > 0, {shape[start:stop]})"
+        return ":, " * start + mask
+
+    def advanced_key(self, name):
+        a = self.host[name]
+        if not (a.ndim and a.size) or self.random.random() < 0.4:
+            return self.mask(name)
+        axis = self.random.randrange(a.ndim)
+        indices, count = self.indices(a.shape[axis])
+        if axis + 1 < a.ndim and self.random.random() < 0.3:
+            indices += f", xp.arange({count}) % {a.shape[axis + 1]}"
+        return ":, " * axis + indices
+
+    def gather(self):
+        name = self.pick()[0]
+        self.define(f"{self.choice([name, f'({name} + 1)'])}[{self.advanced_key(name)}]")
+
+    def scatter(self):
+        name, a = self.pick()
+        if not a.flags.writeable:
+            return
+        target = f"{name}[{self.advanced_key(name)}]"
+        shape = eval(target, self.host).shape
+        source = self.operand(shape, self.choice([name, None]))
+        value = self.choice(["7", source, source, f"{source} + 1", None])
+        line = f"{target} = {value}" if value else f"{target} -= {source}"
+        self.run(line, f"{target} = xp.array({value or f'{target} - {source}'})")
+
+    def rearrange(self):
+        name, a = self.pick()
+        source, k = self.choice([name, f"{name} - {self.operand(a.shape)}"]), self.side // 2
+        if not a.ndim:
+            self.define(f"xp.stack([{source}, {name}])")
+            return
+        axis = self.random.randrange(a.ndim)
+        options = [
+            f"xp.cumulative_sum({source}, axis={axis})",
+            f"xp.cumulative_sum({source}, axis={axis}, include_initial=True)",
+            f"xp.cumulative_prod({source} | 1, axis={axis})",
+            f"xp.roll({source}, {self.random.randint(-k, k)}, axis={self.choice([axis, None])})",
+        ]
+        if a.size <= self.side**self.max_ndim:
+            other = f"xp.broadcast_to({self.operand(a.shape)}, {a.shape})"
+            options += [f"xp.concat([{source}, {other}], axis={axis})"] * 2
+        self.define(self.choice(options))
+
     def drop(self):
         if len(self.live) > 2:
             self.run(f"del {self.live.pop(self.random.randrange(len(self.live)))}")
@@ -174,7 +237,8 @@ class Program:
 
     def play(self, steps):
         actions = [self.create, self.view, self.compute, self.reduce, self.write, self.drop]
-        weights = [1, 4, 5, 1.5, 5, 2.5, self.choice([0, 1, 3])]
+        actions += [self.gather, self.scatter, self.rearrange]
+        weights = [1, 4, 5, 1.5, 5, 2.5, 1.5, 2, 2, self.choice([0, 1, 3])]
         try:
             self.create()
             self.create()
