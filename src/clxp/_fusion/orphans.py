@@ -11,6 +11,7 @@ from weakref import ref
 
 from clxp._fusion import policy
 from clxp._fusion.evaluate import evaluate
+from clxp._fusion.exposure import end_expired_leases
 from clxp._fusion.graph import Node, dependants, disowned
 
 
@@ -21,6 +22,7 @@ class _Orphans:
 
     def release(self) -> None:
         """Evaluate what keeps too much memory alive. Called with the lock held."""
+        end_expired_leases()
         while disowned:
             reference = disowned.popleft().node
             if (node := reference()) is not None:

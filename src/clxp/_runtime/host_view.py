@@ -92,5 +92,19 @@ class Adopted:
         self._queue.finish()
 
 
+class Unmapped:
+    """A buffer that other OpenCL code uses. The host sees none of its bytes, and only waits."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self.memory: Bytes = np.empty(0, np.uint8)
+
+    def to_device(self) -> None:
+        pass
+
+    def to_host(self, *, written: bool) -> None:
+        self._backend.finish()
+
+
 def view_from_host(pool: Pool, buffer: Buffer, nbytes: int) -> HostView:
     return (Mapping if pool.host_visible else Mirror)(pool.backend, buffer, nbytes)
