@@ -1,0 +1,1 @@
+"""Run the official Array API test suite against clxp: `python -m conformance --help`."""
