@@ -1,8 +1,8 @@
 """The Python Array API standard (2025.12) on OpenCL, with automatic kernel fusion."""
 
 # `Array` reaches these through the namespace.
+from clxp import _dlpack as _dlpack
 from clxp import _host as _host
-from clxp import _indexing as _indexing
 from clxp import _pickling as _pickling
 from clxp import _printing as _printing
 from clxp._array import Array
@@ -24,7 +24,9 @@ from clxp._creation import (
     zeros,
     zeros_like,
 )
+from clxp._cumulative import cumulative_prod, cumulative_sum
 from clxp._data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
+from clxp._dlpack import from_dlpack
 from clxp._dtypes import bool_ as bool
 from clxp._dtypes import (
     complex64,
@@ -107,15 +109,24 @@ from clxp._elementwise.transcendental import (
 )
 from clxp._explain import explain
 from clxp._host import asnumpy
+from clxp._indexing import items as _items  # noqa: F401
+from clxp._indexing.take import take, take_along_axis
 from clxp._info import __array_namespace_info__
+from clxp._manipulation.differences import diff
+from clxp._manipulation.joining import concat, stack
+from clxp._manipulation.repeating import repeat, roll, tile
 from clxp._manipulation.views import (
+    broadcast_arrays,
+    broadcast_shapes,
     broadcast_to,
     expand_dims,
     flip,
     matrix_transpose,
+    moveaxis,
     permute_dims,
     reshape,
     squeeze,
+    unstack,
 )
 from clxp._runtime.device import (
     Device,
@@ -125,6 +136,9 @@ from clxp._runtime.device import (
     use_device,
 )
 from clxp._runtime.memory import profile
+from clxp._searching import nonzero, searchsorted
+from clxp._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
+from clxp._sorting import argsort, sort
 from clxp._statistical import (
     all,
     any,
@@ -157,6 +171,7 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "argsort",
     "asarray",
     "asin",
     "asinh",
@@ -172,19 +187,25 @@ __all__ = [
     "bitwise_right_shift",
     "bitwise_xor",
     "bool",
+    "broadcast_arrays",
+    "broadcast_shapes",
     "broadcast_to",
     "can_cast",
     "ceil",
     "clip",
     "complex64",
     "complex128",
+    "concat",
     "conj",
     "copysign",
     "cos",
     "cosh",
     "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
     "default_device",
     "devices",
+    "diff",
     "divide",
     "e",
     "empty",
@@ -201,6 +222,7 @@ __all__ = [
     "float64",
     "floor",
     "floor_divide",
+    "from_dlpack",
     "full",
     "full_like",
     "greater",
@@ -215,6 +237,7 @@ __all__ = [
     "int64",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "less",
@@ -236,11 +259,13 @@ __all__ = [
     "meshgrid",
     "min",
     "minimum",
+    "moveaxis",
     "multiply",
     "nan",
     "negative",
     "newaxis",
     "nextafter",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
@@ -253,21 +278,29 @@ __all__ = [
     "real",
     "reciprocal",
     "remainder",
+    "repeat",
     "reshape",
     "result_type",
+    "roll",
     "round",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
+    "sort",
     "sqrt",
     "square",
     "squeeze",
+    "stack",
     "std",
     "subtract",
     "sum",
+    "take",
+    "take_along_axis",
     "tan",
     "tanh",
+    "tile",
     "tril",
     "triu",
     "trunc",
@@ -275,6 +308,11 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+    "unstack",
     "use_device",
     "var",
     "where",

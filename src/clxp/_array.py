@@ -210,6 +210,24 @@ class Array:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return clxp._host.implicit_copy(self, dtype, copy)
 
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[Any, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Return a DLPack capsule, for another library's `from_dlpack`."""
+        return clxp._dlpack.export(
+            self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        """Return DLPack's type and number of the device whose memory holds the array."""
+        return clxp._dlpack.device_of(self)
+
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in API_VERSIONS:
             raise ValueError(f"api_version {api_version!r} is not one of {', '.join(API_VERSIONS)}")
@@ -221,19 +239,27 @@ class Array:
         return self._layout.shape[0]
 
     def __iter__(self) -> Iterator[Array]:
-        return (self[index] for index in range(len(self)))
+        return clxp._items.iterate(self, len(self))
+
+    def __contains__(self, value: Operand) -> bool:
+        return bool(clxp.any(clxp.equal(self, value)))
 
     def __getitem__(self, key: Any, /) -> Array:
-        return clxp._indexing.get_item(self, key)
+        return clxp._items.get_item(self, key)
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        clxp._indexing.set_item(self, key, value)
+        clxp._items.set_item(self, key, value)
 
     def __repr__(self) -> str:
         return clxp._printing.array_repr(self)
 
     def __str__(self) -> str:
         return clxp._printing.array_str(self)
+
+    def __format__(self, spec: str) -> str:
+        if spec and self.ndim:
+            raise TypeError(f"only a 0-d array takes a format such as {spec!r}, got {self.shape}")
+        return format(self.item(), spec) if spec else str(self)
 
     def __copy__(self) -> Array:
         return clxp.asarray(self, copy=True)

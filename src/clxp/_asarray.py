@@ -126,7 +126,8 @@ def _shared(host: NDArray[Any], own: Layout, change: str | None, pool: Pool) -> 
     low, high = own.span()
     lowest = host[(*[slice(-1, None) if s < 0 else slice(1) for s in own.strides], None)]
     memory = as_strided(lowest, (high - low + 1,), (host.itemsize,)).view(np.uint8)
-    return wrap(adopt(pool, dtype, memory), own._replace(offset=-low), host.flags.writeable)
+    writable = host.flags.writeable and not own.repeats()
+    return wrap(adopt(pool, dtype, memory), own._replace(offset=-low), writable)
 
 
 def _from_nested(nested: Nested, dtype: DTypeLike | None, order: str, pool: Pool) -> Array:

@@ -25,7 +25,7 @@ from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
 from clxp._fusion.storage import allocate
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
-from clxp._results import constant, copy_of, positions
+from clxp._results import constant, copy_of, counting, positions
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.memory import Pool
 
@@ -74,11 +74,11 @@ def _like(
     return _filled(value, chosen_dtype(dtype, x.dtype, pool), layout, pool)
 
 
-def _fill_value(value: Any, device: DeviceLike | None) -> Array | Scalar:
+def _fill_value(value: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array | Scalar:
     if isinstance(value, Array):
         return value
     scalar = _dtypes.python_scalar(value)
-    return asarray(value, device=device) if scalar is None else scalar
+    return asarray(value, dtype=dtype, device=device) if scalar is None else scalar
 
 
 def _number(what: str, value: Any) -> Scalar:
@@ -92,9 +92,9 @@ def _number(what: str, value: Any) -> Scalar:
 
 def _counting(length: int, dtype: DType, pool: Pool) -> Array:
     """Return 0, 1, 2 and so on, on the way to a result of `dtype`."""
-    layout = dense(check_shape((length,)))
-    _check_fits(layout, dtype, pool)
-    return positions((1,), layout, pool)
+    counter = counting(length, pool)
+    _check_fits(counter._layout, dtype, pool)
+    return counter
 
 
 def _cast(x: Array, dtype: DType) -> Array:
@@ -151,7 +151,7 @@ def full(
     queue: Queue | None = None,
 ) -> Array:
     """Return a new array filled with a scalar, or with an array broadcast to `shape`."""
-    value = _fill_value(fill_value, queue if device is None else device)
+    value = _fill_value(fill_value, dtype, queue if device is None else device)
     if isinstance(value, Array):
         inferred, like = value.dtype, pool_of(value)
     else:
@@ -213,7 +213,8 @@ def full_like(
     queue: Queue | None = None,
 ) -> Array:
     """Return `fill_value`, with the shape of `x` and by default its dtype, order and place."""
-    value = _fill_value(fill_value, require_array("full_like", x).device)
+    pool = chosen_pool(device, queue, usm_type, pool_of(require_array("full_like", x)))
+    value = _fill_value(fill_value, chosen_dtype(dtype, x.dtype, pool), pool.backend.device)
     return _like("full_like", value, x, dtype, order, (device, queue, usm_type))
 
 

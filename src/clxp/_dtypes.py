@@ -129,6 +129,12 @@ def promote(dtypes: tuple[DType, ...], scalar_types: tuple[type, ...] = ()) -> D
     return canonical(np.result_type(*dtypes, *(kind() for kind in scalar_types)))
 
 
+def promote_with_scalar(dtype: DType, value: Scalar, has_float64: bool) -> DType:
+    """Return the dtype in which an array meets a Python scalar, on a device."""
+    kind: type = type(value)
+    return narrow(promote((dtype,), (kind,)), has_float64)
+
+
 def accumulator(dtype: DType) -> DType:
     """Return the dtype in which sums and products of `dtype` are taken by default."""
     return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)

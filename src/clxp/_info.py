@@ -21,8 +21,8 @@ class Info:
     def capabilities(self) -> dict[str, Any]:
         """Return which optional parts of the standard there are."""
         return {
-            "boolean indexing": False,
-            "data-dependent shapes": False,
+            "boolean indexing": True,
+            "data-dependent shapes": True,
             "max dimensions": MAX_DIMENSIONS,
         }
 

@@ -61,6 +61,10 @@ class Layout(NamedTuple):
         """Tell whether the layout is contiguous in some order of its axes."""
         return self.is_contiguous(self.order())
 
+    def has_no_gaps(self) -> bool:
+        """Tell whether the layout is dense but for reversed axes, so meets no position twice."""
+        return Layout(self.shape, tuple(map(abs, self.strides))).is_dense()
+
     def repeats(self) -> bool:
         """Tell whether the layout is a broadcast: one that visits a position more than once."""
         return any(n > 1 and s == 0 for n, s in zip(self.shape, self.strides, strict=True))

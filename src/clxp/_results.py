@@ -14,7 +14,7 @@ from clxp._fusion import barrier
 from clxp._fusion.graph import Positions
 from clxp._fusion.storage import Source, allocate, defer, operands_for
 from clxp._kernels.operations import COPY, Loop
-from clxp._layout import Layout, dense, same_elements
+from clxp._layout import Layout, check_shape, dense, same_elements
 from clxp._runtime.memory import Pool
 
 
@@ -51,6 +51,11 @@ def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
         return constant(0, _dtypes.int64, layout, pool)
     operand = Positions(Layout(layout.shape, weights))
     return wrap(defer(COPY.loops[_dtypes.int64], (operand,), layout, pool), layout)
+
+
+def counting(length: int, pool: Pool) -> Array:
+    """Return 0, 1, 2 and so on, as int64."""
+    return positions((1,), dense(check_shape((length,))), pool)
 
 
 def assign(target: Array, value: Array | Scalar) -> None:

@@ -28,6 +28,10 @@ def minimum(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
 
 def _bound(limit: Operand | None, x: Array, side: int) -> Operand | None:
     """Return a bound of `clip`, or None if it is an integer beyond all that `x` can hold."""
+    if isinstance(limit, Array) and x.dtype.kind in INTEGRAL and limit.dtype.kind in INTEGRAL:
+        # Saturated, the bound fits the dtype of `x`, so the result cannot wrap.
+        low, high = _dtypes.bounds(x.dtype)
+        return limit if limit.dtype == x.dtype else copy_of(clip(limit, low, high), x.dtype)
     if x.dtype.kind in INTEGRAL and type(number := _dtypes.python_scalar(limit)) is int:
         end = _dtypes.bounds(x.dtype)[side]
         if number >= end if side else number <= end:

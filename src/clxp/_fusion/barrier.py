@@ -1,4 +1,4 @@
-"""The write barrier: every change to a storage's values goes through `write`."""
+"""The write barrier: every change to a storage's values goes through here."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from clxp._fusion import policy
 from clxp._fusion.evaluate import evaluate, last_job
 from clxp._fusion.exposure import lent_to_device
 from clxp._fusion.graph import Node, Storage, View, dependants, pending_node, replace, sources
-from clxp._fusion.storage import Source, cut_to_size, operands_for, settle
+from clxp._fusion.storage import Source, cut_to_size, defer, operands_for, settle
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, dense
 from clxp._runtime.backend import LOCK
@@ -44,6 +44,7 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
         operands = operands_for(inputs, placed)
         if not layout.size:
             return
+        storage.writes += 1
         source = pending_node(loop, operands, placed, old.pool)
         # A value that replaces all of the old one can take its place without touching it.
         whole = layout.size == old.layout.size and not old.exposure and layout.is_dense()
@@ -74,3 +75,27 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
                 job = last_job(copy)
             job.run_into(target.buffer, layout.offset)
             target.readers.clear()
+
+
+def _apart_from(target: Storage, source: Source) -> Source:
+    """Return `source`, or a copy of it if it may share memory with `target`."""
+    if not isinstance(source, tuple) or not (source[0] is target or source[0].node.exposure):
+        return source
+    node, view = source[0].node, source[1]
+    packed = dense(view.shape)
+    return defer(COPY.loops[node.dtype], (View(node, view),), packed, node.pool), packed
+
+
+def write_windowed(storage: Storage, window: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
+    """Run an operation that writes through `window`, as if `inputs` were read in full first."""
+    layout = dense(window.shape)
+    with LOCK:
+        storage.writes += 1
+        inputs = [_apart_from(storage, source) for source in inputs]
+        target = writable_node(storage)
+        operands = (View(target, window), *operands_for(inputs, layout))
+        node = pending_node(loop, operands, layout, target.pool)
+        with lent_to_device([target], written=target):
+            cut_to_size(node)
+            last_job(node).run_into(None, 0)
+        target.readers.clear()

@@ -51,9 +51,8 @@ class Job(NamedTuple):
             source = self.nodes[slot]
             if source is target:
                 read = layout._replace(offset=layout.offset + self.values[value])
-                if self.plan.reduces or (
-                    not same_elements(read, written) and may_overlap(read, written)
-                ):
+                anywhere = self.plan.reduces or slot in self.plan.windows
+                if anywhere or (not same_elements(read, written) and may_overlap(read, written)):
                     return True
             elif source.exposure and target.exposure:
                 return True  # Two storages may have adopted the same host memory.

@@ -79,13 +79,20 @@ class Exposure:
     def __init__(self, view: HostView) -> None:
         self.view = view
         self.exports = 0
+        #: Those of the exports that use `view.memory`. The others have the OpenCL buffer.
+        self.host_exports = 0
 
 
 class Storage:
     """What an array and its views share. A write may give it another node."""
 
-    __slots__ = ("__weakref__", "node")
+    __slots__ = ("__weakref__", "node", "writes")
     node: Node
+    #: How often it was written to or shown to the host, so that a host copy can be trusted.
+    writes: int
+
+    def __init__(self) -> None:
+        self.writes = 0
 
 
 class _Owner(ref[Storage]):
@@ -169,6 +176,8 @@ def mark_stored(node: Node, buffer: Buffer | None) -> None:
     set_deferrable(node, buffer is not None)
     if (storage := node.owner()) is not None:
         attach(storage, node)
+    elif node.readers:
+        attach(Storage(), node)  # That storage dies at once, which reports the node as an orphan.
 
 
 def set_deferrable(node: Node, deferrable: bool) -> None:

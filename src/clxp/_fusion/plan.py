@@ -13,9 +13,10 @@ from clxp._fusion.snapshot import Structure
 from clxp._kernels import expression as ex
 from clxp._kernels import generic
 from clxp._kernels.map import plan_map
-from clxp._kernels.operations import Fold
+from clxp._kernels.operations import COPY, Fold, Loop
 from clxp._kernels.program import Launch, most_buffers
 from clxp._kernels.reduce import plan_reduction
+from clxp._kernels.scan import plan_scan
 from clxp._layout import Layout, Shape, compose
 from clxp._runtime.backend import Backend
 
@@ -46,6 +47,8 @@ class Plan:
     in_use: list[int] = field(default_factory=list)
     elements: int = 0
     reduces: bool = False
+    #: The slots that are reached through windows, and so anywhere.
+    windows: set[int] = field(default_factory=set)
 
 
 class _Visit(NamedTuple):
@@ -95,13 +98,15 @@ class _Fusion:
 
     def _can_join(self, slot: int, visits: list[_Visit]) -> bool:
         node = self.outline.pending[slot]
-        once = len(visits) == 1 and not visits[0].layout.repeats()
-        whole = once and visits[0].layout.size == node.layout.size
+        layout = visits[0].layout
+        once = len(visits) == 1 and not layout.repeats()
+        whole = slot == 0 or (once and layout.size == node.layout.size and layout.has_no_gaps())
         if isinstance(node.operation, Fold):
-            return whole and self.fold is None
+            in_step = not node.operation.running or layout == node.layout
+            return whole and in_step and self.fold is None
         if slot in self.keepers:
             return whole
-        return once or self.costs[slot] <= policy.TRIVIAL_COST
+        return whole or once or self.costs[slot] <= policy.TRIVIAL_COST
 
     def _follow(self, visit: _Visit) -> list[Edge] | None:
         node = self.outline.pending[visit.slot]
@@ -132,6 +137,7 @@ class _Lowering:
         self.buffers: dict[int, int] = {}
         self.accesses: list[Access] = []
         self.scalars: list[int] = []
+        self.windows: set[int] = set()
         self._numbers: dict[tuple[Edge, bool], int] = {}
 
         def stage(visit: _Visit) -> int:
@@ -143,9 +149,12 @@ class _Lowering:
             operation = outline.pending[visit.slot].operation
             edges, dtype = fusion.visits[visit], operation.output
             per_term = stage(visit) < 2
+            op = operation.op if isinstance(operation, Loop) else COPY
             operands = tuple(
-                self._operand(edge, wanted, per_term)
-                for edge, wanted in zip(edges, operation.inputs, strict=True)
+                self._window(edge, wanted)
+                if op.windowed and place == 0
+                else self._operand(edge, wanted, per_term)
+                for place, (edge, wanted) in enumerate(zip(edges, operation.inputs, strict=True))
             )
             if isinstance(operation, Fold):
                 number = self._add(ex.Reduce(dtype, operation.op, operation.dtype, operands[0]))
@@ -153,7 +162,9 @@ class _Lowering:
                 number = self._add(ex.Apply(dtype, operation, operands))
             own = Edge(visit.slot, visit.layout, 0)
             self._numbers[own, visit.per_term] = number
-            if visit.slot == 0 or visit.slot in fusion.keepers:
+            if op.writes:
+                self._access(own)  # It stores nothing there, but its layout orders the loops.
+            elif visit.slot == 0 or visit.slot in fusion.keepers:
                 self._add(ex.Store(dtype, self._buffer(visit.slot), self._access(own), number))
 
     def _add(self, step: ex.Step) -> int:
@@ -167,6 +178,11 @@ class _Lowering:
         assert edge.layout is not None
         self.accesses.append(Access(edge.slot, edge.layout, edge.value))
         return len(self.accesses) - 1
+
+    def _window(self, edge: Edge, dtype: _dtypes.DType) -> int:
+        assert edge.slot is not None
+        self.windows.add(edge.slot)
+        return self._add(ex.Window(dtype, self._buffer(edge.slot), self._access(edge)))
 
     def _operand(self, edge: Edge, dtype: _dtypes.DType, per_term: bool) -> int:
         if (edge, per_term) not in self._numbers:
@@ -190,22 +206,25 @@ def _launch(
     shape: Shape,
     accesses: list[Access],
     codes: list[int],
+    generic: bool,
 ) -> Launch:
     strides = [(a.layout.strides + (0,) * len(shape))[: len(shape)] for a in accesses]
     if fold is None:
-        return plan_map(backend, expression, shape, strides, codes)
-    return plan_reduction(backend, expression, fold, shape, strides, codes)
+        return plan_map(backend, expression, shape, strides, codes, generic)
+    planner = plan_scan if fold.running else plan_reduction
+    return planner(backend, expression, fold, shape, strides, codes)
 
 
-def _fused(backend: Backend, outline: Outline, cut: bool) -> Plan | list[int]:
+def _fused(backend: Backend, outline: Outline, cut: bool, generic: bool) -> Plan | list[int]:
     fusion = _Fusion(backend, outline, cut)
     if fusion.first:
         return fusion.first
     lowered = _Lowering(fusion)
     interior = outline.order[:0:-1]
     nodes = outline.pending
+    steps = tuple(lowered.steps)
     return Plan(
-        _launch(backend, tuple(lowered.steps), fusion.fold, fusion.shape, lowered.accesses, []),
+        _launch(backend, steps, fusion.fold, fusion.shape, lowered.accesses, [], generic),
         list(lowered.buffers),
         lowered.accesses,
         lowered.scalars,
@@ -214,12 +233,18 @@ def _fused(backend: Backend, outline: Outline, cut: bool) -> Plan | list[int]:
         in_use=[slot for slot in interior if nodes[slot].held or nodes[slot].wanted],
         elements=max(prod(fusion.shape), *(node.layout.size for node in nodes.values())),
         reduces=fusion.fold is not None,
+        windows=lowered.windows,
     )
 
 
 def _generic(backend: Backend, outline: Outline) -> Plan:
     node = outline.pending[0]
     operation = node.operation
+    if isinstance(operation, Loop) and operation.op.windowed:
+        # These have few combinations of dtypes, so only their layouts are left open.
+        plan = _fused(backend, outline, cut=False, generic=True)
+        assert isinstance(plan, Plan)
+        return plan
     fold = operation if isinstance(operation, Fold) else None
     unused = [Edge(None, None, 0)] * (0 if fold else generic.OPERANDS - len(node.edges))
     edges = node.edges + unused
@@ -237,7 +262,7 @@ def _generic(backend: Backend, outline: Outline) -> Plan:
     accesses = [Access(e.slot, e.layout or nowhere, e.value if e.layout else 0) for e in edges]
     accesses.append(Access(0, node.layout, 0))
     return Plan(
-        _launch(backend, expression, fold, shape, accesses, codes),
+        _launch(backend, expression, fold, shape, accesses, codes, generic=True),
         # Operands that read no memory still need a buffer, so they name the root's.
         [access.slot or 0 for access in accesses],
         accesses,
@@ -256,7 +281,7 @@ def fused_plan(backend: Backend, structure: Structure, cut: bool) -> Plan | list
     """Return the one kernel for an expression, or the slots that must be stored before it."""
     plan: Plan | list[int] | None = backend.plans.get((structure, cut))
     if plan is None:
-        plan = _fused(backend, Outline(structure), cut)
+        plan = _fused(backend, Outline(structure), cut, generic=False)
         _remember(backend, (structure, cut), plan)
     return plan
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeAlias, cast
 from weakref import ref
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from clxp._dtypes import DType, Scalar
 from clxp._fusion.evaluate import evaluate
-from clxp._fusion.exposure import lent_to_device
+from clxp._fusion.exposure import end_expired_leases, lent_to_device
 from clxp._fusion.graph import (
     Node,
     Operand,
@@ -30,12 +31,13 @@ from clxp._fusion.policy import CUT_ABOVE, MOST_NODES
 from clxp._kernels.operations import COPY, Fold, Loop
 from clxp._layout import Layout, broadcast, dense
 from clxp._runtime.backend import LOCK
-from clxp._runtime.memory import Pool
+from clxp._runtime.memory import Buffer, Pool
 
 #: An input of an operation, before it is broadcast: part of a storage, or a scalar.
 Source: TypeAlias = tuple[Storage, Layout] | Scalar
 
 _ZERO_DIMENSIONS = dense(())
+_new = object.__new__
 
 
 def operands_for(inputs: Sequence[Source], layout: Layout) -> tuple[Operand, ...]:
@@ -54,7 +56,8 @@ def defer(
     operation: Loop | Fold, operands: tuple[Operand, ...], layout: Layout, pool: Pool
 ) -> Storage:
     """Return the result of an operation. It may lack elements only if an operand does."""
-    storage = Storage()
+    storage = _new(Storage)
+    storage.writes = 0
     with LOCK:
         storage.node = node = pending_node(operation, operands, layout, pool)
         node.owner = ref(storage)
@@ -63,8 +66,20 @@ def defer(
     return storage
 
 
+def defer_windowed(
+    loop: Loop, storage: Storage, window: Layout, inputs: Sequence[Source], pool: Pool
+) -> Storage:
+    """Return the result, in C order, of an operation that reads `storage` through `window`."""
+    layout = dense(window.shape)
+    with LOCK:
+        evaluate(storage.node)
+        operands = (View(storage.node, window), *operands_for(inputs, layout))
+        return defer(loop, operands, layout, pool)
+
+
 def settle(node: Node) -> None:
     """Do now whatever part of a new node's work may not be deferred."""
+    end_expired_leases()
     direct = sources(node)
     if not node.layout.size:
         mark_stored(node, None)
@@ -91,6 +106,20 @@ def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
         release_orphans()
         buffer = pool.allocate(nbytes) if nbytes else None
         return attach(Storage(), stored_node(dtype, layout, pool, buffer))
+
+
+@contextmanager
+def buffers_of(*storages: Storage) -> Iterator[list[Buffer]]:
+    """Lend the buffers of storages that are not empty, to launch kernels on.
+
+    Those may write only to storages that nothing has read yet.
+    """
+    with LOCK:
+        nodes = [storage.node for storage in storages]
+        for node in nodes:
+            evaluate(node)
+        with lent_to_device(nodes):
+            yield [cast("Buffer", node.buffer) for node in nodes]
 
 
 def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
@@ -144,7 +173,13 @@ def download(storage: Storage, layout: Layout) -> NDArray[Any]:
             node, layout = copy.node, packed
         evaluate(node)
         release_orphans()
-        buffer = node.buffer
-    assert buffer is not None
-    node.pool.backend.transfers.download(_as_bytes(flat), buffer, layout.offset * dtype.itemsize)
+        buffer, transfers = node.buffer, node.pool.backend.transfers
+        assert buffer is not None
+        offset = layout.offset * dtype.itemsize
+        # One element may be read from its origin, which another thread is free to overwrite next.
+        wait = transfers.start_download(_as_bytes(flat), buffer, offset) if flat.size == 1 else None
+    if wait:
+        wait()
+    else:
+        transfers.download(_as_bytes(flat), buffer, offset)
     return result

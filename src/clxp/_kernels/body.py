@@ -87,6 +87,16 @@ class _Phase:
                 at, stride = self.place(access)
                 self.input(number, step.dtype, f"({at}) + LANE_NUMBERS * (long){stride}")
                 self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {at} + l * {stride});")
+            case ex.Window(_, buffer, access):
+                at, stride = self.place(access)
+                window = f"window_{kind}"
+                self.inputs.append(f"{window} v{number}")
+                self.reads.append(
+                    f"in.v{number} = ({window}){{b{buffer}, {at}, {stride}, first, count}};"
+                )
+                self.computes.append(f"const {window} v{number} = in.v{number};")
+                code = f"(({window}){{b{buffer}, {at} + l * {stride}, 0, 0, 1}})"
+                self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {code});")
             case ex.Load(_, buffer, access):
                 at, stride = self.place(access)
                 self.input(
@@ -132,7 +142,7 @@ class _Phase:
             _function(f"void {name}_write({lanes}, {outputs} out)", self.writes),
         ]
         if packed:
-            aligned = "\n        && ".join(self.aligned)
+            aligned = "\n        && ".join(self.aligned) or "0"
             parts += [
                 _function(f"bool can_pack({_PLACE})", [f"return {aligned};"]),
                 _function(f"void read_packed({_PLACE}, {inputs} *in)", self.packed_reads),

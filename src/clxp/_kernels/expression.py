@@ -31,6 +31,15 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
+class Window:
+    """The place in a buffer that an access reaches, as the first operand of a `WindowOp`."""
+
+    dtype: DType
+    buffer: int
+    access: int
+
+
+@dataclass(frozen=True, slots=True)
 class Constant:
     """A scalar argument."""
 
@@ -82,7 +91,7 @@ class AnyApply:
     access: int
 
 
-Step: TypeAlias = Load | Position | Constant | Apply | Reduce | Store | AnyLoad | AnyApply
+Step: TypeAlias = Load | Position | Window | Constant | Apply | Reduce | Store | AnyLoad | AnyApply
 Expression: TypeAlias = tuple[Step, ...]
 
 
@@ -93,7 +102,7 @@ def is_generic(expression: Expression) -> bool:
 def accesses_before_reduction(expression: Expression) -> int:
     """Return how many accesses are made once per term. They are numbered before the others."""
     before = takewhile(lambda step: not isinstance(step, Reduce), expression)
-    return sum(isinstance(step, Load | Position | Store | AnyLoad) for step in before)
+    return sum(isinstance(step, Load | Position | Window | Store | AnyLoad) for step in before)
 
 
 def label(expression: Expression) -> str:

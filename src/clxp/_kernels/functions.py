@@ -9,7 +9,7 @@ from clxp import _dtypes
 from clxp._dtypes import DType
 from clxp._kernels import expression as ex
 from clxp._kernels.c_types import cast, cl_file, in_dtype, scalar_type, tag
-from clxp._kernels.operations import Cost, ElementwiseOp, Loop, PerLane
+from clxp._kernels.operations import OPERAND_NAMES, Cost, ElementwiseOp, Loop, PerLane
 from clxp._runtime.backend import Backend
 
 # The codes of `AnyLoad`: a dtype's place among the standard's, or one of these.
@@ -23,8 +23,11 @@ def function_name(loop: Loop) -> str:
 
 def _define(loop: Loop, width: int) -> str:
     code = loop.op.expressions[loop.dtype.kind]
-    names = "abc"[: len(loop.inputs)]
-    parameters = ", ".join(f"v_{tag(d)} {n}" for d, n in zip(loop.inputs, names, strict=True))
+    names = OPERAND_NAMES[: len(loop.inputs)]
+    types = [f"v_{tag(dtype)}" for dtype in loop.inputs]
+    if loop.op.windowed:
+        types[0] = f"window_{tag(loop.dtype)}"
+    parameters = ", ".join(f"{kind} {name}" for kind, name in zip(types, names, strict=True))
     head = f"v_{tag(loop.output)} {function_name(loop)}({parameters})"
     opaque = loop.cost >= Cost.HEAVY and loop.dtype.kind in _dtypes.FLOATING
     linkage = "OPAQUE" if opaque else "INLINE"
@@ -62,7 +65,7 @@ def _any_apply(dtype: DType, family: tuple[ElementwiseOp, ...], width: int) -> s
     cases = []
     for code, op in enumerate(family):
         loop = op.loops[dtype]
-        operands = zip("abc", loop.inputs, strict=False)
+        operands = zip(OPERAND_NAMES, loop.inputs, strict=False)
         call = f"{function_name(loop)}({', '.join(cast(n, dtype, d, width) for n, d in operands)})"
         field = "value" if loop.output == dtype else "truth" if loop.output.kind == "b" else "real"
         cases.append(
@@ -103,6 +106,8 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
         libraries = sorted({code.library for code in codes if isinstance(code, PerLane)})
         if backend.driver == "pocl" and any("MENDED" in str(code) for code in codes):
             libraries.append("pocl.cl")
+        if any(loop.op.windowed for loop in own):
+            libraries.append("window.cl")
         parts = [*map(cl_file, libraries), *(_define(loop, width) for loop in own), *extras[dtype]]
         if parts:
             sections.append(in_dtype(dtype, parts))

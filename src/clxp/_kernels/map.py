@@ -69,10 +69,13 @@ def plan_map(
     expression: ex.Expression,
     shape: Shape,
     strides: Sequence[Sequence[int]],
-    codes: Sequence[int] = (),
+    codes: Sequence[int],
+    generic: bool,
 ) -> Launch:
-    """Plan `expression` over `shape`, given each access's strides. The last is the result's."""
-    generic = ex.is_generic(expression)
+    """Plan `expression` over `shape`, given each access's strides. The last is the result's.
+
+    A `generic` kernel assumes nothing of the layout.
+    """
     order = sorted(range(len(shape)), key=lambda axis: -abs(strides[-1][axis]))
     natural = padded(merge_axes(shape, strides, order), 1, len(strides))
     loops = tiling.with_long_inner_loop(natural) if backend.style == "cpu" else natural

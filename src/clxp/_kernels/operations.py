@@ -10,6 +10,8 @@ from typing import Final, NamedTuple
 from clxp import _dtypes
 from clxp._dtypes import DType
 
+OPERAND_NAMES: Final = "abcd"
+
 
 class Cost(IntEnum):
     """The time of an operation, roughly, in units of one addition or load."""
@@ -43,6 +45,9 @@ class ElementwiseOp:
     with no expression are computed in `fallback`, or else in the next wider kind that has one.
     """
 
+    windowed = False
+    writes = False
+
     def __init__(
         self,
         name: str,
@@ -71,8 +76,41 @@ class ElementwiseOp:
         #: Filled by the caller's type resolution: the loop for each combination of operand types.
         self.resolved: dict[tuple[object, ...], Loop] = {}
         #: The operations that share a generic kernel with this one, itself included.
-        self.family = _FAMILIES.setdefault(cost is Cost.HEAVY, [])
+        self.family = [] if self.windowed else _FAMILIES.setdefault(cost is Cost.HEAVY, [])
         self.family.append(self)
+
+    def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
+        """Return the dtypes of the operands and of the result, when computing in `dtype`."""
+        first = _dtypes.bool_ if self.conditional else dtype
+        outputs = {Result.BOOL: _dtypes.bool_, Result.REAL: _dtypes.real_of(dtype)}
+        return (first,) + (dtype,) * (self.arity - 1), outputs.get(self.result, dtype)
+
+
+class WindowOp(ElementwiseOp):
+    """An operation whose first operand is a window: a place in stored memory, not a value.
+
+    Its function in `cl/window.cl` reads or `writes` at distances from there that it computes. In
+    `inputs` and `output`, None stands for the window's dtype.
+    """
+
+    windowed = True
+
+    def __init__(
+        self,
+        name: str,
+        inputs: tuple[DType | None, ...],
+        output: DType | None = None,
+        *,
+        cost: Cost = Cost.MEDIUM,
+        writes: bool = False,
+    ) -> None:
+        self._inputs, self._output, self.writes = (None, *inputs), output, writes
+        call = f"NAME(window_{name})({', '.join(OPERAND_NAMES[: len(self._inputs)])})"
+        super().__init__(name, len(self._inputs), {_dtypes.ANY: call}, cost=cost)
+
+    def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
+        inputs = tuple([dtype if given is None else given for given in self._inputs])
+        return inputs, dtype if self._output is None else self._output
 
 
 _FAMILIES: dict[bool, list[ElementwiseOp]] = {}
@@ -87,10 +125,7 @@ class Loop:
         self.op = op
         self.name = op.name
         self.dtype = dtype
-        first = _dtypes.bool_ if op.conditional else dtype
-        self.inputs = (first,) + (dtype,) * (op.arity - 1)
-        outputs = {Result.BOOL: _dtypes.bool_, Result.REAL: _dtypes.real_of(dtype)}
-        self.output = outputs.get(op.result, dtype)
+        self.inputs, self.output = op.signature(dtype)
         self.cost = op.cost * (4 if dtype.kind == "c" and op.cost > Cost.CHEAP else 1)
 
 
@@ -114,6 +149,8 @@ class Fold(NamedTuple):
     axes: int
     #: Whether neighbours in the operand's memory order belong to the same result.
     along_rows: bool
+    #: Whether this is a scan, which has a result after each term.
+    running: bool = False
 
     @property
     def name(self) -> str:

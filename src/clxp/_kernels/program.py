@@ -52,6 +52,15 @@ def vector_width(backend: Backend) -> int:
     return 1 if backend.style == "gpu" else 16
 
 
+def device_macros(backend: Backend) -> dict[str, int]:
+    return {
+        "ON_CPU": int(backend.is_cpu),
+        "ON_POCL": int(backend.driver == "pocl"),
+        "ON_NVIDIA": int(backend.driver == "nvidia"),
+        "HAS_FLOAT64": int(backend.has_float64),
+    }
+
+
 def most_buffers(backend: Backend) -> int:
     """Return how many buffers an expression may name, leaving room for scratch and layout."""
     return backend.limits.argument_bytes // _POINTER_BYTES - 2
@@ -108,13 +117,15 @@ class Program:
     def _declare_pointers(self) -> list[str]:
         # A map may write in place, so only a reduction's buffers are known to be distinct.
         qualifier = "restrict " if self.spec.template.scratch else ""
-        pointers = {}
+        pointers: dict[int, str] = {}
         for step in self.spec.expression:
             if isinstance(step, ex.Load | ex.Store | ex.AnyLoad | ex.AnyApply):
                 const = "const " if isinstance(step, ex.Load | ex.AnyLoad) else ""
                 item = scalar_type(step.dtype) if isinstance(step, ex.Load | ex.Store) else "uchar"
-                pointers[step.buffer] = f"__global {const}{item} *{qualifier}b{step.buffer}"
-        return [pointers[buffer] for buffer in range(len(pointers))]
+                pointers.setdefault(step.buffer, f"__global {const}{item} *{qualifier}")
+            elif isinstance(step, ex.Window):
+                pointers[step.buffer] = f"__global {scalar_type(step.dtype)} *{qualifier}"
+        return [f"{pointers[buffer]}b{buffer}" for buffer in range(len(pointers))]
 
     def _declare_arguments(self) -> str:
         fields = [f"INDEX {', '.join(self.spec.template.settings)}"]
@@ -131,10 +142,7 @@ class Program:
         width = vector_width(backend)
         macros = {
             "WIDTH": width,
-            "ON_CPU": int(backend.is_cpu),
-            "ON_POCL": int(backend.driver == "pocl"),
-            "ON_NVIDIA": int(backend.driver == "nvidia"),
-            "HAS_FLOAT64": int(backend.has_float64),
+            **device_macros(backend),
             "INDEX": "long" if spec.wide_index else "int",
             "RANK": spec.rank,
             "ACCESSES": len(spec.strides),
@@ -158,9 +166,8 @@ class Program:
     @cached_property
     def kernel(self) -> Kernel:
         name, label = self.spec.template.kernel, ex.label(self.spec.expression)
-        kernel = Kernel(
-            self.backend, self.source, name, label, self._pointer_count, self._struct_bytes
-        )
+        built = self.backend.compiler.build(self.source)
+        kernel = Kernel(self.backend, built, name, label, self._pointer_count, self._struct_bytes)
         self.needs_compiling = False
         return kernel
 

@@ -56,12 +56,12 @@ _CPU_BLOCK: Final = 16
 _Passes = list[tuple[int, dict[str, int]]]
 
 
-def _state_bytes(fold: Fold) -> int:
+def state_bytes(fold: Fold) -> int:
     """Return an upper bound on the size of one lane of the reduction's state."""
     return fold.op.fields * max(fold.dtype.itemsize, fold.output.itemsize)
 
 
-def _cpu_along_rows(fold: Fold, results: int, terms: int) -> bool:
+def cpu_along_rows(fold: Fold, results: int, terms: int) -> bool:
     """Lay vectors along memory, unless that direction is too short to fill them."""
     if fold.along_rows:
         return terms >= tiling.SHORT_LOOP or results < tiling.SHORT_LOOP
@@ -132,7 +132,7 @@ def plan_reduction(
     fold: Fold,
     shape: Shape,
     strides: Sequence[Sequence[int]],
-    codes: Sequence[int] = (),
+    codes: Sequence[int],
 ) -> Launch:
     """Plan `expression` over `shape`, whose last `fold.axes` axes are reduced.
 
@@ -152,12 +152,12 @@ def plan_reduction(
     loops = kept + reduced
     if backend.style == "cpu":
         template, group_size = _CPU, 1
-        along_rows = _cpu_along_rows(fold, results, terms)
+        along_rows = cpu_along_rows(fold, results, terms)
         passes, states = _cpu_passes(backend, fold, kept, terms, along_rows)
         each_axis = len(loops) - 1 if along_rows else len(kept) - 1
         macros = {"ALONG_ROWS": int(along_rows), "TILE_WIDTH": _CPU_TILE_WIDTH, "BLOCK": _CPU_BLOCK}
     else:
-        template, group_size = _GPU, tiling.gpu_group_size(backend, _state_bytes(fold))
+        template, group_size = _GPU, tiling.gpu_group_size(backend, state_bytes(fold))
         passes, states = _gpu_passes(backend, fold, results, terms, group_size)
         each_axis = len(loops) - 1
         macros = {
@@ -173,5 +173,5 @@ def plan_reduction(
         classes.append(tiling.stride_class(stride, generic) if group_size == 1 else ANY_STRIDE)
     wide = needs_wide_index(backend, kept, reduced)
     spec = Spec(template, expression, len(loops), tuple(classes), wide, tuple(macros.items()))
-    scratch_bytes = states * _state_bytes(fold)
+    scratch_bytes = states * state_bytes(fold)
     return Launch(program_for(backend, spec), loops, codes, passes, group_size, scratch_bytes)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from math import prod
+from typing import SupportsIndex
 
+from clxp import _layout
 from clxp._arguments import require_array
 from clxp._array import Array, view_of, wrap
 from clxp._layout import (
     Axes,
     Layout,
+    Shape,
     ShapeLike,
     as_axes,
+    as_axis,
     as_indices,
     as_shape,
     broadcast,
@@ -62,6 +66,36 @@ def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
     """Return a read-only view of `x` stretched to `shape`."""
     layout = broadcast(require_array("broadcast_to", x)._layout, as_shape(shape))
     return wrap(x._storage, layout, writable=False)
+
+
+def broadcast_shapes(*shapes: ShapeLike) -> Shape:
+    """Return the shape to which all of `shapes` broadcast."""
+    return _layout.broadcast_shapes(map(as_shape, shapes))
+
+
+def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
+    """Return views of the arrays in their common shape. Those that are stretched are read-only."""
+    shape = _layout.broadcast_shapes(require_array("broadcast_arrays", x).shape for x in arrays)
+    return tuple([x if x.shape == shape else broadcast_to(x, shape) for x in arrays])
+
+
+def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
+    """Return a view with some axes at new positions, and the others in their old order."""
+    ndim = require_array("moveaxis", x).ndim
+    moved = as_axes(as_indices(source, "source"), ndim)
+    places = as_axes(as_indices(destination, "destination"), ndim)
+    if len(moved) != len(places):
+        raise ValueError(f"moveaxis needs one destination per source, got {source}, {destination}")
+    order = [axis for axis in range(ndim) if axis not in moved]
+    for place, axis in sorted(zip(places, moved, strict=True)):
+        order.insert(place, axis)
+    return view_of(x, x._layout.permuted(order))
+
+
+def unstack(x: Array, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
+    """Return a view of each slice along `axis`."""
+    rows = moveaxis(require_array("unstack", x), as_axis(axis, x.ndim), 0)
+    return tuple([rows[index, ...] for index in range(len(rows))])
 
 
 def expand_dims(x: Array, /, axis: Axes = 0) -> Array:

@@ -106,13 +106,18 @@ class Kernel:
     """A built kernel that takes buffers and then one struct of other arguments."""
 
     def __init__(
-        self, backend: Backend, source: str, name: str, label: str, pointers: int, struct_bytes: int
+        self,
+        backend: Backend,
+        program: cl.Program,
+        name: str,
+        label: str,
+        pointers: int,
+        struct_bytes: int,
     ) -> None:
         """With `struct_bytes` zero the struct travels in a buffer, as one more pointer."""
         self._backend = backend
         self._label = label
         self._by_value = struct_bytes > 0
-        program = backend.compiler.build(source)
         self._kernel = make_kernel(program, name, pointers + (not self._by_value), struct_bytes)
 
     def launch(

@@ -69,6 +69,12 @@ class Transfers:
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
+    def start_download(self, target: Bytes, buffer: Buffer, offset: int) -> Callable[[], None]:
+        """Queue a small download, and return the function that waits for it."""
+        counters.count("bytes_to_host", target.size)
+        copy = cl.enqueue_copy(self._queue, target, buffer, src_offset=offset, is_blocking=False)
+        return copy.wait
+
     def _pinned_area(self) -> Bytes:
         try:
             return self._idle_areas.pop()

@@ -39,8 +39,3 @@ INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
     const INDEX bottom = min(top + args->tile_height, args->rows);        \
     const INDEX left = tile % args->tiles_across * args->tile_width;      \
     const INDEX right = min(left + args->tile_width, length)
-
-/* The hint keeps Intel's compiler from vectorising across work-items as well. */
-#define CPU_KERNEL \
-    __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(VECTOR(float))))
-#define GPU_KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))

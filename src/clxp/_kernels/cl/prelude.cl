@@ -39,6 +39,14 @@
 #endif
 #define CONVERT(type, x) JOIN(convert_, VECTOR(type))(x)
 
+/* The hint keeps Intel's compiler from vectorising across work-items as well. */
+#define CPU_KERNEL \
+    __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(VECTOR(float))))
+#define GPU_KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+
+#define STRING(x) #x
+#define UNROLL_BY(count) _Pragma(STRING(unroll count))
+
 #define KIND_BOOL 0
 #define KIND_SIGNED 1
 #define KIND_UNSIGNED 2
@@ -112,7 +120,7 @@
         error += (total - (sum - part)) + (addend - part); \
         total = sum;                                   \
     }
-/* An infinite total leaves a NaN as its error. */
-#define CORRECTED(total, error) (isfinite(error) ? total + error : total)
+/* An infinite total leaves a NaN as its error, and adding no error would turn -0 into +0. */
+#define CORRECTED(total, error) (isfinite(error) & (error != N(0)) ? total + error : total)
 
 #define SIGNED_BITS(x) JOIN(as_, VECTOR(SIGNED))(x)

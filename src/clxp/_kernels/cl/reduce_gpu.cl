@@ -3,9 +3,6 @@
  * whichever makes their loads neighbours. With several chunks the states go to `partial`, and a
  * second pass of the same kernel combines them. */
 
-#define STRING(x) #x
-#define UNROLL_BY(count) _Pragma(STRING(unroll count))
-
 /* Fold every `pace`-th term from `begin` to before `end`. */
 INLINE State fold(BUFFERS, ARGS, const INDEX *base, INDEX begin, INDEX end, int pace)
 {

@@ -19,10 +19,17 @@
 #endif
 typedef struct { FIELDS(DECLARE_FIELD) } State;
 
+/* As in NumPy, a sum starts from +0, but a running sum from its first term: only -0 leaves that. */
+#ifdef RUNNING
+#define NOTHING N(-0.0f)
+#else
+#define NOTHING N(0)
+#endif
+
 INLINE State identity(void)
 {
     State s;
-#define CLEAR(type, mask_type, name) s.name = N(0);
+#define CLEAR(type, mask_type, name) s.name = NOTHING;
     FIELDS(CLEAR)
     return s;
 }

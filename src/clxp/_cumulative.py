@@ -1,0 +1,77 @@
+"""Scans. Each is a node of the graph, so work before and after it joins its kernels."""
+
+from __future__ import annotations
+
+from typing import Final, SupportsIndex
+
+from clxp import _dtypes
+from clxp._arguments import chosen_dtype, pool_of, require_array
+from clxp._array import Array, wrap
+from clxp._dtypes import DType, DTypeLike
+from clxp._fusion.graph import View
+from clxp._fusion.storage import allocate, defer
+from clxp._kernels.operations import Fold, ReductionOp
+from clxp._layout import as_axis, check_shape, dense
+from clxp._manipulation.views import moveaxis, reshape
+from clxp._results import assign
+
+_SUM: Final = ReductionOp("cumulative_sum", "sum.cl", fields=2, defines=("RUNNING",))
+_PROD: Final = ReductionOp("cumulative_prod", "product.cl", fields=2)
+
+
+def _along_last_axis(op: ReductionOp, x: Array, dtype: DType) -> Array:
+    layout, order = x._layout, x._layout.order()
+    result = dense(x.shape, order)
+    if not layout.size:
+        return wrap(allocate(dtype, result, pool_of(x)), result)
+    moving = [axis for axis in order if layout.shape[axis] > 1]
+    fold = Fold(op, dtype, 1, along_rows=not moving or moving[-1] == x.ndim - 1, running=True)
+    return wrap(defer(fold, (View(x._storage.node, layout),), result, pool_of(x)), result)
+
+
+def _scan(
+    op: ReductionOp,
+    x: Array,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None,
+    initial: int | None,
+) -> Array:
+    if not require_array(op.name, x).ndim:
+        x = reshape(x, (1,))
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"{op.name} needs an axis for an array of shape {x.shape}")
+    axis = as_axis(0 if axis is None else axis, x.ndim)
+    wanted = chosen_dtype(dtype, _dtypes.accumulator(x.dtype), pool_of(x))
+    _dtypes.check_cast(x.dtype, wanted)
+    rows = moveaxis(x, axis, -1)
+    if initial is None:
+        return moveaxis(_along_last_axis(op, rows, wanted), -1, axis)
+    layout = dense(check_shape((*rows.shape[:-1], rows.shape[-1] + 1)), rows._layout.order())
+    longer = wrap(allocate(wanted, layout, pool_of(x)), layout)
+    assign(longer[..., :1], initial)
+    assign(longer[..., 1:], _along_last_axis(op, rows, wanted))
+    return moveaxis(longer, -1, axis)
+
+
+def cumulative_sum(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running sums. Integers are added in 64 bits unless `dtype` is given."""
+    return _scan(_SUM, x, axis, dtype, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running products. Integers are multiplied in 64 bits unless `dtype` is given."""
+    return _scan(_PROD, x, axis, dtype, 1 if include_initial else None)

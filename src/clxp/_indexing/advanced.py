@@ -1,0 +1,137 @@
+"""Indexing by arrays of integers and by masks."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any
+
+from numpy.typing import NDArray
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, pool_of, require_writable
+from clxp._array import Array, Operand, view_of
+from clxp._asarray import asarray
+from clxp._elementwise.selection import where
+from clxp._indexing.indices import Index, checked, distance_of, true_indices
+from clxp._indexing.key import Key
+from clxp._indexing.windows import compress, gather, is_last_occurrence, scatter
+from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense, reshaped
+from clxp._manipulation.views import reshape
+from clxp._results import assign, copy_of
+
+
+def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:
+    """Return the key's view with more axes at the arrays' place."""
+    (own_shape, own_strides, offset), place = key.layout, key.place
+    return Layout(
+        check_shape(own_shape[:place] + shape + own_shape[place:]),
+        own_strides[:place] + strides + own_strides[place:],
+        offset,
+    )
+
+
+def _in_place(key: Key, values: Array) -> Array:
+    """Return `values` with trailing axes, so that their own broadcast at the arrays' place."""
+    return reshape(values, values.shape + (1,) * (len(key.layout.shape) - key.place))
+
+
+def _mask(x: Array, given: Array | NDArray[Any], axis: int) -> tuple[Array, Layout]:
+    """Return a mask on the device, and the axes of `x` that it covers."""
+    covered = x._layout.permuted(range(axis, axis + given.ndim))
+    if any(own not in (length, 0) for own, length in zip(given.shape, covered.shape, strict=True)):
+        raise IndexError(
+            f"a mask of shape {given.shape} does not fit shape {x.shape} from axis {axis} on"
+        )
+    usm_type: Any = x.usm_type
+    mask = given if isinstance(given, Array) else asarray(given, device=x.device, usm_type=usm_type)
+    common_pool([x, mask])
+    return mask, covered._replace(shape=mask.shape)
+
+
+def _mask_indices(mask: Array, covered: Layout) -> list[Index]:
+    if (merged := reshaped(covered, (mask.size,))) is not None:
+        mask, covered = reshape(mask, merged.shape), merged
+    return list(map(Index, true_indices(mask), covered.shape, covered.strides))
+
+
+def _is_one_mask(key: Key) -> bool:
+    return len(key.arrays) == 1 and key.arrays[0][0].dtype.kind == "b"
+
+
+def _indices(x: Array, key: Key) -> tuple[list[Index], Shape]:
+    """Return the key's arrays as indices within bounds, and the shape to which they broadcast."""
+    common_pool([x, *[values for values, _ in key.arrays if isinstance(values, Array)]])
+    masks = [_mask(x, values, axis) for values, axis in key.arrays if values.dtype.kind == "b"]
+    integers = [(values, axis) for values, axis in key.arrays if values.dtype.kind != "b"]
+    indices = [index for mask in masks for index in _mask_indices(*mask)]
+    shapes = [index.values.shape for index in indices] + [values.shape for values, _ in integers]
+    try:
+        shape = broadcast_shapes(shapes)
+    except ValueError as error:
+        raise IndexError(f"the index arrays do not agree: {error}") from None
+    if 0 in shape:
+        return [], shape
+    for values, (_, axis) in zip(checked(integers, x.shape, pool_of(x)), integers, strict=True):
+        indices.append(Index(values, x.shape[axis], x._layout.strides[axis]))
+    return indices, shape
+
+
+def read(x: Array, key: Key) -> Array:
+    if _is_one_mask(key) and not key.layout.shape:
+        mask, covered = _mask(x, *key.arrays[0])
+        return compress(mask, view_of(x, covered._replace(offset=key.layout.offset)))[0]
+    indices, shape = _indices(x, key)
+    window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
+    if not window.size:
+        return copy_of(window, layout=dense(window.shape))
+    return gather(window, _in_place(key, distance_of(indices)))
+
+
+def _varies(value: Operand, key: Key, axes: int) -> bool:
+    """Tell whether `value` has its own elements along the `axes` axes that the arrays give."""
+    if not isinstance(value, Array):
+        return False
+    end = max(value.ndim - (len(key.layout.shape) - key.place), 0)
+    return prod(value.shape[max(end - axes, 0) : end]) != 1
+
+
+def _write_under_mask(x: Array, key: Key, value: Operand) -> None:
+    """Write without counting the mask, and so without waiting for the device."""
+    mask, covered = _mask(x, *key.arrays[0])
+    target = view_of(x, _with_axes(key, covered.shape, covered.strides))
+    if isinstance(value, Array):
+        _, strides, offset = broadcast(value._layout, _with_axes(key, (1,), (0,)).shape)
+        strides = strides[: key.place] + (0,) * mask.ndim + strides[key.place + 1 :]
+        value = view_of(value, Layout(target.shape, strides, offset))
+    where(_in_place(key, mask), value, target, out=target)
+
+
+def write(x: Array, key: Key, given: Operand) -> None:
+    require_writable(x)
+    if isinstance(given, Array):
+        common_pool([x, given])
+        value: Operand = given if given.dtype == x.dtype else copy_of(given, x.dtype)
+    else:
+        value = _dtypes.convert_scalar(given, x.dtype)
+    if _is_one_mask(key) and not _varies(value, key, 1):
+        _write_under_mask(x, key, without_leading_ones(value, len(key.layout.shape) + 1))
+        return
+    indices, shape = _indices(x, key)
+    window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
+    value = without_leading_ones(value, window.ndim)
+    if not window.size:
+        assign(window, value)  # Nothing is written, but the shapes must agree.
+        return
+    keep: Operand = True
+    if prod(shape) > 1 and not _is_one_mask(key) and _varies(value, key, len(shape)):
+        table = dense(tuple([index.length for index in indices]))
+        places = [i._replace(stride=s) for i, s in zip(indices, table.strides, strict=True)]
+        keep = _in_place(key, is_last_occurrence(distance_of(places), table.size))
+    scatter(window, _in_place(key, distance_of(indices)), value, keep)
+
+
+def without_leading_ones(value: Operand, ndim: int) -> Operand:
+    """Drop the axes of length one by which an assigned value exceeds `ndim`, as NumPy does."""
+    if isinstance(value, Array) and set(value.shape[: max(value.ndim - ndim, 0)]) == {1}:
+        return view_of(value, value._layout.permuted(range(value.ndim - ndim, value.ndim)))
+    return value

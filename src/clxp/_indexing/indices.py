@@ -1,0 +1,95 @@
+"""Arrays of indices: checking them, and turning them into distances."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+from typing import Any, Final, NamedTuple
+
+from numpy.typing import NDArray
+
+from clxp import _statistical
+from clxp._arguments import pool_of
+from clxp._array import Array
+from clxp._asarray import asarray
+from clxp._dtypes import SIGNED, int64
+from clxp._elementwise.logic import logical_or
+from clxp._indexing.windows import compress
+from clxp._kernels.operations import ElementwiseOp, Result
+from clxp._layout import Shape, dense
+from clxp._results import copy_of, positions, result, source_of
+from clxp._runtime.memory import Pool
+
+_OUTSIDE: Final = ElementwiseOp(
+    "outside", 3, {SIGNED: "TRUTH((a < b) | (a >= c))"}, result=Result.BOOL
+)
+_DISTANCE: Final = ElementwiseOp("distance", 3, {SIGNED: "(a < N(0) ? a + b : a) * c"})
+
+
+class Index(NamedTuple):
+    """Indices along an axis of this length and stride. Negative ones count from its end."""
+
+    values: Array
+    length: int
+    stride: int
+
+
+def out_of_bounds(index: int, axis: int, length: int) -> IndexError:
+    return IndexError(f"index {index} is out of bounds for axis {axis} of length {length}")
+
+
+def _apply(op: ElementwiseOp, values: Array, *numbers: int) -> Array:
+    inputs = [source_of(values, int64), *numbers]
+    return result(op.loops[int64], inputs, dense(values.shape), pool_of(values))
+
+
+def checked(
+    indices: Sequence[tuple[Array | NDArray[Any], int]], shape: Shape, pool: Pool
+) -> list[Array]:
+    """Return private copies of indices along axes of `shape`, if all are within bounds.
+
+    Indices on the device cost one read-back between them.
+    """
+    copies, doubtful, flags = [], [], []
+    usm_type: Any = pool.usm_type
+    for values, axis in indices:
+        length = shape[axis]
+        if isinstance(values, Array):
+            copy = copy_of(values)
+            # A uint64 beyond the range of int64 turns negative.
+            lowest = -length if values.dtype.kind == "i" else 0
+            flags.append(_statistical.any(_apply(_OUTSIDE, copy, lowest, length)))
+            doubtful.append((copy, axis))
+        else:
+            if values.size:
+                _require_within(int(values.min()), int(values.max()), axis, length)
+            copy = asarray(values, dtype=int64, device=pool.backend.device, usm_type=usm_type)
+        copies.append(copy)
+    if flags and bool(reduce(logical_or, flags)):
+        for copy, axis in doubtful:
+            low, high = int(_statistical.min(copy)), int(_statistical.max(copy))
+            _require_within(low, high, axis, shape[axis])
+    return copies
+
+
+def _require_within(low: int, high: int, axis: int, length: int) -> None:
+    if low < -length or high >= length:
+        raise out_of_bounds(high if high >= length else low, axis, length)
+
+
+def distance_of(indices: Sequence[Index]) -> Array:
+    """Return how far from the first element the indices, broadcast together, lead."""
+    return reduce(add, [_apply(_DISTANCE, *index) for index in indices])
+
+
+def true_indices(mask: Array) -> list[Array]:
+    """Return, for each axis, the indices of the true elements in C order."""
+    layout = dense(mask.shape)
+    (flat,) = compress(mask, positions(layout.strides, layout, pool_of(mask)))
+    indices = []
+    for length in reversed(mask.shape[1:]):
+        outer = flat // length
+        indices.append(flat - outer * length)
+        flat = outer
+    return [flat, *reversed(indices)]

@@ -1,0 +1,51 @@
+"""What `x[key]`, `x[key] = value` and `for row in x` do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from clxp import _dtypes
+from clxp._arguments import pool_of
+from clxp._array import Array, Operand, view_of
+from clxp._asarray import asarray
+from clxp._host import asnumpy
+from clxp._indexing import advanced
+from clxp._indexing.key import read_key
+from clxp._layout import dense
+from clxp._results import assign, constant, copy_of
+
+
+def get_item(x: Array, given: Any) -> Array:
+    key = read_key(x._layout, given)
+    if key.arrays:
+        return advanced.read(x, key)
+    return copy_of(view_of(x, key.layout)) if key.copies else view_of(x, key.layout)
+
+
+def _assigned(x: Array, value: Any) -> Operand:
+    if isinstance(value, Array):
+        return value
+    scalar = _dtypes.python_scalar(value)
+    return asarray(value, dtype=x.dtype, device=x.device) if scalar is None else scalar
+
+
+def set_item(x: Array, given: Any, value: Any) -> None:
+    key, operand = read_key(x._layout, given), _assigned(x, value)
+    if key.arrays:
+        advanced.write(x, key, operand)
+    else:
+        target = view_of(x, key.layout)
+        assign(target, advanced.without_leading_ones(operand, target.ndim))
+
+
+def iterate(x: Array, length: int) -> Iterator[Array]:
+    """Yield the rows. A vector is downloaded once, and trusted until something writes to it."""
+    storage, done = x._storage, 0
+    if x.ndim == 1 and not storage.node.exposure:
+        writes, values = storage.writes, asnumpy(x)
+        while done < length and storage.writes == writes:
+            yield constant(values.item(done), x.dtype, dense(()), pool_of(x))
+            done += 1
+    for index in range(done, length):
+        yield get_item(x, index)

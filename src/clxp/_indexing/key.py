@@ -1,0 +1,111 @@
+"""Reading an index key: the view that its integers and slices give, and the arrays in it."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._array import Array
+from clxp._asarray import asarray
+from clxp._indexing.indices import out_of_bounds
+from clxp._layout import Layout, check_shape
+
+
+class Key(NamedTuple):
+    """What a key picks from a layout."""
+
+    #: The view without the axes that arrays index.
+    layout: Layout
+    #: Each array of integers or bools, and the first axis that it indexes.
+    arrays: list[tuple[Array | NDArray[Any], int]]
+    #: Where among the view's axes those of the arrays go.
+    place: int
+    #: Whether reading gives a copy even without arrays, as for one element.
+    copies: bool
+
+
+def _holds_arrays(entry: Any) -> bool:
+    nested = isinstance(entry, list | tuple) and any(map(_holds_arrays, entry))
+    return nested or isinstance(entry, Array)
+
+
+def index_array(given: Any) -> Array | NDArray[Any]:
+    """Return a number or a nested sequence as an array, on the host unless a part is not."""
+    if _holds_arrays(given):
+        return asarray(given)
+    host = np.asarray(given)
+    return host if host.size else host.astype(np.int64)
+
+
+def _entry(entry: Any) -> int | Array | NDArray[Any]:
+    """Return an entry that is no slice as an integer, or as an array of integers or bools."""
+    if isinstance(entry, list | tuple | range | bool | np.bool_):
+        entry = index_array(entry)
+    if isinstance(entry, Array | np.ndarray) and (
+        entry.dtype.kind == "b" or (entry.dtype.kind in "iu" and entry.ndim)
+    ):
+        return entry
+    try:
+        return operator.index(entry)
+    except TypeError:
+        raise IndexError(
+            "an index must be an integer, a slice, None, ... or an array of integers or bools, "
+            f"got {getattr(entry, 'dtype', type(entry).__name__)}"
+        ) from None
+
+
+def _axes_taken(entry: Any) -> int:
+    if type(entry) is int or type(entry) is slice:
+        return 1
+    if entry is None or entry is ...:
+        return 0
+    return int(entry.ndim) if entry.dtype.kind == "b" else 1
+
+
+def read_key(layout: Layout, key: Any) -> Key:
+    given = key if isinstance(key, tuple) else (key,)
+    entries = [e if e is None or e is ... or type(e) in (int, slice) else _entry(e) for e in given]
+    ellipses = sum([entry is ... for entry in entries])
+    if ellipses > 1:
+        raise IndexError("an index can have only one ellipsis")
+    spare = len(layout.shape) - sum(map(_axes_taken, entries))
+    if spare < 0:
+        raise IndexError(f"too many indices for an array of shape {layout.shape}")
+    shape: list[int] = []
+    strides: list[int] = []
+    arrays = []
+    offset, axis = layout.offset, 0
+    # For each integer or array, its number among the entries and the axes of the view before it.
+    picks = []
+    for number, entry in enumerate(entries if ellipses else [*entries, ...]):
+        if entry is None:
+            shape.append(1)
+            strides.append(0)
+        elif entry is ...:
+            shape += layout.shape[axis : axis + spare]
+            strides += layout.strides[axis : axis + spare]
+            axis += spare
+        elif isinstance(entry, slice):
+            picked, stride = range(layout.shape[axis])[entry], layout.strides[axis]
+            shape.append(len(picked))
+            strides.append(stride * picked.step if len(picked) > 1 else stride)
+            offset += stride * picked.start if picked else 0
+            axis += 1
+        elif isinstance(entry, int):
+            length = layout.shape[axis]
+            if not -length <= entry < length:
+                raise out_of_bounds(entry, axis, length)
+            offset += layout.strides[axis] * (entry % length)
+            picks.append((number, len(shape)))
+            axis += 1
+        else:
+            arrays.append((entry, axis))
+            picks.append((number, len(shape)))
+            axis += _axes_taken(entry)
+    # As in NumPy, the arrays' axes stay in place if nothing parts them, and otherwise go first.
+    place = picks[0][1] if picks and picks[-1][0] - picks[0][0] < len(picks) else 0
+    copies = not (shape or ellipses) or any(isinstance(e, Array | np.ndarray) for e in given)
+    return Key(Layout(check_shape(tuple(shape)), tuple(strides), offset), arrays, place, copies)

@@ -1,0 +1,62 @@
+"""Taking elements along one axis."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._arguments import common_pool, not_an_array, pool_of, require_array
+from clxp._array import Array, view_of
+from clxp._indexing.indices import Index, checked, distance_of
+from clxp._indexing.key import index_array
+from clxp._indexing.windows import gather
+from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
+from clxp._manipulation.views import reshape
+
+
+def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
+    indices = given if isinstance(given, Array | np.ndarray) else index_array(given)
+    if indices.dtype.kind == "O":
+        raise not_an_array(function, given, "an array of integers")
+    if indices.dtype.kind not in "iu":
+        raise TypeError(f"{function} needs indices of an integer dtype, got {indices.dtype}")
+    if isinstance(indices, Array):
+        common_pool([x, indices])
+    return indices
+
+
+def take_in_bounds(x: Array, indices: Array, axis: int) -> Array:
+    (shape, strides, offset), after = x._layout, slice(axis + 1, None)
+    window = Layout(
+        check_shape(shape[:axis] + indices.shape + shape[after]),
+        strides[:axis] + (0,) * indices.ndim + strides[after],
+        offset,
+    )
+    distance = distance_of([Index(indices, shape[axis], strides[axis])])
+    return gather(view_of(x, window), reshape(distance, indices.shape + (1,) * len(shape[after])))
+
+
+def take(x: Array, indices: Array, /, *, axis: SupportsIndex | None = None) -> Array:
+    """Return the slices of `x` at `indices` along `axis`, which only a vector may leave out."""
+    if require_array("take", x).ndim != 1 and axis is None:
+        raise ValueError(f"take needs an axis for an array of shape {x.shape}")
+    axis = as_axis(0 if axis is None else axis, x.ndim)
+    (safe,) = checked([(_integers("take", x, indices), axis)], x.shape, pool_of(x))
+    return take_in_bounds(x, safe, axis)
+
+
+def take_along_axis(x: Array, indices: Array, /, *, axis: SupportsIndex = -1) -> Array:
+    """Return elements picked along `axis` by `indices`, whose other axes broadcast with `x`'s."""
+    axis = as_axis(axis, require_array("take_along_axis", x).ndim)
+    given, (shape, strides, offset) = _integers("take_along_axis", x, indices), x._layout
+    if given.ndim != x.ndim:
+        raise ValueError(
+            f"take_along_axis needs indices with the axes of {shape}, got {given.shape}"
+        )
+    first = Layout((*shape[:axis], 1, *shape[axis + 1 :]), strides, offset)
+    picked = broadcast_shapes([first.shape, given.shape])
+    window = broadcast(first, picked)
+    (safe,) = checked([(given, axis)], shape, pool_of(x))
+    return gather(view_of(x, window), distance_of([Index(safe, shape[axis], strides[axis])]))

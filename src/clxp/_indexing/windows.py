@@ -1,0 +1,104 @@
+"""Reads and writes at computed places: what all indexing by arrays comes down to.
+
+A window is a view, and a distance says how far from each of its elements the real one lies,
+counted in elements of the storage. Nothing here checks bounds.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, pool_of
+from clxp._array import Array, Operand, view_of, wrap
+from clxp._cumulative import cumulative_sum
+from clxp._dtypes import bool_, int32, int64
+from clxp._fusion.barrier import write_windowed
+from clxp._fusion.storage import allocate, defer_windowed
+from clxp._kernels.operations import Cost, WindowOp
+from clxp._layout import Layout, Shape, dense
+from clxp._manipulation.views import reshape
+from clxp._results import constant, copy_of, counting, source_of
+from clxp._sorting import sort_last_axis
+from clxp._statistical import count_nonzero
+
+_GATHER: Final = WindowOp("gather", (int64,))
+_SEARCH: Final = WindowOp("search", (None, int64, bool_), int64, cost=Cost.HEAVY)
+_SCATTER: Final = WindowOp("scatter", (int64, None, bool_), writes=True)
+_RAISE: Final = WindowOp("raise", (int64, None, bool_), writes=True)
+
+# Repeated places are found with a table of all places, unless that is far larger than the indices.
+_TABLE_PER_INDEX: Final = 16
+_SMALL_TABLE: Final = 1 << 16
+
+
+def _read(op: WindowOp, window: Array, *operands: Operand) -> Array:
+    loop, layout = op.loops[window.dtype], dense(window.shape)
+    pool = common_pool([window, *[x for x in operands if isinstance(x, Array)]])
+    if not layout.size:
+        return wrap(allocate(loop.output, layout, pool), layout)
+    inputs = list(map(source_of, operands, loop.inputs[1:]))
+    return wrap(defer_windowed(loop, window._storage, window._layout, inputs, pool), layout)
+
+
+def _write(op: WindowOp, window: Array, *operands: Operand) -> None:
+    loop = op.loops[window.dtype]
+    inputs = list(map(source_of, operands, loop.inputs[1:]))
+    if window.size:
+        write_windowed(window._storage, window._layout, loop, inputs)
+
+
+def start_of(x: Array, shape: Shape, shift: int = 0) -> Array:
+    """Return the window of `shape` that stays at the first element of `x`, moved by `shift`."""
+    return view_of(x, Layout(shape, (0,) * len(shape), x._layout.offset + shift))
+
+
+def gather(window: Array, distance: Array) -> Array:
+    """Return the elements at `distance`, which broadcasts to the window's shape."""
+    return _read(_GATHER, window, distance)
+
+
+def scatter(window: Array, distance: Array, value: Operand, keep: Operand = True) -> None:
+    """Write `value` at `distance` where `keep` holds. No place may get two different values."""
+    _write(_SCATTER, window, distance, value, keep)
+
+
+def search(ordered: Array, values: Array, *, right: bool) -> Array:
+    """Count the elements of a sorted vector that precede each value, or do not follow it."""
+    if not ordered.size:
+        return constant(0, int64, dense(values.shape), common_pool([ordered, values]))
+    if ordered._layout.strides != (1,):
+        ordered = copy_of(ordered, layout=dense(ordered.shape))
+    return _read(_SEARCH, start_of(ordered, values.shape), values, ordered.size, right)
+
+
+def compress(mask: Array, *arrays: Array) -> list[Array]:
+    """Return, in C order, the elements of each array where `mask`, of the same shape, is true."""
+    # As a copy, the mask cannot change between being counted and being followed.
+    flat = reshape(copy_of(mask, bool_, dense(mask.shape)), (-1,))
+    layout = dense((int(count_nonzero(flat)),))
+    counter = int32 if flat.size < 2**31 else int64
+    results = []
+    for x in arrays:
+        kept = wrap(allocate(x.dtype, layout, common_pool([x, mask])), layout)
+        if kept.size:
+            # The running count, which starts at one, is computed in the kernel that writes.
+            window, values = start_of(kept, flat.shape, -1), reshape(x, (-1,))
+            scatter(window, cumulative_sum(flat, dtype=counter), values, flat)
+        results.append(kept)
+    return results
+
+
+def is_last_occurrence(places: Array, bound: int) -> Array:
+    """Tell which of `places`, all from 0 to before `bound`, do not come up again in C order."""
+    flat, pool = reshape(places, (-1,)), pool_of(places)
+    if bound <= _TABLE_PER_INDEX * flat.size + _SMALL_TABLE and flat.size < 2**31:
+        table = start_of(wrap(allocate(int32, dense((bound,)), pool), dense((bound,))), flat.shape)
+        turns = copy_of(counting(flat.size, pool), int32)
+        scatter(table, flat, 0)
+        _write(_RAISE, table, flat, turns, True)
+        return reshape(gather(table, flat) == turns, places.shape)
+    ordered, origins = sort_last_axis(flat, values=True, positions=True)
+    last = constant(True, _dtypes.bool_, dense(flat.shape), pool)
+    scatter(start_of(last, (flat.size - 1,)), origins[:-1], False, ordered[:-1] == ordered[1:])
+    return reshape(last, places.shape)

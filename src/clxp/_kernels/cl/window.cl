@@ -1,0 +1,107 @@
+/* Reaching memory at computed distances. Lane l of a window is at position `at + l * stride`, and
+ * only `count` lanes from `first` on may be followed. */
+typedef struct {
+    __global S *data;
+    long at, stride;
+    int first, count;
+} NAME(window);
+
+#if WIDTH == 1
+
+INLINE T NAME(window_gather)(NAME(window) w, long distance)
+{
+    return NAME(loaded)(w.data[w.at + distance]);
+}
+
+#define EACH_KEPT(statement)                  \
+    if (keep) {                               \
+        __global S *p = w.data + (w.at + distance); \
+        const S x = value;                    \
+        statement;                            \
+    }
+#define FIRST_LANE(x) x
+
+#else
+
+INLINE T NAME(window_gather)(NAME(window) w, long16 distance)
+{
+    if (w.count == WIDTH && all(distance == (long16)distance.s0))
+        return NAME(load)(w.data, w.at + distance.s0, w.stride, 0, WIDTH);
+    long at[WIDTH];
+    vstore16(w.at + LANE_NUMBERS * w.stride + distance, 0, at);
+    S lanes[WIDTH];
+    if (__builtin_expect(w.count == WIDTH, 1)) {
+#pragma unroll
+        for (int l = 0; l < WIDTH; ++l)
+            lanes[l] = w.data[at[l]];
+    } else {
+#pragma unroll 1
+        for (int l = 0; l < WIDTH; ++l)
+            lanes[l] = w.data[at[clamp(l, w.first, w.first + w.count - 1)]];
+    }
+    return NAME(loaded)(NAME(from_lanes)(lanes));
+}
+
+/* The kept lanes are listed first, since a branch per lane would often be mispredicted. */
+#define EACH_KEPT(statement)                                      \
+    long at[WIDTH];                                               \
+    uchar kept[WIDTH], listed[WIDTH];                             \
+    S lanes[WIDTH];                                               \
+    vstore16(w.at + LANE_NUMBERS * w.stride + distance, 0, at);   \
+    vstore16(keep, 0, kept);                                      \
+    NAME(to_lanes)(value, lanes);                                 \
+    int length = 0;                                               \
+    for (int l = w.first; l < w.first + w.count; length += kept[l++]) \
+        listed[length] = l;                                       \
+    for (int k = 0; k < length; ++k) {                            \
+        __global S *p = w.data + at[listed[k]];                   \
+        const S x = lanes[listed[k]];                             \
+        statement;                                                \
+    }
+#define FIRST_LANE(x) x.s0
+
+#endif
+
+INLINE T NAME(window_scatter)(NAME(window) w, VECTOR(long) distance, T value, VECTOR(uchar) keep)
+{
+    EACH_KEPT(*p = x)
+    return value;
+}
+
+#if KIND == KIND_SIGNED && BITS == 32
+INLINE T NAME(window_raise)(NAME(window) w, VECTOR(long) distance, T value, VECTOR(uchar) keep)
+{
+    EACH_KEPT(atomic_max(p, x))
+    return value;
+}
+#endif
+
+/* The order of sorting, in which NaN comes last, and the real part decides first. */
+INLINE VECTOR(long) NAME(precedes)(T a, T b)
+{
+#if KIND == KIND_COMPLEX
+    const VECTOR(SIGNED) less = (a.x < b.x) | ((a.x == b.x) & (a.y < b.y));
+    return CONVERT(long, (less | (b.x != b.x) | (b.y != b.y)) & (a.x == a.x) & (a.y == a.y));
+#else
+    return CONVERT(long, (a < b) | ((b != b) & (a == a)));
+#endif
+}
+
+/* Count the sorted elements that precede `value` or, with `right`, do not follow it. Their number
+ * is the same for all lanes, and not zero. */
+INLINE VECTOR(long) NAME(window_search)(NAME(window) w, T value, VECTOR(long) length,
+                                        VECTOR(uchar) right)
+{
+    VECTOR(long) low = 0;
+    for (long left = FIRST_LANE(length); left > 0;) {
+        const long step = (left + 1) / 2;
+        const T probe = NAME(window_gather)(w, low + (step - 1));
+        const VECTOR(long) passed =
+            FIRST_LANE(right) ? !NAME(precedes)(value, probe) : NAME(precedes)(probe, value);
+        low += passed ? (VECTOR(long))step : (VECTOR(long))0;
+        left -= step;
+    }
+    return low;
+}
+
+#undef EACH_KEPT

@@ -1,0 +1,70 @@
+"""Kernels that are written by hand, and work on stored buffers."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from clxp._dtypes import DType
+from clxp._kernels.c_types import cl_file, defines, in_dtype
+from clxp._kernels.program import device_macros
+from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.memory import Buffer
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """Files in `cl/` whose kernels each take buffers and then `const Args args`.
+
+    `Args` is a struct with a `long` for each of `fields`. The files may use the macros of
+    `prelude.cl` and `dtype.cl`, with scalar values unless the macro `WIDTH` is given.
+    """
+
+    files: tuple[str, ...]
+    fields: tuple[str, ...]
+
+    def built_for(self, backend: Backend, dtype: DType, **macros: int | str) -> BuiltRoutine:
+        key = (self, dtype, *macros.items())
+        built: BuiltRoutine | None = backend.programs.get(key)
+        if built is None:
+            built = backend.programs[key] = BuiltRoutine(backend, self, dtype, macros)
+        return built
+
+
+class BuiltRoutine:
+    """The kernels of a routine for one backend, dtype and set of macros."""
+
+    def __init__(
+        self, backend: Backend, routine: Routine, dtype: DType, macros: Mapping[str, int | str]
+    ) -> None:
+        parts = [
+            defines({"WIDTH": 1, **device_macros(backend), **macros}),
+            cl_file("prelude.cl"),
+            f"typedef struct {{ long {', '.join(routine.fields)}; }} Args;",
+            in_dtype(dtype, map(cl_file, ("dtype.cl", *routine.files))),
+        ]
+        self._backend = backend
+        self._dtype = dtype
+        self._program = backend.compiler.build("\n".join(parts))
+        self._zeros = dict.fromkeys(routine.fields, 0)
+        self._struct = struct.Struct(f"{len(routine.fields)}q")
+        self._kernels: dict[str, Kernel] = {}
+
+    def launch(
+        self,
+        name: str,
+        groups: int,
+        group_size: int,
+        buffers: Sequence[Buffer | None],
+        **fields: int,
+    ) -> None:
+        """Enqueue a kernel, with the lock held. Fields that are not given are zero."""
+        kernel = self._kernels.get(name)
+        if kernel is None:
+            label = f"{name} -> {self._dtype}"
+            kernel = self._kernels[name] = Kernel(
+                self._backend, self._program, name, label, len(buffers), self._struct.size
+            )
+        values = (self._zeros | fields).values()
+        kernel.launch(groups, group_size, buffers, self._struct.pack(*values))

@@ -1,0 +1,120 @@
+"""Planning the launch of a scan. As for a reduction, the order of its terms follows from counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from clxp._kernels import expression as ex
+from clxp._kernels import tiling
+from clxp._kernels.operations import Fold
+from clxp._kernels.program import (
+    Launch,
+    Loops,
+    Spec,
+    Template,
+    count,
+    needs_wide_index,
+    padded,
+    program_for,
+    vector_width,
+)
+from clxp._kernels.reduce import cpu_along_rows, state_bytes
+from clxp._kernels.tiling import ceil_div, log2, power_of_two_above, round_up
+from clxp._layout import Shape, merge_axes
+from clxp._runtime.backend import Backend
+
+_SPLITTING: Final = ("totals_only", "chunk", "chunks", "tiles")
+_CPU: Final = Template(
+    "scan", "cpu", (*_SPLITTING, "rows", "tile_height", "tile_width", "tiles_across"), scratch=True
+)
+_GPU: Final = Template("scan", "gpu", (*_SPLITTING, "results", "lanes", "lane_shift"), scratch=True)
+
+_CPU_TILE_WIDTH: Final = 1024
+_GPU_GROUPS_PER_UNIT: Final = 16
+# The consecutive terms that a work-item takes at once.
+_GPU_ITEM_BYTES: Final = 64
+_GPU_MOST_TERMS_PER_ITEM: Final = 16
+_GPU_COLUMNS: Final = 32
+_GPU_UNROLL: Final = 8
+
+
+def _cpu_settings(
+    backend: Backend, fold: Fold, kept: Loops, terms: int, along_rows: bool
+) -> dict[str, int]:
+    units, rows, columns = backend.limits.compute_units, count(kept[:-1]), kept[-1][0]
+    items = min(8 * units, ceil_div(rows * columns * terms, tiling.CPU_GRAIN))
+    per_item = ceil_div(rows * columns, items)
+    if along_rows:
+        # Results that interleave in memory stay together, or threads would share cache lines.
+        per_item = per_item if fold.along_rows else rows * columns
+        width = min(columns, per_item)
+    else:
+        width = round_up(min(columns, _CPU_TILE_WIDTH), vector_width(backend))
+    tiles, settings = tiling.cpu_tiles(rows, columns, max(1, per_item // width), width)
+    chunks = 1 if tiles >= units else ceil_div(items, tiles)
+    return settings | {"tiles": tiles, "chunk": round_up(ceil_div(terms, chunks), 256)}
+
+
+def _gpu_settings(
+    backend: Backend, fold: Fold, results: int, terms: int, group_size: int, per_item: int
+) -> dict[str, int]:
+    """A group scans `group_size // lanes` rows at once, with `lanes` work-items each."""
+    side_by_side = 1 if fold.along_rows else min(power_of_two_above(results), _GPU_COLUMNS)
+    lanes = min(power_of_two_above(ceil_div(terms, per_item)), ceil_div(group_size, side_by_side))
+    tiles = ceil_div(results, group_size // lanes)
+    # Chunks cost a second reading of the terms, so they are for rows too few to fill the device.
+    groups = _GPU_GROUPS_PER_UNIT * backend.limits.compute_units
+    chunks = 1 if 4 * tiles >= groups else groups // tiles
+    return {
+        "results": results,
+        "lanes": lanes,
+        "lane_shift": 0 if fold.along_rows else log2(group_size // lanes),
+        "tiles": tiles,
+        "chunk": round_up(ceil_div(terms, chunks), lanes * per_item),
+    }
+
+
+def plan_scan(
+    backend: Backend,
+    expression: ex.Expression,
+    fold: Fold,
+    shape: Shape,
+    strides: Sequence[Sequence[int]],
+    codes: Sequence[int],
+) -> Launch:
+    """Plan `expression` over `shape`, along whose last axis it scans."""
+    generic, terms = ex.is_generic(expression), shape[-1]
+    order = sorted(range(len(shape) - 1), key=lambda axis: -abs(strides[-1][axis]))
+    kept = merge_axes(shape, strides, order)
+    if backend.style == "cpu":
+        kept = tiling.with_long_inner_loop(kept)
+    kept = padded(kept, tiling.compiled_rank(kept, generic), len(strides))
+    loops = [*kept, (terms, tuple([access[-1] for access in strides]))]
+    results, axis = count(kept), len(kept)
+
+    if backend.style == "cpu":
+        template, group_size = _CPU, 1
+        along_rows = cpu_along_rows(fold, results, terms)
+        settings = _cpu_settings(backend, fold, kept, terms, along_rows)
+        axis -= not along_rows
+        macros = {"ALONG_ROWS": int(along_rows), "TILE_WIDTH": _CPU_TILE_WIDTH}
+    else:
+        per_item = min(_GPU_ITEM_BYTES // fold.dtype.itemsize, _GPU_MOST_TERMS_PER_ITEM)
+        local_bytes = (per_item + 1) * fold.dtype.itemsize + state_bytes(fold)
+        template, group_size = _GPU, tiling.gpu_group_size(backend, local_bytes)
+        settings = _gpu_settings(backend, fold, results, terms, group_size, per_item)
+        unroll = 1 if generic else _GPU_UNROLL
+        macros = {"GROUP_SIZE": group_size, "ITEMS": per_item, "UNROLL": unroll}
+    macros |= {"KEPT": len(kept), "EACH_AXIS": axis, "THEN_AXIS": axis}
+
+    tiles, chunks = settings["tiles"], ceil_div(terms, settings["chunk"])
+    settings |= {"chunks": chunks, "totals_only": 0}
+    passes, scratch_bytes = [(tiles * chunks, settings)], 0
+    if chunks > 1:
+        passes.insert(0, (tiles * (chunks - 1), settings | {"totals_only": 1}))
+        scratch_bytes = results * chunks * vector_width(backend) * state_bytes(fold)
+    classes = tuple([tiling.stride_class(stride, generic) for stride in loops[axis][1]])
+    wide = needs_wide_index(backend, loops)
+    spec = Spec(template, expression, len(loops), classes, wide, tuple(macros.items()))
+    return Launch(program_for(backend, spec), loops, codes, passes, group_size, scratch_bytes)

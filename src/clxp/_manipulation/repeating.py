@@ -1,0 +1,113 @@
+"""Repeating and rotating elements. The results stay pending."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, pool_of, require_array
+from clxp._array import Array, view_of
+from clxp._asarray import asarray
+from clxp._cumulative import cumulative_sum
+from clxp._elementwise.selection import where
+from clxp._indexing.take import take_in_bounds
+from clxp._indexing.windows import gather, search
+from clxp._layout import (
+    Axes,
+    Layout,
+    Shape,
+    ShapeLike,
+    as_axis,
+    as_index,
+    as_indices,
+    check_shape,
+    dense,
+)
+from clxp._manipulation.views import reshape
+from clxp._results import copy_of, counting, positions
+from clxp._statistical import min as least
+
+
+def _walked(x: Array, loops: Sequence[tuple[int, int]], shape: Shape) -> Array:
+    """Return, in `shape`, the elements that nested loops of these lengths and strides meet."""
+    lengths = tuple([length for length, _ in loops if length != 1])
+    strides = tuple([stride for length, stride in loops if length != 1])
+    layout = dense(check_shape(shape))
+    walk = view_of(x, Layout(lengths, strides, x._layout.offset))
+    return view_of(copy_of(walk, layout=dense(lengths)), layout)
+
+
+def tile(x: Array, repetitions: ShapeLike, /) -> Array:
+    """Return the whole of `x` repeated along each axis."""
+    shape, strides, _ = require_array("tile", x)._layout
+    counts = as_indices(repetitions, "repetitions")
+    if min(counts, default=0) < 0:
+        raise ValueError(f"repetitions must not be negative, got {counts}")
+    counts = (1,) * (x.ndim - len(counts)) + counts
+    axes = [(1, 0)] * (len(counts) - x.ndim) + list(zip(shape, strides, strict=True))
+    pairs = list(zip(counts, axes, strict=True))
+    loops = [loop for count, own in pairs for loop in ((count, 0), own)]
+    return _walked(x, loops, tuple([count * length for count, (length, _) in pairs]))
+
+
+def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
+    if counts.shape != (x.shape[axis],):
+        raise ValueError(f"repeats of shape {counts.shape} do not fit {x.shape[axis]} elements")
+    if not counts.size:
+        return copy_of(x)
+    counts = copy_of(counts, _dtypes.int64)
+    ends = cumulative_sum(counts)
+    # One read-back brings the total, or else the news of a negative count or of an overflow.
+    total = int(where((least(counts) < 0) | (least(ends) < 0), -1, ends[-1]))
+    if total < 0:
+        raise ValueError("repeats must not be negative, and their sum must fit int64")
+    return take_in_bounds(x, search(ends, counting(total, pool_of(x)), right=True), axis)
+
+
+def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = None) -> Array:
+    """Return each element repeated along `axis`, or in the flattened array."""
+    require_array("repeat", x)
+    if axis is None or not x.ndim:
+        x = reshape(x, (-1,))
+    axis = as_axis(0 if axis is None else axis, x.ndim)
+    if isinstance(repeats, list | tuple | range | np.ndarray):
+        repeats = asarray(repeats, dtype=None if np.size(repeats) else int, device=x.device)
+    if isinstance(repeats, Array):
+        common_pool([x, repeats])
+        if repeats.dtype.kind not in "biu":
+            raise TypeError(f"repeats must be integers, got {repeats.dtype}")
+        if repeats.shape not in ((), (1,)):
+            return _repeat_unevenly(x, repeats, axis)
+        repeats = repeats.item()
+    count = as_index(repeats, "repeats")
+    if count < 0:
+        raise ValueError(f"repeats must not be negative, got {count}")
+    loops = list(zip(x.shape, x._layout.strides, strict=True))
+    loops.insert(axis + 1, (count, 0))
+    return _walked(x, loops, (*x.shape[:axis], x.shape[axis] * count, *x.shape[axis + 1 :]))
+
+
+def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
+    """Shift elements along axes, or in the flattened array. Those that fall off come round."""
+    require_array("roll", x)
+    shifts = as_indices(shift, "shift")
+    if axis is None:
+        return reshape(roll(reshape(x, (-1,)), shifts, axis=0), x.shape)
+    axes = [as_axis(given, x.ndim) for given in as_indices(axis, "axis")]
+    if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
+        raise ValueError(f"roll needs one shift per axis, got shift {shift} and axis {axis}")
+    totals = [0] * x.ndim
+    for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
+        totals[axes[number % len(axes)]] += shifts[number % len(shifts)]
+
+    distance = None
+    for own, (total, length, stride) in enumerate(zip(totals, *x._layout[:2], strict=True)):
+        if length and (step := total % length):
+            along = dense((length,) + (1,) * (x.ndim - 1 - own))
+            index = positions(along.strides, along, pool_of(x))
+            part = where(index < step, (length - step) * stride, -step * stride)
+            distance = part if distance is None else distance + part
+    return copy_of(x) if distance is None else gather(x, distance)

@@ -1,0 +1,63 @@
+"""Finding elements."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, pool_of, require_array
+from clxp._array import Array
+from clxp._indexing.indices import true_indices
+from clxp._indexing.take import take
+from clxp._indexing.windows import search
+from clxp._layout import dense
+from clxp._results import constant, copy_of
+
+
+def nonzero(x: Array, /) -> tuple[Array, ...]:
+    """Return, for each axis, the indices of the elements that are not zero, in C order."""
+    if not require_array("nonzero", x).ndim:
+        raise ValueError("nonzero needs at least one dimension, got a 0-d array")
+    return tuple(true_indices(x))
+
+
+def _search_scalar(ordered: Array, value: _dtypes.Scalar, right: bool) -> Array:
+    pool = pool_of(ordered)
+    dtype = _dtypes.promote_with_scalar(ordered.dtype, value, pool.has_float64)
+    if dtype.kind in _dtypes.INTEGRAL and isinstance(value, int):
+        low, high = _dtypes.bounds(dtype)
+        if not low <= value <= high:
+            return constant(ordered.size * (value > high), _dtypes.int64, dense(()), pool)
+    return _search_array(ordered, constant(value, dtype, dense(()), pool), right)
+
+
+def _search_array(ordered: Array, values: Array, right: bool) -> Array:
+    pool = common_pool([ordered, values])
+    dtype = _dtypes.narrow(_dtypes.promote((ordered.dtype, values.dtype)), pool.has_float64)
+    if dtype.kind == "c":
+        raise TypeError(f"searchsorted is not defined for {dtype}, which has no order")
+    ordered, values = (x if x.dtype == dtype else copy_of(x, dtype) for x in (ordered, values))
+    return search(ordered, values, right=right)
+
+
+def searchsorted(
+    x1: Array,
+    x2: Array | float,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: Array | None = None,
+) -> Array:
+    """Return where each of `x2` would go in the sorted vector `x1`, or in `x1[sorter]`."""
+    if require_array("searchsorted", x1).ndim != 1:
+        raise ValueError(f"searchsorted searches a one-dimensional array, got shape {x1.shape}")
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right', got {side!r}")
+    if sorter is not None:
+        ordered = take(x1, sorter)
+        if ordered.shape != x1.shape:
+            raise ValueError(f"sorter must have shape {x1.shape}, got {ordered.shape}")
+        x1 = ordered
+    if (scalar := _dtypes.python_scalar(x2)) is not None:
+        return _search_scalar(x1, scalar, side == "right")
+    return _search_array(x1, require_array("searchsorted", x2), side == "right")

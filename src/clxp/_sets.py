@@ -1,0 +1,128 @@
+"""Sets. Unique values come sorted, and each NaN is a value of its own."""
+
+from __future__ import annotations
+
+from math import nan
+from typing import NamedTuple
+
+from clxp import _dtypes, _statistical
+from clxp._arguments import common_pool, pool_of, require_array
+from clxp._array import Array, Operand, wrap
+from clxp._cumulative import cumulative_sum
+from clxp._elementwise.comparison import equal
+from clxp._elementwise.floating import imag, isnan, real
+from clxp._elementwise.selection import minimum, where
+from clxp._fusion.storage import allocate
+from clxp._indexing.take import take_in_bounds
+from clxp._indexing.windows import compress, scatter, search, start_of
+from clxp._layout import dense
+from clxp._manipulation.differences import diff
+from clxp._manipulation.views import reshape
+from clxp._results import constant, copy_of, counting
+from clxp._sorting import sort_last_axis
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _sorted(flat: Array, *, positions: bool) -> list[Array]:
+    """Return a vector in order and, with `positions`, where each element was."""
+    if flat.dtype.kind != "c":
+        return sort_last_axis(flat, values=True, positions=positions)
+    (by_imag,) = sort_last_axis(imag(flat), values=False, positions=True)
+    reals = take_in_bounds(where(isnan(flat), nan, real(flat)), by_imag, 0)
+    (by_real,) = sort_last_axis(reals, values=False, positions=True)
+    origins = take_in_bounds(by_imag, by_real, 0)
+    return [take_in_bounds(flat, origins, 0), origins]
+
+
+class _Runs:
+    """The runs of equal elements in a sorted copy of an array."""
+
+    def __init__(self, function: str, x: Array, *, positions: bool) -> None:
+        self._x = require_array(function, x)
+        ordered, *self._origins = _sorted(reshape(x, (-1,)), positions=positions)
+        layout = dense(ordered.shape)
+        self._opens = wrap(allocate(_dtypes.bool_, layout, pool_of(x)), layout)
+        self._opens[:1] = True
+        self._opens[1:] = ordered[1:] != ordered[:-1]
+        (self._starts,) = compress(self._opens, counting(x.size, pool_of(x)))
+        self.values = take_in_bounds(ordered, self._starts, 0)
+
+    def counts(self) -> Array:
+        return diff(self._starts, append=self._x.size)
+
+    def indices(self) -> Array:
+        return copy_of(take_in_bounds(self._origins[0], self._starts, 0), _dtypes.int64)
+
+    def inverse_indices(self) -> Array:
+        layout = dense(self._x.shape)
+        inverse = wrap(allocate(_dtypes.int64, layout, pool_of(self._x)), layout)
+        window = start_of(inverse, self._opens.shape)
+        scatter(window, self._origins[0], cumulative_sum(self._opens) - 1)
+        return inverse
+
+
+def unique_all(x: Array, /) -> UniqueAllResult:
+    """Return the unique values, their first indices, the inverse indices and the counts."""
+    runs = _Runs("unique_all", x, positions=True)
+    return UniqueAllResult(runs.values, runs.indices(), runs.inverse_indices(), runs.counts())
+
+
+def unique_counts(x: Array, /) -> UniqueCountsResult:
+    """Return the unique values, and how often each occurs."""
+    runs = _Runs("unique_counts", x, positions=False)
+    return UniqueCountsResult(runs.values, runs.counts())
+
+
+def unique_inverse(x: Array, /) -> UniqueInverseResult:
+    """Return the unique values, and the indices into them that rebuild `x`."""
+    runs = _Runs("unique_inverse", x, positions=True)
+    return UniqueInverseResult(runs.values, runs.inverse_indices())
+
+
+def unique_values(x: Array, /) -> Array:
+    """Return the unique values in order. Each NaN counts as one of its own."""
+    return _Runs("unique_values", x, positions=False).values
+
+
+def _is_member(x: Array, members: Array) -> Array:
+    pool = common_pool([x, members])
+    if not members.size:
+        return constant(False, _dtypes.bool_, dense(x.shape), pool)
+    dtype = _dtypes.narrow(_dtypes.promote((x.dtype, members.dtype)), pool.has_float64)
+    if x.dtype.kind in _dtypes.INTEGRAL and members.dtype.kind in _dtypes.INTEGRAL:
+        # A value that wraps in this cast finds a candidate, which the exact comparison rejects.
+        dtype = members.dtype
+    flat = reshape(members, (-1,))
+    ordered = _sorted(flat if flat.dtype == dtype else copy_of(flat, dtype), positions=False)[0]
+    places = search(ordered, copy_of(x, dtype), right=False)
+    return equal(take_in_bounds(ordered, minimum(places, ordered.size - 1), 0), x)
+
+
+def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
+    """Tell for each element of `x1` whether it equals an element of `x2`."""
+    if isinstance(x1, Array) and isinstance(x2, Array):
+        found = _is_member(x1, x2)
+    else:
+        for operand in (x1, x2):
+            if _dtypes.python_scalar(operand) is None:
+                require_array("isin", operand)
+        if not isinstance(x1, Array):
+            require_array("isin", x2)
+        found = equal(x1, x2) if isinstance(x1, Array) else _statistical.any(equal(x1, x2))
+    return ~found if invert else found
