@@ -34,7 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         write_json(args.json, results, plan, device)
     if args.junit:
         write_junit(args.junit, results)
-    return 1 if results.problem() else 0
+    problem = results.problem(args.accept)
+    if results.problem() and not problem:
+        print("Every failure is one that --accept names, so the exit status is 0.")
+    return 1 if problem else 0
 
 
 def _parse_arguments(argv: list[str]) -> argparse.Namespace:
@@ -57,6 +60,14 @@ def _parse_arguments(argv: list[str]) -> argparse.Namespace:
     add("--workers", type=int, default=1, metavar="N", help="processes to run in (default: 1)")
     for option, text in (("--chapters", "run only these"), ("--without", "leave these out")):
         add(option, nargs="+", action="extend", choices=CHAPTERS, metavar="CHAPTER", help=text)
+    add(
+        "--accept",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="TEST",
+        help="tests whose failure is reported as such, but leaves the exit status 0",
+    )
     add("--junit", type=Path, metavar="FILE", help="also save the results as JUnit XML")
     add("--json", type=Path, metavar="FILE", help="also save the results, device and options")
 

@@ -1,7 +1,7 @@
 """What became of each test, and whether that makes a successful run."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -44,16 +44,17 @@ class Results:
             chapters[test.chapter].append(test)
         return {chapter: tests for chapter, tests in chapters.items() if tests}
 
-    def problem(self) -> str | None:
-        """Say why the run is no success, if it is none."""
+    def problem(self, accepted: Container[str] = ()) -> str | None:
+        """Say why the run is no success, if it is none. `accepted` names test functions."""
         total = count(self.tests)
-        if total[Outcome.FAILED]:
-            return f"{total[Outcome.FAILED]} failed"
+        failed = [test.id for test in self.tests if test.outcome is Outcome.FAILED]
+        if unexpected := [name for name in failed if name.rpartition("::")[2] not in accepted]:
+            return f"{len(unexpected)} failed"
         if not total[Outcome.PASSED] + total[Outcome.XFAILED]:
             return "no test ran"
         if total[Outcome.NOT_RUN]:
             return f"{total[Outcome.NOT_RUN]} did not run"
-        if self.pytest_status:
+        if self.pytest_status not in (0, 1 if failed else 0):
             return f"pytest exited with status {self.pytest_status}"
         return None
 

@@ -1,5 +1,8 @@
 import functools
+import math
 import os
+import random
+from collections import defaultdict
 from unittest import mock
 
 import numpy as np
@@ -7,6 +10,29 @@ import pyopencl as cl
 import pytest
 
 import clxp
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--one-in",
+        type=int,
+        default=1,
+        metavar="N",
+        help="run every test, but only one in N of its parameter sets",
+    )
+    parser.addoption("--draw", default="", help="any text; each picks other parameter sets")
+
+
+def pytest_collection_modifyitems(config, items):
+    share, draw = config.getoption("--one-in"), config.getoption("--draw")
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    kept = set()
+    for name, group in cases.items():
+        kept.update(random.Random(draw + name).sample(group, math.ceil(len(group) / share)))
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
 
 
 @pytest.fixture

@@ -248,3 +248,11 @@ def test_mapping_host_visible_memory_moves_no_bytes(usm_type):
         mapped += 1
     assert (p.bytes_to_host, p.bytes_to_device) == (0, 0)
     check(x, np.arange(1, 100_001))
+
+
+def test_formatting_and_membership():
+    assert f"{xp.asarray(1.5):.2f} {xp.asarray(7):>3} {xp.arange(2)}" == "1.50   7 [0 1]"
+    with pytest.raises(TypeError, match="0-d"):
+        format(xp.ones(2), ".2f")
+    assert 3 in xp.asarray([[1, 2], [3, 4]])
+    assert 5 not in xp.asarray([[1, 2], [3, 4]])

@@ -306,3 +306,8 @@ def test_meshgrid_returns_independent_arrays():
     check(rows, [[0, 0], [1, 1]], "int64")
     with pytest.raises(ValueError):
         xp.meshgrid(x, x, indexing="yx")
+
+
+def test_a_sequence_as_fill_value_is_read_in_the_wanted_dtype():
+    check(xp.full(2, [2**63, 2], dtype="u8"), [2**63, 2], "uint64")
+    check(xp.full_like(xp.zeros(2, dtype="u8"), [2**63, 2]), [2**63, 2], "uint64")

@@ -13,7 +13,7 @@ from clxp._fusion.storage import allocate, defer
 from clxp._kernels.operations import Fold, ReductionOp
 from clxp._layout import as_axis, check_shape, dense
 from clxp._manipulation.views import moveaxis, reshape
-from clxp._results import assign
+from clxp._results import assign, temporary
 
 _SUM: Final = ReductionOp("cumulative_sum", "sum.cl", fields=2, defines=("RUNNING",))
 _PROD: Final = ReductionOp("cumulative_prod", "product.cl", fields=2)
@@ -49,7 +49,7 @@ def _scan(
     layout = dense(check_shape((*rows.shape[:-1], rows.shape[-1] + 1)), rows._layout.order())
     longer = wrap(allocate(wanted, layout, pool_of(x)), layout)
     assign(longer[..., :1], initial)
-    assign(longer[..., 1:], _along_last_axis(op, rows, wanted))
+    assign(longer[..., 1:], temporary(_along_last_axis(op, rows, wanted)))
     return moveaxis(longer, -1, axis)
 
 

@@ -11,7 +11,7 @@ from clxp._arguments import pool_of, require_same_device, require_writable
 from clxp._array import Array, wrap
 from clxp._dtypes import DType, Scalar
 from clxp._fusion import barrier
-from clxp._fusion.graph import Positions
+from clxp._fusion.graph import Positions, give_up
 from clxp._fusion.storage import Source, allocate, defer, operands_for
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, check_shape, dense, same_elements
@@ -56,6 +56,12 @@ def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
 def counting(length: int, pool: Pool) -> Array:
     """Return 0, 1, 2 and so on, as int64."""
     return positions((1,), dense(check_shape((length,))), pool)
+
+
+def temporary(x: Array) -> Array:
+    """Return `x`, a private array that the next operation is the last to use."""
+    give_up(x._storage)
+    return x
 
 
 def assign(target: Array, value: Array | Scalar) -> None:

@@ -18,7 +18,7 @@ from clxp._indexing.windows import compress, scatter, search, start_of
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting
+from clxp._results import constant, copy_of, counting, temporary
 from clxp._sorting import sort_last_axis
 
 
@@ -73,7 +73,7 @@ class _Runs:
         layout = dense(self._x.shape)
         inverse = wrap(allocate(_dtypes.int64, layout, pool_of(self._x)), layout)
         window = start_of(inverse, self._opens.shape)
-        scatter(window, self._origins[0], cumulative_sum(self._opens) - 1)
+        scatter(window, self._origins[0], temporary(cumulative_sum(self._opens) - 1))
         return inverse
 
 

@@ -125,3 +125,10 @@ def test_bad_options_are_refused(arguments, capfd):
     with pytest.raises(SystemExit):
         main(arguments)
     assert arguments[0] in capfd.readouterr().err.splitlines()[-1]
+
+
+def test_an_accepted_failure_is_reported_and_excuses_no_other(fake_suite, capfd):
+    folder = fake_suite(test_constants="def test_e(): assert False\ndef test_pi(): pass")
+    assert main(["--suite", str(folder), "--accept", "test_e"]) == 0
+    assert rows(capfd.readouterr().out)["total"][:2] == [1, 1]
+    assert main(["--suite", str(folder), "--accept", "test_pi"]) == 1

@@ -317,3 +317,8 @@ def test_compute_follows_data(device_with):
     for attempt in (lambda: x + y, lambda: xp.where(x > 0, x, y), lambda: xp.sin(x, out=y)):
         with pytest.raises(xp.ExecutionPlacementError, match="to_device"):
             attempt()
+
+
+def test_clip_saturates_array_bounds_of_a_wider_integer_dtype():
+    check(xp.clip(xp.ones(2, dtype="i1"), xp.asarray(1000)), [127, 127], "int8")
+    check(xp.clip(xp.asarray([-5, 9]), max=xp.asarray(2**63, dtype="u8")), [-5, 9], "int64")

@@ -207,6 +207,12 @@ def replace(storage: Storage, node: Node) -> None:
     old.owner = _nobody
 
 
+def give_up(storage: Storage) -> None:
+    """Promise to use a pending storage in only one more operation, so no kernel need store it."""
+    if storage.node.operation is not None:
+        storage.node.owner = _nobody
+
+
 def sources(node: Node) -> list[Node]:
     """Return the nodes that `node` reads directly."""
     operands = [o.node if type(o) is View else o for o in node.operands]

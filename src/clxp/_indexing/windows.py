@@ -18,7 +18,7 @@ from clxp._fusion.storage import allocate, defer_windowed
 from clxp._kernels.operations import Cost, WindowOp
 from clxp._layout import Layout, Shape, dense
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting, source_of
+from clxp._results import constant, copy_of, counting, source_of, temporary
 from clxp._sorting import sort_last_axis
 from clxp._statistical import count_nonzero
 
@@ -84,7 +84,7 @@ def compress(mask: Array, *arrays: Array) -> list[Array]:
         if kept.size:
             # The running count, which starts at one, is computed in the kernel that writes.
             window, values = start_of(kept, flat.shape, -1), reshape(x, (-1,))
-            scatter(window, cumulative_sum(flat, dtype=counter), values, flat)
+            scatter(window, temporary(cumulative_sum(flat, dtype=counter)), values, flat)
         results.append(kept)
     return results
 

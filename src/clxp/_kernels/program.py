@@ -57,6 +57,7 @@ def device_macros(backend: Backend) -> dict[str, int]:
         "ON_CPU": int(backend.is_cpu),
         "ON_POCL": int(backend.driver == "pocl"),
         "ON_NVIDIA": int(backend.driver == "nvidia"),
+        "ON_OCLGRIND": int(backend.driver == "oclgrind"),
         "HAS_FLOAT64": int(backend.has_float64),
     }
 

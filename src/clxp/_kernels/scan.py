@@ -31,12 +31,12 @@ _CPU: Final = Template(
 _GPU: Final = Template("scan", "gpu", (*_SPLITTING, "results", "lanes", "lane_shift"), scratch=True)
 
 _CPU_TILE_WIDTH: Final = 1024
-_GPU_GROUPS_PER_UNIT: Final = 16
+_GPU_GROUPS_PER_UNIT: Final = 32
 # The consecutive terms that a work-item takes at once.
 _GPU_ITEM_BYTES: Final = 64
 _GPU_MOST_TERMS_PER_ITEM: Final = 16
 _GPU_COLUMNS: Final = 32
-_GPU_UNROLL: Final = 8
+_GPU_UNROLL: Final = 16
 
 
 def _cpu_settings(

@@ -25,13 +25,13 @@ _RADIX: Final = {
     for style in ("cpu", "gpu")
 }
 
-_BALLOT = 0
 _DIGITS: Final = 256
 #: The longest rows that are sorted by comparisons.
 _CPU_SHORT: Final = 256
 _GPU_SHORT: Final = 2048
-_GPU_KEYS_PER_ITEM: Final = 16
-_GPU_GROUPS_PER_UNIT: Final = 16
+# The 32-bit keys that a work-item moves at once, without positions and with them.
+_GPU_KEYS_PER_ITEM: Final = (24, 16)
+_GPU_GROUPS_PER_UNIT: Final = 64
 # Counts are summed over this many spans first, and then over those sums.
 _SPANS_PER_BLOCK: Final = 48
 
@@ -89,9 +89,12 @@ def _sort_short(
     )
 
 
-def _gpu_radix_shape(backend: Backend, widest: int, position_bytes: int) -> tuple[int, int]:
+def _gpu_radix_shape(
+    backend: Backend, key_bytes: int, position_bytes: int, with_positions: bool
+) -> tuple[int, int]:
     """Return the size of a group and the keys per work-item that local memory allows."""
-    per_item = _GPU_KEYS_PER_ITEM * 4 // max(widest, 4)
+    widest = max(key_bytes, position_bytes if with_positions else 1)
+    per_item = _GPU_KEYS_PER_ITEM[with_positions] * 4 // max(widest, 4)
     group_size = tiling.gpu_group_size(backend)
 
     def local_bytes(items: int) -> int:
@@ -115,15 +118,15 @@ def _sort_by_radix(
     if backend.style == "cpu":
         group_size, per_item, tile, groups = 1, 1, tiling.CPU_GRAIN, 4 * units
     else:
-        widest = max(rows.dtype.itemsize, position.itemsize if positions else 1)
-        group_size, per_item = _gpu_radix_shape(backend, widest, position.itemsize)
+        group_size, per_item = _gpu_radix_shape(
+            backend, passes, position.itemsize, positions is not None
+        )
         tile, groups = group_size * per_item, _GPU_GROUPS_PER_UNIT * units
     kernels = _RADIX[backend.style].built_for(
         backend,
         _key_dtype(rows.dtype),
         GROUP_SIZE=group_size,
         ITEMS=per_item,
-        BALLOT=_BALLOT,
         POSITION=component_type(position),
         WITH_POSITIONS=int(positions is not None),
     )

@@ -141,6 +141,8 @@ def driver_of(device: cl.Device) -> str:
     """Name the driver if kernels work around its faults or use its extras, else return ""."""
     if "PoCL" in device.platform.version:
         return "pocl"
+    if "Oclgrind" in device.platform.name:
+        return "oclgrind"
     return "nvidia" if "NVIDIA" in device.platform.name else ""
 
 

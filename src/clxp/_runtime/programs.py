@@ -29,6 +29,9 @@ class Compiler:
             device.type & cl.device_type.CPU and "Intel" in device.platform.name
         ):
             self._options += " -cl-fp32-correctly-rounded-divide-sqrt"
+        # Oclgrind cannot run some of the intrinsics that LLVM's optimiser brings in.
+        if "Oclgrind" in device.platform.name:
+            self._options += " -cl-opt-disable"
         # A CPU driver compiles for the processor's instruction set, which its name may not reveal.
         target = f"{device.name} {device.native_vector_width_float}"
         self._identity = (device.platform.version, device.driver_version, target, self._options)

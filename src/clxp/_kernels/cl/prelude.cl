@@ -6,7 +6,12 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#if ON_OCLGRIND
+/* Oclgrind cannot run the intrinsics that LLVM leaves behind when it inlines. */
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #if ON_CPU
 /* Intel's compiler merges sin(x) and cos(x) when it sees both, which changes their bits. */
 #define OPAQUE static __attribute__((noinline))
@@ -121,6 +126,6 @@
         total = sum;                                   \
     }
 /* An infinite total leaves a NaN as its error, and adding no error would turn -0 into +0. */
-#define CORRECTED(total, error) (isfinite(error) & (error != N(0)) ? total + error : total)
+#define CORRECTED(total, error) ((isfinite(error) & (error != N(0))) ? total + error : total)
 
 #define SIGNED_BITS(x) JOIN(as_, VECTOR(SIGNED))(x)

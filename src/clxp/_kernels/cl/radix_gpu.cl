@@ -99,26 +99,14 @@ GPU_KERNEL void radix_move(MOVE_PARAMETERS)
         uint ranks[ITEMS];
         EACH_ITEM {
             const int digit = PADDED_DIGIT(k);
-#if BALLOT
-            uint peers = ~0u;
-#pragma unroll
-            for (int bit = 0; bit < 8; ++bit) {
-                uint votes;
-                asm volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }" : "=r"(votes) : "r"(digit), "r"(1 << bit));
-                peers &= votes;
-            }
-#else
             atomic_or(&staged.masks[team][digit], 1u << member);
             TEAM_BARRIER;
             const uint peers = staged.masks[team][digit];
-#endif
             ranks[k] = seen[team][digit] + popcount(peers & ((1u << member) - 1));
             TEAM_BARRIER;
             if (peers >> member == 1) {
                 seen[team][digit] = ranks[k] + 1;
-#if !BALLOT
                 staged.masks[team][digit] = 0;
-#endif
             }
             TEAM_BARRIER;
         }

@@ -3,14 +3,17 @@
 #define Key JOIN(u, SIGNED)
 #define LAST_KEY ((Key)~(Key)0)
 
-INLINE Key key_of(Key bits, Key flip)
-{
 #if KIND == KIND_FLOAT
-    /* Both zeros get one key, and all NaNs the last, in either direction. */
-    const Key sign = (Key)1 << (BITS - 1), magnitude = bits & ~sign;
-    const Key key = bits & sign ? sign - magnitude : sign + magnitude;
-    return magnitude > JOIN(as_, Key)((REAL)INFINITY) ? LAST_KEY : key ^ flip;
+/* Both zeros get one key, and all NaNs the last, in either direction. */
+#define SIGN ((Key)1 << (BITS - 1))
+#define IS_NAN(bits) ((bits & ~SIGN) > JOIN(as_, Key)((REAL)INFINITY))
+#define KEY_OF(type, bits, flip) \
+    (IS_NAN(bits) ? (type)LAST_KEY : (bits >= SIGN ? -bits : bits + SIGN) ^ flip)
 #else
-    return bits ^ flip;
+#define KEY_OF(type, bits, flip) (bits ^ flip)
 #endif
-}
+
+INLINE Key key_of(Key bits, Key flip) { return KEY_OF(Key, bits, flip); }
+
+#define Keys JOIN(Key, 16)
+INLINE Keys keys_of(Keys bits, Key flip) { return KEY_OF(Keys, bits, flip); }

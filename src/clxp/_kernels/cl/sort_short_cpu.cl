@@ -1,7 +1,5 @@
 /* An element's place is the number of those that go before it. Counting them takes no branch, and
  * serves sixteen elements at once. Either output may be null. */
-#define Keys JOIN(Key, 16)
-
 CPU_KERNEL void sort_short(__global const Key *source, __global Key *values,
                            __global uint *positions, const Args args)
 {

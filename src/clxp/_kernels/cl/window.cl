@@ -42,21 +42,25 @@ INLINE T NAME(window_gather)(NAME(window) w, long16 distance)
     return NAME(loaded)(NAME(from_lanes)(lanes));
 }
 
-/* The kept lanes are listed first, since a branch per lane would often be mispredicted. */
-#define EACH_KEPT(statement)                                      \
-    long at[WIDTH];                                               \
-    uchar kept[WIDTH], listed[WIDTH];                             \
-    S lanes[WIDTH];                                               \
-    vstore16(w.at + LANE_NUMBERS * w.stride + distance, 0, at);   \
-    vstore16(keep, 0, kept);                                      \
-    NAME(to_lanes)(value, lanes);                                 \
-    int length = 0;                                               \
-    for (int l = w.first; l < w.first + w.count; length += kept[l++]) \
-        listed[length] = l;                                       \
-    for (int k = 0; k < length; ++k) {                            \
-        __global S *p = w.data + at[listed[k]];                   \
-        const S x = lanes[listed[k]];                             \
-        statement;                                                \
+/* Return a bit for each lane in use that is kept. */
+INLINE uint NAME(kept_lanes)(NAME(window) w, uchar16 keep)
+{
+    /* The product gathers the lowest bits of eight bytes in its top byte. */
+    const ulong2 halves = as_ulong2(keep) * 0x0102040810204080UL >> 56;
+    return (halves.x | halves.y << 8) & ((1u << w.count) - 1) << w.first;
+}
+
+/* It walks the bits, since a branch per lane would often be mispredicted. */
+#define EACH_KEPT(statement)                                             \
+    long at[WIDTH];                                                      \
+    S lanes[WIDTH];                                                      \
+    vstore16(w.at + LANE_NUMBERS * w.stride + distance, 0, at);          \
+    NAME(to_lanes)(value, lanes);                                        \
+    for (uint kept = NAME(kept_lanes)(w, keep); kept; kept &= kept - 1) { \
+        const int l = 31 - clz(kept & -kept);                            \
+        __global S *p = w.data + at[l];                                  \
+        const S x = lanes[l];                                            \
+        statement;                                                       \
     }
 #define FIRST_LANE(x) x.s0
 
