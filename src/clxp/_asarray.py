@@ -21,11 +21,11 @@ from clxp._arguments import (
 from clxp._array import Array, view_of, wrap
 from clxp._dtypes import DType, DTypeLike
 from clxp._fusion.exposure import adopt
-from clxp._fusion.storage import allocate, upload
+from clxp._fusion.storage import upload
 from clxp._host import asnumpy
 from clxp._layout import Layout, check_shape, dense
 from clxp._nested import Nested, host_array, is_sequence, read_nested
-from clxp._results import assign, constant, copy_of
+from clxp._results import assign, constant, copy_of, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.memory import Pool
 
@@ -145,7 +145,7 @@ def _from_nested(nested: Nested, dtype: DTypeLike | None, order: str, pool: Pool
             # As a constant it reaches kernels as an argument, and needs no transfer.
             return constant(flat.item(), wanted, layout, pool)
         return _uploaded(flat.reshape(shape), wanted, layout, pool)
-    joined = wrap(allocate(wanted, c_layout, pool), c_layout)
+    joined = uninitialised(wanted, c_layout, pool)
     start = 0
     for piece in pieces:
         part = dense(piece.shape)

@@ -18,14 +18,13 @@ from clxp._arguments import (
     pool_of,
     require_array,
 )
-from clxp._array import Array, view_of, wrap
+from clxp._array import Array, view_of
 from clxp._asarray import asarray
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
-from clxp._fusion.storage import allocate
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
-from clxp._results import constant, copy_of, counting, positions
+from clxp._results import constant, copy_of, counting, positions, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.memory import Pool
 
@@ -43,7 +42,7 @@ def _check_fits(layout: Layout, dtype: DType, pool: Pool) -> None:
 def _filled(value: Array | Scalar | None, dtype: DType, layout: Layout, pool: Pool) -> Array:
     _check_fits(layout, dtype, pool)
     if value is None:
-        return wrap(allocate(dtype, layout, pool), layout)
+        return uninitialised(dtype, layout, pool)
     if isinstance(value, Array):
         return copy_of(value.to_device(pool.backend.device), dtype, layout, pool)
     return constant(value, dtype, layout, pool)

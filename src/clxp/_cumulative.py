@@ -9,11 +9,11 @@ from clxp._arguments import chosen_dtype, pool_of, require_array
 from clxp._array import Array, wrap
 from clxp._dtypes import DType, DTypeLike
 from clxp._fusion.graph import View
-from clxp._fusion.storage import allocate, defer
+from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
 from clxp._layout import as_axis, check_shape, dense
 from clxp._manipulation.views import moveaxis, reshape
-from clxp._results import assign, temporary
+from clxp._results import assign, temporary, uninitialised
 
 _SUM: Final = ReductionOp("cumulative_sum", "sum.cl", fields=2, defines=("RUNNING",))
 _PROD: Final = ReductionOp("cumulative_prod", "product.cl", fields=2)
@@ -23,7 +23,7 @@ def _along_last_axis(op: ReductionOp, x: Array, dtype: DType) -> Array:
     layout, order = x._layout, x._layout.order()
     result = dense(x.shape, order)
     if not layout.size:
-        return wrap(allocate(dtype, result, pool_of(x)), result)
+        return uninitialised(dtype, result, pool_of(x))
     moving = [axis for axis in order if layout.shape[axis] > 1]
     fold = Fold(op, dtype, 1, along_rows=not moving or moving[-1] == x.ndim - 1, running=True)
     return wrap(defer(fold, (View(x._storage.node, layout),), result, pool_of(x)), result)
@@ -47,7 +47,7 @@ def _scan(
     if initial is None:
         return moveaxis(_along_last_axis(op, rows, wanted), -1, axis)
     layout = dense(check_shape((*rows.shape[:-1], rows.shape[-1] + 1)), rows._layout.order())
-    longer = wrap(allocate(wanted, layout, pool_of(x)), layout)
+    longer = uninitialised(wanted, layout, pool_of(x))
     assign(longer[..., :1], initial)
     assign(longer[..., 1:], temporary(_along_last_axis(op, rows, wanted)))
     return moveaxis(longer, -1, axis)

@@ -26,7 +26,7 @@ def source_of(x: Array | Scalar, dtype: DType) -> Source:
 def result(loop: Loop, inputs: Sequence[Source], layout: Layout, pool: Pool) -> Array:
     operands = operands_for(inputs, layout)
     if 0 in layout.shape:
-        return wrap(allocate(loop.output, layout, pool), layout)
+        return uninitialised(loop.output, layout, pool)
     return wrap(defer(loop, operands, layout, pool), layout)
 
 
@@ -39,6 +39,10 @@ def copy_of(
     _dtypes.check_cast(x.dtype, dtype)
     layout = layout or dense(x.shape, x._layout.order())
     return result(COPY.loops[dtype], [source_of(x, dtype)], layout, pool or pool_of(x))
+
+
+def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
+    return wrap(allocate(dtype, layout, pool), layout)
 
 
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:

@@ -7,18 +7,17 @@ from typing import NamedTuple
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, Operand, wrap
+from clxp._array import Array, Operand
 from clxp._cumulative import cumulative_sum
 from clxp._elementwise.comparison import equal
 from clxp._elementwise.floating import imag, isnan, real
 from clxp._elementwise.selection import minimum, where
-from clxp._fusion.storage import allocate
 from clxp._indexing.take import take_in_bounds
 from clxp._indexing.windows import compress, scatter, search, start_of
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting, temporary
+from clxp._results import constant, copy_of, counting, temporary, uninitialised
 from clxp._sorting import sort_last_axis
 
 
@@ -57,7 +56,7 @@ class _Runs:
         self._x = require_array(function, x)
         ordered, *self._origins = _sorted(reshape(x, (-1,)), positions=positions)
         layout = dense(ordered.shape)
-        self._opens = wrap(allocate(_dtypes.bool_, layout, pool_of(x)), layout)
+        self._opens = uninitialised(_dtypes.bool_, layout, pool_of(x))
         self._opens[:1] = True
         self._opens[1:] = ordered[1:] != ordered[:-1]
         (self._starts,) = compress(self._opens, counting(x.size, pool_of(x)))
@@ -71,7 +70,7 @@ class _Runs:
 
     def inverse_indices(self) -> Array:
         layout = dense(self._x.shape)
-        inverse = wrap(allocate(_dtypes.int64, layout, pool_of(self._x)), layout)
+        inverse = uninitialised(_dtypes.int64, layout, pool_of(self._x))
         window = start_of(inverse, self._opens.shape)
         scatter(window, self._origins[0], temporary(cumulative_sum(self._opens) - 1))
         return inverse

@@ -14,11 +14,11 @@ from clxp._array import Array, Operand, view_of, wrap
 from clxp._cumulative import cumulative_sum
 from clxp._dtypes import bool_, int32, int64
 from clxp._fusion.barrier import write_windowed
-from clxp._fusion.storage import allocate, defer_windowed
+from clxp._fusion.storage import defer_windowed
 from clxp._kernels.operations import Cost, WindowOp
 from clxp._layout import Layout, Shape, dense
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting, source_of, temporary
+from clxp._results import constant, copy_of, counting, source_of, temporary, uninitialised
 from clxp._sorting import sort_last_axis
 from clxp._statistical import count_nonzero
 
@@ -36,7 +36,7 @@ def _read(op: WindowOp, window: Array, *operands: Operand) -> Array:
     loop, layout = op.loops[window.dtype], dense(window.shape)
     pool = common_pool([window, *[x for x in operands if isinstance(x, Array)]])
     if not layout.size:
-        return wrap(allocate(loop.output, layout, pool), layout)
+        return uninitialised(loop.output, layout, pool)
     inputs = list(map(source_of, operands, loop.inputs[1:]))
     return wrap(defer_windowed(loop, window._storage, window._layout, inputs, pool), layout)
 
@@ -80,7 +80,7 @@ def compress(mask: Array, *arrays: Array) -> list[Array]:
     counter = int32 if flat.size < 2**31 else int64
     results = []
     for x in arrays:
-        kept = wrap(allocate(x.dtype, layout, common_pool([x, mask])), layout)
+        kept = uninitialised(x.dtype, layout, common_pool([x, mask]))
         if kept.size:
             # The running count, which starts at one, is computed in the kernel that writes.
             window, values = start_of(kept, flat.shape, -1), reshape(x, (-1,))
@@ -93,7 +93,7 @@ def is_last_occurrence(places: Array, bound: int) -> Array:
     """Tell which of `places`, all from 0 to before `bound`, do not come up again in C order."""
     flat, pool = reshape(places, (-1,)), pool_of(places)
     if bound <= _TABLE_PER_INDEX * flat.size + _SMALL_TABLE and flat.size < 2**31:
-        table = start_of(wrap(allocate(int32, dense((bound,)), pool), dense((bound,))), flat.shape)
+        table = start_of(uninitialised(int32, dense((bound,)), pool), flat.shape)
         turns = copy_of(counting(flat.size, pool), int32)
         scatter(table, flat, 0)
         _write(_RAISE, table, flat, turns, True)

@@ -7,11 +7,10 @@ from typing import SupportsIndex
 
 from clxp import _dtypes
 from clxp._arguments import common_pool, require_array
-from clxp._array import Array, view_of, wrap
-from clxp._fusion.storage import allocate
+from clxp._array import Array, view_of
 from clxp._layout import as_axis, check_shape, common_order, dense
 from clxp._manipulation.views import expand_dims, reshape
-from clxp._results import assign
+from clxp._results import assign, uninitialised
 
 
 def _pieces(function: str, arrays: Sequence[Array]) -> list[Array]:
@@ -44,7 +43,7 @@ def concat(arrays: Sequence[Array], /, *, axis: SupportsIndex | None = 0) -> Arr
         tuple([stride * (n > 1) for n, stride in zip(*x._layout[:2], strict=True)]) for x in pieces
     }
     layout = dense(shape, common_order(shape, tuple(strides)))
-    joined = wrap(allocate(_dtypes.narrow(dtype, pool.has_float64), layout, pool), layout)
+    joined = uninitialised(_dtypes.narrow(dtype, pool.has_float64), layout, pool)
     offset = 0
     for x in pieces:
         assign(view_of(joined, layout._replace(shape=x.shape, offset=offset)), x)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
@@ -102,10 +103,31 @@ def map_bytes(
 ) -> Bytes:
     """Map a buffer and wait for it. The mapping ends with `unmap`, or when the array dies."""
     map_buffer: Any = cl.enqueue_map_buffer
-    mapped: Bytes = map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
-    return mapped
+    memory: Bytes = map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
+    return memory
 
 
-def unmap(queue: cl.CommandQueue, mapped: Bytes) -> None:
-    mapping: Any = mapped.base
+def unmap(queue: cl.CommandQueue, memory: Bytes) -> None:
+    mapping: Any = memory.base
     mapping.release(queue)
+
+
+@contextmanager
+def mapped(
+    queue: cl.CommandQueue, buffers: Sequence[Buffer], sizes: Sequence[int], *, last_written: bool
+) -> Iterator[list[Bytes]]:
+    """Map buffers for reading, or the last for writing, with one wait for all of them."""
+    map_buffer: Any = cl.enqueue_map_buffer
+    memory: list[Bytes] = []
+    try:
+        for number, (buffer, size) in enumerate(zip(buffers, sizes, strict=True), 1):
+            last = number == len(buffers)
+            access = _READ_AND_WRITE if last and last_written else cl.map_flags.READ
+            own, _ = map_buffer(queue, buffer, access, 0, (size,), np.uint8, is_blocking=last)
+            if not (last and last_written):
+                own.flags.writeable = False
+            memory.append(own)
+        yield memory
+    finally:
+        for own in memory:
+            unmap(queue, own)

@@ -1,0 +1,58 @@
+"""Handing a computation to the host's BLAS, LAPACK or FFT. Only products, linalg and fft may."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._arguments import pool_of
+from clxp._array import Array, wrap
+from clxp._dtypes import DType
+from clxp._fusion.storage import buffers_of, upload
+from clxp._host import asnumpy
+from clxp._layout import dense
+from clxp._runtime import counters
+from clxp._runtime.memory import Pool
+from clxp._runtime.transfer import mapped
+
+
+def shares_host(pool: Pool) -> bool:
+    """Tell whether host libraries may stand in for kernels, on the device's own memory."""
+    return pool.backend.is_cpu and pool.backend.style == "cpu"
+
+
+@contextmanager
+def host_call(*inputs: Array, out: Array | None = None) -> Iterator[list[NDArray[Any]]]:
+    """Count one host call, and lend it NumPy arrays: those of `inputs`, to read, and then `out`.
+
+    Where the device shares the host's memory they are views, which must not outlive the block, and
+    the block must not call clxp. Elsewhere they are downloaded, and there can be no `out`. That is
+    a new array, which nothing has read yet. No array is empty.
+    """
+    counters.count("host_calls")
+    pool = pool_of(inputs[0])
+    with np.errstate(all="ignore"):
+        if not shares_host(pool):
+            assert out is None
+            yield [asnumpy(x) for x in inputs]
+            return
+        arrays = [*inputs] if out is None else [*inputs, out]
+        with buffers_of(*[x._storage for x in arrays]) as buffers:
+            sizes = [x._storage.node.nbytes for x in arrays]
+            with mapped(pool.backend.queue, buffers, sizes, last_written=out is not None) as memory:
+                yield [
+                    np.ndarray(x.shape, x.dtype, own, x._layout.offset * x.itemsize, x.strides)
+                    for x, own in zip(arrays, memory, strict=True)
+                ]
+
+
+def from_host(values: NDArray[Any] | np.generic, dtype: DType, pool: Pool) -> Array:
+    """Return a host library's result as an array of `dtype`, in C order."""
+    with np.errstate(all="ignore"):
+        host = np.asarray(values, dtype, order="C")
+    layout = dense(host.shape)
+    return wrap(upload(host, layout, pool), layout)

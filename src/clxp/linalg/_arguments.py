@@ -1,0 +1,31 @@
+"""Checks that the linear algebra functions share."""
+
+from __future__ import annotations
+
+from numpy.linalg import LinAlgError
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, require_array
+from clxp._array import Array
+from clxp._dtypes import DType
+from clxp._results import copy_of
+
+
+def floating_dtype(*arrays: Array) -> DType:
+    """Return the dtype in which to work on `arrays`. Integers count as the default float."""
+    dtypes = [x.dtype if x.dtype.kind in _dtypes.FLOATING else _dtypes.float64 for x in arrays]
+    return _dtypes.narrow(_dtypes.promote(tuple(dtypes)), common_pool(arrays).has_float64)
+
+
+def require_matrices(function: str, x: Array, *, square: bool = False) -> Array:
+    if require_array(function, x).ndim < 2:
+        raise LinAlgError(f"{function} needs at least 2 dimensions, got shape {x.shape}")
+    if square and x.shape[-1] != x.shape[-2]:
+        raise LinAlgError(f"{function} needs square matrices, got shape {x.shape}")
+    return x
+
+
+def floating_matrices(function: str, x: Array, *, square: bool = False) -> Array:
+    """Return `x`, a stack of matrices, in a floating dtype."""
+    dtype = floating_dtype(require_matrices(function, x, square=square))
+    return x if x.dtype == dtype else copy_of(x, dtype)
