@@ -92,6 +92,11 @@ def invertible_4x4(rng: Generator, n: int) -> list[HostArray]:
     return [uniform(rng, n // 256, 4, 4) + 4 * np.eye(4, dtype=np.float32)]
 
 
+def symmetric_3x3(rng: Generator, n: int) -> list[HostArray]:
+    a = uniform(rng, n // 8192, 3, 3)
+    return [a + a.mT]
+
+
 # Several operations in a row: what fusion is for.
 
 
@@ -232,6 +237,11 @@ def gram(xp: Namespace, x: Array) -> Array:
     return x.T @ x
 
 
+@workload("dense", lambda rng, n: [*square(rng, n), uniform(rng, isqrt(n))])
+def matrix_vector(xp: Namespace, a: Array, x: Array) -> Array:
+    return a @ x
+
+
 @workload("dense", positive_definite)
 def cholesky(xp: Namespace, a: Array) -> Array:
     return xp.linalg.cholesky(a)
@@ -245,6 +255,19 @@ def solve(xp: Namespace, a: Array) -> Array:
 @workload("dense", invertible_4x4)
 def inverse_4x4(xp: Namespace, stack: Array) -> Array:
     return xp.linalg.inv(stack)
+
+
+@workload("dense", lambda rng, n: [uniform(rng, n * 10**6 // GPU_SIZE, 20, dtype=np.float64)])
+def svd_tall(xp: Namespace, a: Array) -> Array:
+    # The signs of singular vectors are arbitrary, and those of close singular values ill-defined.
+    u, s, _ = xp.linalg.svd(a, full_matrices=False)
+    return s * xp.sum(u * u, axis=0)
+
+
+@workload("dense", symmetric_3x3)
+def eigh_3x3(xp: Namespace, stack: Array) -> Array:
+    values, vectors = xp.linalg.eigh(stack)
+    return xp.sum(vectors * vectors * values[:, None, :], axis=2) + values
 
 
 @workload("dense", lambda rng, n: [uniform_complex(rng, n // 8192, 1024)])

@@ -3,6 +3,7 @@
 # `Array` reaches these through the namespace.
 from clxp import _dlpack as _dlpack
 from clxp import _host as _host
+from clxp import _linear_algebra as _linear_algebra
 from clxp import _pickling as _pickling
 from clxp import _printing as _printing
 from clxp._array import Array
@@ -112,6 +113,7 @@ from clxp._host import asnumpy
 from clxp._indexing import items as _items  # noqa: F401
 from clxp._indexing.take import take, take_along_axis
 from clxp._info import __array_namespace_info__
+from clxp._linear_algebra import matmul, tensordot, vecdot
 from clxp._manipulation.differences import diff
 from clxp._manipulation.joining import concat, stack
 from clxp._manipulation.repeating import repeat, roll, tile
@@ -252,6 +254,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "matmul",
     "matrix_transpose",
     "max",
     "maximum",
@@ -300,6 +303,7 @@ __all__ = [
     "take_along_axis",
     "tan",
     "tanh",
+    "tensordot",
     "tile",
     "tril",
     "triu",
@@ -315,6 +319,7 @@ __all__ = [
     "unstack",
     "use_device",
     "var",
+    "vecdot",
     "where",
     "zeros",
     "zeros_like",

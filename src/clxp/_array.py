@@ -270,6 +270,15 @@ class Array:
     def __reduce__(self) -> tuple[Any, ...]:
         return clxp._pickling.reduce_array(self)
 
+    def __matmul__(self, other: Array, /) -> Array:
+        return clxp.matmul(self, other) if type(other) is Array or _takes(other) else NotImplemented
+
+    def __rmatmul__(self, other: Array, /) -> Array:
+        return clxp.matmul(other, self) if type(other) is Array or _takes(other) else NotImplemented
+
+    def __imatmul__(self, other: Array, /) -> Array:
+        return clxp._linear_algebra.matmul_in_place(self, other)
+
     __abs__ = _unary("abs")
     __invert__ = _unary("bitwise_invert")
     __neg__ = _unary("negative")

@@ -69,6 +69,12 @@ class Backend:
         self.is_cpu = kind_of(hardware) == "cpu"
         self.driver = driver_of(hardware)
         self.has_float64 = "cl_khr_fp64" in hardware.extensions and not settings.disable_float64
+        #: Whether kernels can use the fast float64 matrix instruction of NVIDIA's Hopper GPUs.
+        self.has_float64_mma = (
+            self.driver == "nvidia"
+            and self.has_float64
+            and hardware.compute_capability_major_nv == 9
+        )
         natural_style = "cpu" if self.is_cpu else "gpu"
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"

@@ -1,0 +1,149 @@
+"""Products of stacks of matrices, whatever their strides."""
+
+from __future__ import annotations
+
+from itertools import product
+from math import prod
+from typing import Final, NamedTuple
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+from clxp._kernels import tiling
+from clxp._kernels.matmul_tiles import tile_shape
+from clxp._kernels.routine import Routine
+from clxp._kernels.tiling import ceil_div, power_of_two_above, round_up
+from clxp._layout import Layout, merge_axes
+from clxp._runtime.backend import Backend
+from clxp._runtime.memory import Buffer
+
+#: Kernels walk this many axes of a stack. Further ones cost a launch per index.
+_STACK_AXES: Final = 3
+_PER_MATRIX: Final = ("offset", "row", "column", "conjugate", "stack_0", "stack_1", "stack_2")
+_FIELDS: Final = (
+    *("rows", "columns", "depth", "products", "stack_0", "stack_1"),
+    *("subtract", "lower_only", "span", "parts", "lanes"),
+    *[f"{matrix}_{name}" for matrix in "abc" for name in _PER_MATRIX],
+)
+_DIRECT: Final = Routine(("scalar.cl", "matmul.cl", "matmul_direct.cl"), _FIELDS)
+_STRIPS: Final = Routine(("matmul.cl", "matmul_cpu.cl"), _FIELDS)
+_TILES: Final = Routine(("scalar.cl", "matmul.cl", "matmul_gpu.cl"), _FIELDS)
+
+# Up to this many multiplications in all, tiles are not worth a compile.
+_LITTLE_WORK: Final = 1 << 17
+# Tiles gain nothing below this depth, or for results below this size that are not deep either.
+_SHALLOW: Final = 4
+_SMALL_RESULT: Final = 128
+_SMALL_DEPTH: Final = 64
+_LEAST_PART: Final = 128
+# A part's depth is a 32-bit integer in the kernel.
+_MOST_PART: Final = 1 << 30
+_GROUPS_PER_UNIT: Final = 4
+
+
+class Matrices(NamedTuple):
+    """A stack of matrices, which are the last two axes of `layout`."""
+
+    buffer: Buffer
+    layout: Layout
+    conjugate: bool = False
+
+
+def _direct(backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]) -> None:
+    lines, span = fields["products"] * fields["rows"], 0
+    if backend.style == "cpu":
+        span = ceil_div(tiling.CPU_GRAIN, fields["columns"] * fields["depth"])
+        group_size, groups = 1, ceil_div(lines, span)
+    else:
+        group_size = tiling.gpu_group_size(backend)
+        groups = ceil_div(lines * fields["columns"], group_size)
+    kernels = _DIRECT.built_for(backend, dtype, GROUP_SIZE=group_size, BY_ROWS=int(span > 0))
+    kernels.launch("matmul_direct", groups, group_size, buffers, **fields, span=span)
+
+
+def _in_strips(
+    backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]
+) -> None:
+    width, span = 16, 256
+    items = fields["products"] * ceil_div(fields["rows"], span) * ceil_div(fields["columns"], width)
+    kernels = _STRIPS.built_for(backend, dtype, WIDTH=width)
+    kernels.launch("matmul_strips", items, 1, buffers, **fields, span=span)
+
+
+def _in_tiles(
+    backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]
+) -> None:
+    rows, columns, depth, products = (fields[n] for n in ("rows", "columns", "depth", "products"))
+    shape = tile_shape(backend, dtype, rows, columns, depth, products)
+    kernels = _TILES.built_for(backend, dtype, **shape.macros)
+    tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
+    # Too few tiles to fill the device share their depth out.
+    units = backend.limits.compute_units
+    parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units else 1
+    span = min(round_up(max(ceil_div(depth, parts), _LEAST_PART), shape.slab), _MOST_PART)
+    parts, size = ceil_div(depth, span), products * rows * columns
+    fields = fields | {"span": span, "parts": parts}
+    if parts == 1:
+        kernels.launch("matmul_tiles", tiles, shape.group_size, [*buffers, None], **fields)
+        return
+    fields["lower_only"] = 0
+    partial = backend.pools["device"].allocate(parts * size * dtype.itemsize)
+    kernels.launch("matmul_tiles", tiles * parts, shape.group_size, [*buffers, partial], **fields)
+    lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(shape.group_size, 8))
+    groups = ceil_div(size * lanes, shape.group_size)
+    kernels.launch(
+        "matmul_add_parts", groups, shape.group_size, [partial, buffers[2]], **fields, lanes=lanes
+    )
+
+
+def is_small(rows: int, columns: int, depth: int, products: int) -> bool:
+    """Tell whether a product is best computed element by element."""
+    tiny = rows * columns <= _SMALL_RESULT and depth <= _SMALL_DEPTH
+    return tiny or (rows * columns * depth * products <= _LITTLE_WORK and depth <= 2 * _LEAST_PART)
+
+
+def multiply(
+    backend: Backend,
+    dtype: DType,
+    a: Matrices,
+    b: Matrices,
+    c: Matrices,
+    *,
+    subtract: bool = False,
+    lower_only: bool = False,
+) -> None:
+    """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
+
+    With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
+    A or B.
+    """
+    layouts = [a.layout, b.layout, c.layout]
+    (*stack, rows, columns), depth = c.layout.shape, a.layout.shape[-1]
+    loops = merge_axes(stack, [own.strides for own in layouts], range(len(stack)))
+    # A stack that shares its B is one tall matrix, if the strides allow.
+    as_rows = (rows * a.layout.strides[-2], 0, rows * c.layout.strides[-2])
+    if loops and not lower_only and loops[-1][1] == as_rows:
+        rows *= loops.pop()[0]
+    outer, inner = loops[:-_STACK_AXES], loops[-_STACK_AXES:][::-1]
+    products = prod([length for length, _ in inner])
+    fields = {"rows": rows, "columns": columns, "depth": depth, "products": products}
+    fields |= {"subtract": subtract, "lower_only": lower_only}
+    fields |= {f"stack_{axis}": length for axis, (length, _) in enumerate(inner[:2])}
+    for number, (name, own) in enumerate(zip("abc", (a, b, c), strict=True)):
+        fields[f"{name}_row"], fields[f"{name}_column"] = own.layout.strides[-2:]
+        fields[f"{name}_conjugate"] = own.conjugate
+        for axis, (_, strides) in enumerate(inner):
+            fields[f"{name}_stack_{axis}"] = strides[number]
+
+    # Integers wrap, so the signed ones can use the kernels of the unsigned.
+    dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    if is_small(rows, columns, depth, products):
+        strategy = _direct
+    elif backend.style == "cpu":
+        strategy = _in_strips if dtype.kind == "u" else _direct
+    else:
+        strategy = _direct if depth <= _SHALLOW else _in_tiles
+    for index in product(*[range(length) for length, _ in outer]):
+        for number, name in enumerate("abc"):
+            moved = sum([i * strides[number] for i, (_, strides) in zip(index, outer, strict=True)])
+            fields[f"{name}_offset"] = layouts[number].offset + moved
+        strategy(backend, dtype, [a.buffer, b.buffer, c.buffer], fields)

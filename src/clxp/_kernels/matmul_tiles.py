@@ -1,0 +1,80 @@
+"""Choosing the tile that a group of a GPU's matrix product computes."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from clxp._dtypes import DType
+from clxp._kernels import tiling
+from clxp._kernels.tiling import ceil_div, log2, power_of_two_above
+from clxp._runtime.backend import Backend
+
+# The bytes of sums that a work-item keeps in registers, and the most along one side.
+_SUM_BYTES: Final = 256
+_MOST_PER_SIDE: Final = 8
+_SLAB_ELEMENTS: Final = 1024
+_MOST_SLAB: Final = 32
+# The least side of a tile on tensor cores, and the greatest rows and columns.
+_LEAST_TENSOR_SIDE: Final = 32
+_TENSOR_TILE: Final = (128, 128)
+# The sums of one warp, at which a tile gets fewer than eight of them.
+_WARP_SUMS: Final = 512
+# From this depth a product with few tiles can fill the device by sharing its depth out.
+_DEEP: Final = 4096
+
+
+class TileShape(NamedTuple):
+    rows: int
+    columns: int
+    slab: int
+    group_size: int
+    macros: dict[str, int]
+
+
+def _fitted(length: int, least: int, most: int) -> int:
+    """Return the side of the tiles along `length`: the greatest that leaves little idle."""
+    side = max(least, min(power_of_two_above(length), most))
+    return side // 2 if side > 4 * least and tiling.round_up(length, side) > 1.3 * length else side
+
+
+def tile_shape(
+    backend: Backend, dtype: DType, rows: int, columns: int, depth: int, products: int
+) -> TileShape:
+    side = 1 << log2(tiling.gpu_group_size(backend)) // 2
+    tensor_cores = backend.has_float64_mma and dtype.kind == "f" and min(rows, columns) > side
+    if tensor_cores:
+        least, staged_bytes, (most_rows, most_columns) = _LEAST_TENSOR_SIDE, 8, _TENSOR_TILE
+    else:
+        own = min(_MOST_PER_SIDE, side, 1 << log2(_SUM_BYTES // dtype.itemsize) // 2)
+        least, staged_bytes, most_rows, most_columns = side, dtype.itemsize, side * own, side * own
+    height, width = _fitted(rows, least, most_rows), _fitted(columns, least, most_columns)
+
+    def too_few() -> bool:
+        tiles = products * ceil_div(rows, height) * ceil_div(columns, width)
+        return tiles < backend.limits.compute_units and depth < _DEEP
+
+    while too_few() and max(height, width) > 2 * side:
+        height, width = (height // 2, width) if height > width else (height, width // 2)
+
+    group_size = side * side
+    macros = {"TENSOR_CORES": int(tensor_cores), "SIDE": side}
+    if tensor_cores:
+        warps = 8 if height * width > _WARP_SUMS * 8 else 4
+        group_size = 32 * warps
+        macros["WARPS_DOWN"] = warps // 2 if height > width else 2
+
+    def shallowest() -> int:
+        return max(group_size // min(height, width), 8 if tensor_cores else 1)
+
+    def fits(slab: int) -> bool:
+        return 2 * slab * (height + width + 8) * staged_bytes < backend.limits.local_bytes
+
+    while not fits(shallowest()) and max(height, width) > least:
+        height, width = (height // 2, width) if height > width else (height, width // 2)
+    slab = max(min(_SLAB_ELEMENTS // max(height, width), _MOST_SLAB, group_size), shallowest())
+    while slab > shallowest() and not fits(slab):
+        slab //= 2
+    macros |= {"TILE_ROWS": height, "TILE_COLUMNS": width, "SLAB": slab, "GROUP_SIZE": group_size}
+    # A CPU's compiler takes seconds over a body that is unrolled in full.
+    macros["UNROLL"] = 1 if backend.is_cpu else slab
+    return TileShape(height, width, slab, group_size, macros)

@@ -1,0 +1,157 @@
+"""Products of matrices, tensors and vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import SupportsIndex
+
+import numpy as np
+
+from clxp import _dtypes, _statistical
+from clxp._arguments import common_pool, pool_of, require_array
+from clxp._array import Array
+from clxp._dtypes import DType
+from clxp._elementwise.floating import conj
+from clxp._fusion.storage import buffers_of
+from clxp._host_calls import host_call, shares_host
+from clxp._kernels.matmul import Matrices, multiply
+from clxp._layout import (
+    Axes,
+    as_axes,
+    as_axis,
+    as_index,
+    as_indices,
+    broadcast,
+    broadcast_shapes,
+    check_shape,
+    dense,
+)
+from clxp._manipulation.views import moveaxis, permute_dims, reshape, squeeze
+from clxp._results import assign, check_out, constant, copy_of, uninitialised
+from clxp._runtime.memory import Pool
+
+# A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
+_HOST_PER_MATRIX = 5 * 5 * 5
+_HOST_IN_ALL = 1 << 15
+
+
+def _promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType, Pool]:
+    pool = common_pool([require_array(function, x1), require_array(function, x2)])
+    dtype = _dtypes.narrow(_dtypes.promote((x1.dtype, x2.dtype)), pool.has_float64)
+    x1, x2 = (x if x.dtype == dtype else copy_of(x, dtype) for x in (x1, x2))
+    return x1, x2, dtype, pool
+
+
+def _stacked_product(a: Array, b: Array, stack: tuple[int, ...], pool: Pool) -> Array:
+    (rows, depth), columns, dtype = a.shape[-2:], b.shape[-1], a.dtype
+    layout = dense(check_shape((*stack, rows, columns)))
+    if not layout.size or not depth:
+        return constant(0, dtype, layout, pool)
+    # With a vector it is a reduction, which reads each element once and fuses with its neighbours.
+    if columns == 1:
+        return _statistical.sum(a * b.mT, axis=-1, dtype=dtype, keepdims=True)
+    if rows == 1:
+        return _statistical.sum(a.mT * b, axis=-2, dtype=dtype, keepdims=True)
+    if dtype == _dtypes.bool_:
+        counter = _dtypes.uint32 if depth < 2**32 else _dtypes.uint64
+        return _stacked_product(copy_of(a, counter), copy_of(b, counter), stack, pool) != 0
+
+    c = uninitialised(dtype, layout, pool)
+    if (
+        shares_host(pool)
+        and dtype.kind in _dtypes.FLOATING
+        and rows * columns * depth > _HOST_PER_MATRIX
+        and layout.size * depth > _HOST_IN_ALL
+    ):
+        with host_call(a, b, out=c) as (left, right, out):
+            np.matmul(left, right, out=out)
+        return c
+    with buffers_of(a._storage, b._storage, c._storage) as buffers:
+        layouts = [broadcast(x._layout, (*stack, *x.shape[-2:])) for x in (a, b, c)]
+        multiply(pool.backend, dtype, *map(Matrices, buffers, layouts))
+    return c
+
+
+def matmul(x1: Array, x2: Array, /) -> Array:
+    """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
+    a, b, _, pool = _promoted("matmul", x1, x2)
+    if not a.ndim or not b.ndim:
+        raise ValueError(f"matmul takes no 0-d array, got shapes {x1.shape} and {x2.shape}")
+    a, b = a[None, :] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
+    try:
+        if a.shape[-1] != b.shape[-2]:
+            raise ValueError(f"the inner lengths {a.shape[-1]} and {b.shape[-2]} differ")
+        stack = broadcast_shapes((a.shape[:-2], b.shape[:-2]))
+    except ValueError as error:
+        raise ValueError(
+            f"matmul cannot multiply shapes {x1.shape} and {x2.shape}: {error}"
+        ) from None
+    c = _stacked_product(a, b, stack, pool)
+    added = [axis for axis, x in ((-2, x1), (-1, x2)) if x.ndim == 1]
+    return squeeze(c, added) if added else c
+
+
+def matmul_in_place(x1: Array, x2: Array) -> Array:
+    c = matmul(x1, x2)
+    if c.shape != x1.shape:
+        raise ValueError(f"@= cannot write a product of shape {c.shape} to shape {x1.shape}")
+    assign(check_out("matmul", x1, c.dtype, pool_of(c)), c)
+    return x1
+
+
+def _contracted_axes(
+    x1: Array, x2: Array, axes: SupportsIndex | Sequence[Axes]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if isinstance(axes, tuple | list):
+        if len(axes) != 2:
+            raise ValueError(f"axes must be a number, or the axes of both arrays, got {axes}")
+        return as_axes(as_indices(axes[0], "axes"), x1.ndim), as_axes(
+            as_indices(axes[1], "axes"), x2.ndim
+        )
+    count = as_index(axes, "axes")
+    if not 0 <= count <= min(x1.ndim, x2.ndim):
+        raise ValueError(
+            f"tensordot cannot contract {count} axes of shapes {x1.shape} and {x2.shape}"
+        )
+    return tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
+
+
+def tensordot(x1: Array, x2: Array, /, *, axes: SupportsIndex | Sequence[Axes] = 2) -> Array:
+    """Sum the products over pairs of axes: those listed, or the last of `x1` and first of `x2`."""
+    x1, x2, _, _ = _promoted("tensordot", x1, x2)
+    first, second = _contracted_axes(x1, x2, axes)
+    lengths = [x1.shape[axis] for axis in first]
+    if lengths != [x2.shape[axis] for axis in second]:
+        raise ValueError(
+            f"tensordot cannot contract axes {first} of shape {x1.shape} "
+            f"with axes {second} of shape {x2.shape}"
+        )
+    # In the larger operand's memory order, its contracted axes may merge without a copy.
+    side, larger = (0, x1) if x1.size >= x2.size else (1, x2)
+    pairs = sorted(zip(first, second, strict=True), key=lambda p: -abs(larger.strides[p[side]]))
+    a = permute_dims(x1, [*[n for n in range(x1.ndim) if n not in first], *[p[0] for p in pairs]])
+    b = permute_dims(x2, [*[p[1] for p in pairs], *[n for n in range(x2.ndim) if n not in second]])
+    rows, columns, depth = a.shape[: a.ndim - len(pairs)], b.shape[len(pairs) :], prod(lengths)
+    c = matmul(reshape(a, (prod(rows), depth)), reshape(b, (depth, prod(columns))))
+    return reshape(c, rows + columns)
+
+
+def along_last_axis(function: str, x1: Array, x2: Array, axis: SupportsIndex) -> list[Array]:
+    """Return both arrays with `axis`, on which they must agree, moved to the end."""
+    moved = [moveaxis(x, as_axis(axis, require_array(function, x).ndim), -1) for x in (x1, x2)]
+    try:
+        if moved[0].shape[-1] != moved[1].shape[-1]:
+            raise ValueError(f"their lengths along axis {axis} differ")
+        broadcast_shapes(x.shape for x in moved)
+    except ValueError as error:
+        raise ValueError(
+            f"{function} cannot pair shapes {x1.shape} and {x2.shape}: {error}"
+        ) from None
+    return moved
+
+
+def vecdot(x1: Array, x2: Array, /, *, axis: SupportsIndex = -1) -> Array:
+    """Return the sum of `conj(x1) * x2` along `axis`. The other axes broadcast."""
+    x1, x2, dtype, _ = _promoted("vecdot", *along_last_axis("vecdot", x1, x2, axis))
+    return _statistical.sum((conj(x1) if dtype.kind == "c" else x1) * x2, axis=-1, dtype=dtype)
