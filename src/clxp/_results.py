@@ -12,7 +12,7 @@ from clxp._array import Array, wrap
 from clxp._dtypes import DType, Scalar
 from clxp._fusion import barrier
 from clxp._fusion.graph import Positions, give_up
-from clxp._fusion.storage import Source, allocate, defer, operands_for
+from clxp._fusion.storage import Source, allocate, defer, make_repeatable, operands_for
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, check_shape, dense, same_elements
 from clxp._runtime.memory import Pool
@@ -60,6 +60,13 @@ def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
 def counting(length: int, pool: Pool) -> Array:
     """Return 0, 1, 2 and so on, as int64."""
     return positions((1,), dense(check_shape((length,))), pool)
+
+
+def fixed_copy(x: Array, dtype: DType | None = None) -> Array:
+    """Return a copy in C order that is the same at each reading, as a checked index must be."""
+    copy = copy_of(x, dtype, dense(x.shape))
+    make_repeatable(copy._storage)
+    return copy
 
 
 def temporary(x: Array) -> Array:

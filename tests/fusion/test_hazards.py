@@ -57,3 +57,26 @@ def test_host_memory_that_repeats_is_not_shared_for_writing():
     # A GPU refuses to share it at all.
     with pytest.raises(ValueError, match=r"read-only|host memory"):
         xp.asarray(repeating, copy=False).__itruediv__(xp.ones((3, 4), dtype=xp.float32))
+
+
+def test_a_mask_from_the_sign_of_nan_is_counted_and_followed_alike(cold_device):
+    def pick(values):
+        values = xp.asarray(np.asarray(values, "float32"), device=cold_device)
+        ones = xp.asarray(np.ones(values.size, "float32"), device=cold_device)
+        return xp.arange(values.size, device=cold_device)[xp.signbit(ones - (-values))].tolist()
+
+    assert pick(np.ones(70_000)) == []
+    assert pick([-np.nan] * 8) in ([], list(range(8)))
+    assert pick([-3] + [np.nan] * 7) in ([0], list(range(8)))
+
+
+def test_the_order_of_a_scan_does_not_depend_on_how_fused_operands_merge(rng):
+    a = xp.asarray((1 + rng.normal(size=(2000, 4, 20)) * 1e-3).astype("float32"))
+    b = xp.asarray(np.ones((4, 1), "float32"))
+    stored = xp.cumulative_prod((a * b).finish(), axis=0)
+    check(xp.cumulative_prod(a * b, axis=0), xp.asnumpy(stored))
+
+
+def test_a_product_of_one_complex_term_is_that_term():
+    terms = np.array([[complex(np.inf, 1)], [1e20 + 1e-20j]], "complex64")
+    check(xp.cumulative_prod(xp.asarray(terms), axis=1), terms)

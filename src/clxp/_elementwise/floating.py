@@ -87,7 +87,11 @@ def isfinite(x: Array, /, *, out: Array | None = None) -> Array:
 
 
 _SIGNBIT = ElementwiseOp(
-    "signbit", 1, {REAL_FLOATING: "TRUTH(SIGNED_BITS(a) < (VECTOR(SIGNED))0)"}, result=Result.BOOL
+    "signbit",
+    1,
+    {REAL_FLOATING: "TRUTH(SIGNED_BITS(a) < (VECTOR(SIGNED))0)"},
+    result=Result.BOOL,
+    shows_nan_sign=True,
 )
 
 
@@ -96,7 +100,7 @@ def signbit(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_SIGNBIT, x, out)
 
 
-_COPYSIGN = ElementwiseOp("copysign", 2, {REAL_FLOATING: "copysign(a, b)"})
+_COPYSIGN = ElementwiseOp("copysign", 2, {REAL_FLOATING: "copysign(a, b)"}, shows_nan_sign=True)
 
 
 def copysign(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:

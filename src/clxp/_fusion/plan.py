@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from math import prod
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from clxp import _dtypes
 from clxp._fusion import policy
@@ -19,8 +19,6 @@ from clxp._kernels.reduce import plan_reduction
 from clxp._kernels.scan import plan_scan
 from clxp._layout import Layout, Shape, compose
 from clxp._runtime.backend import Backend
-
-_MOST_PLANS: Final = 4096
 
 
 class Access(NamedTuple):
@@ -271,18 +269,12 @@ def _generic(backend: Backend, outline: Outline) -> Plan:
     )
 
 
-def _remember(backend: Backend, key: object, plan: Plan | list[int]) -> None:
-    if len(backend.plans) >= _MOST_PLANS:
-        backend.plans.clear()
-    backend.plans[key] = plan
-
-
 def fused_plan(backend: Backend, structure: Structure, cut: bool) -> Plan | list[int]:
     """Return the one kernel for an expression, or the slots that must be stored before it."""
     plan: Plan | list[int] | None = backend.plans.get((structure, cut))
     if plan is None:
         plan = _fused(backend, Outline(structure), cut, generic=False)
-        _remember(backend, (structure, cut), plan)
+        backend.remember((structure, cut), plan)
     return plan
 
 
@@ -291,5 +283,5 @@ def generic_plan(backend: Backend, structure: Structure) -> Plan:
     plan: Plan | None = backend.plans.get(structure)
     if plan is None:
         plan = _generic(backend, Outline(structure))
-        _remember(backend, structure, plan)
+        backend.remember(structure, plan)
     return plan

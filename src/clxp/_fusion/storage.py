@@ -99,6 +99,19 @@ def cut_to_size(node: Node) -> None:
             evaluate(direct.pop(), cut=True)
 
 
+def make_repeatable(storage: Storage) -> None:
+    """Store a value now if two kernels that computed it might disagree."""
+    with LOCK:
+        nodes = [storage.node]
+        for node in nodes:
+            if isinstance(node.operation, Loop) and node.operation.op.shows_nan_sign:
+                evaluate(storage.node)
+                return
+            nodes += [
+                source for source in sources(node) if source.operation and source not in nodes
+            ]
+
+
 def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
     """Return a storage whose values are whatever its memory held."""
     nbytes = layout.size * dtype.itemsize

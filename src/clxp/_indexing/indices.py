@@ -18,7 +18,7 @@ from clxp._elementwise.logic import logical_or
 from clxp._indexing.windows import compress
 from clxp._kernels.operations import ElementwiseOp, Result
 from clxp._layout import Shape, dense
-from clxp._results import copy_of, positions, result, source_of
+from clxp._results import fixed_copy, positions, result, source_of
 from clxp._runtime.memory import Pool
 
 _OUTSIDE: Final = ElementwiseOp(
@@ -56,7 +56,7 @@ def checked(
     for values, axis in indices:
         length = shape[axis]
         if isinstance(values, Array):
-            copy = copy_of(values)
+            copy = fixed_copy(values)
             # A uint64 beyond the range of int64 turns negative.
             lowest = -length if values.dtype.kind == "i" else 0
             flags.append(_statistical.any(_apply(_OUTSIDE, copy, lowest, length)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ def index_array(given: Any) -> Array | NDArray[Any]:
 
 def _entry(entry: Any) -> int | Array | NDArray[Any]:
     """Return an entry that is no slice as an integer, or as an array of integers or bools."""
-    if isinstance(entry, list | tuple | range | bool | np.bool_):
+    if isinstance(entry, Sequence | bool | np.bool_) and not isinstance(entry, str | bytes):
         entry = index_array(entry)
     if isinstance(entry, Array | np.ndarray) and (
         entry.dtype.kind == "b" or (entry.dtype.kind in "iu" and entry.ndim)

@@ -18,7 +18,15 @@ from clxp._fusion.storage import defer_windowed
 from clxp._kernels.operations import Cost, WindowOp
 from clxp._layout import Layout, Shape, dense
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting, source_of, temporary, uninitialised
+from clxp._results import (
+    constant,
+    copy_of,
+    counting,
+    fixed_copy,
+    source_of,
+    temporary,
+    uninitialised,
+)
 from clxp._sorting import sort_last_axis
 from clxp._statistical import count_nonzero
 
@@ -74,8 +82,7 @@ def search(ordered: Array, values: Array, *, right: bool) -> Array:
 
 def compress(mask: Array, *arrays: Array) -> list[Array]:
     """Return, in C order, the elements of each array where `mask`, of the same shape, is true."""
-    # As a copy, the mask cannot change between being counted and being followed.
-    flat = reshape(copy_of(mask, bool_, dense(mask.shape)), (-1,))
+    flat = reshape(fixed_copy(mask, bool_), (-1,))
     layout = dense((int(count_nonzero(flat)),))
     counter = int32 if flat.size < 2**31 else int64
     results = []

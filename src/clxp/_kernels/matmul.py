@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import product
 from math import prod
 from typing import Final, NamedTuple
@@ -10,7 +11,8 @@ from clxp import _dtypes
 from clxp._dtypes import DType
 from clxp._kernels import tiling
 from clxp._kernels.matmul_tiles import tile_shape
-from clxp._kernels.routine import Routine
+from clxp._kernels.program import Loops
+from clxp._kernels.routine import Prepared, Routine
 from clxp._kernels.tiling import ceil_div, power_of_two_above, round_up
 from clxp._layout import Layout, merge_axes
 from clxp._runtime.backend import Backend
@@ -18,11 +20,12 @@ from clxp._runtime.memory import Buffer
 
 #: Kernels walk this many axes of a stack. Further ones cost a launch per index.
 _STACK_AXES: Final = 3
-_PER_MATRIX: Final = ("offset", "row", "column", "conjugate", "stack_0", "stack_1", "stack_2")
+_PER_MATRIX: Final = ("row", "column", "conjugate", "stack_0", "stack_1", "stack_2")
 _FIELDS: Final = (
     *("rows", "columns", "depth", "products", "stack_0", "stack_1"),
     *("subtract", "lower_only", "span", "parts", "lanes"),
     *[f"{matrix}_{name}" for matrix in "abc" for name in _PER_MATRIX],
+    *("a_offset", "b_offset", "c_offset"),
 )
 _DIRECT: Final = Routine(("scalar.cl", "matmul.cl", "matmul_direct.cl"), _FIELDS)
 _STRIPS: Final = Routine(("matmul.cl", "matmul_cpu.cl"), _FIELDS)
@@ -48,7 +51,7 @@ class Matrices(NamedTuple):
     conjugate: bool = False
 
 
-def _direct(backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]) -> None:
+def _direct(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
     lines, span = fields["products"] * fields["rows"], 0
     if backend.style == "cpu":
         span = ceil_div(tiling.CPU_GRAIN, fields["columns"] * fields["depth"])
@@ -57,21 +60,17 @@ def _direct(backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[
         group_size = tiling.gpu_group_size(backend)
         groups = ceil_div(lines * fields["columns"], group_size)
     kernels = _DIRECT.built_for(backend, dtype, GROUP_SIZE=group_size, BY_ROWS=int(span > 0))
-    kernels.launch("matmul_direct", groups, group_size, buffers, **fields, span=span)
+    return kernels.prepare("matmul_direct", groups, group_size, 3, 3, **fields, span=span)
 
 
-def _in_strips(
-    backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]
-) -> None:
+def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
     width, span = 16, 256
     items = fields["products"] * ceil_div(fields["rows"], span) * ceil_div(fields["columns"], width)
     kernels = _STRIPS.built_for(backend, dtype, WIDTH=width)
-    kernels.launch("matmul_strips", items, 1, buffers, **fields, span=span)
+    return kernels.prepare("matmul_strips", items, 1, 3, 3, **fields, span=span)
 
 
-def _in_tiles(
-    backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]
-) -> None:
+def _in_tiles(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
     rows, columns, depth, products = (fields[n] for n in ("rows", "columns", "depth", "products"))
     shape = tile_shape(backend, dtype, rows, columns, depth, products)
     kernels = _TILES.built_for(backend, dtype, **shape.macros)
@@ -82,40 +81,40 @@ def _in_tiles(
     span = min(round_up(max(ceil_div(depth, parts), _LEAST_PART), shape.slab), _MOST_PART)
     parts, size = ceil_div(depth, span), products * rows * columns
     fields = fields | {"span": span, "parts": parts}
+    group_size = shape.group_size
     if parts == 1:
-        kernels.launch("matmul_tiles", tiles, shape.group_size, [*buffers, None], **fields)
-        return
+        whole = kernels.prepare("matmul_tiles", tiles, group_size, 4, 3, **fields)
+        return lambda buffers, offsets: whole([*buffers, None], offsets)
     fields["lower_only"] = 0
-    partial = backend.pools["device"].allocate(parts * size * dtype.itemsize)
-    kernels.launch("matmul_tiles", tiles * parts, shape.group_size, [*buffers, partial], **fields)
-    lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(shape.group_size, 8))
-    groups = ceil_div(size * lanes, shape.group_size)
-    kernels.launch(
-        "matmul_add_parts", groups, shape.group_size, [partial, buffers[2]], **fields, lanes=lanes
-    )
+    lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(group_size, 8))
+    groups = ceil_div(size * lanes, group_size)
+    in_parts = kernels.prepare("matmul_tiles", tiles * parts, group_size, 4, 3, **fields)
+    add = kernels.prepare("matmul_add_parts", groups, group_size, 2, 3, **fields, lanes=lanes)
+
+    def launch(buffers: Sequence[Buffer | None], offsets: Sequence[int]) -> None:
+        partial = backend.pools["device"].allocate(parts * size * dtype.itemsize)
+        in_parts([*buffers, partial], offsets)
+        add([partial, buffers[2]], offsets)
+
+    return launch
 
 
-def is_small(rows: int, columns: int, depth: int, products: int) -> bool:
+def _is_small(rows: int, columns: int, depth: int, products: int) -> bool:
     """Tell whether a product is best computed element by element."""
     tiny = rows * columns <= _SMALL_RESULT and depth <= _SMALL_DEPTH
     return tiny or (rows * columns * depth * products <= _LITTLE_WORK and depth <= 2 * _LEAST_PART)
 
 
-def multiply(
+def _plan(
     backend: Backend,
     dtype: DType,
     a: Matrices,
     b: Matrices,
     c: Matrices,
-    *,
-    subtract: bool = False,
-    lower_only: bool = False,
-) -> None:
-    """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
-
-    With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
-    A or B.
-    """
+    subtract: bool,
+    lower_only: bool,
+) -> tuple[Prepared, Loops]:
+    """Return the launch, and the loops over the stack that it leaves to its caller."""
     layouts = [a.layout, b.layout, c.layout]
     (*stack, rows, columns), depth = c.layout.shape, a.layout.shape[-1]
     loops = merge_axes(stack, [own.strides for own in layouts], range(len(stack)))
@@ -136,14 +135,38 @@ def multiply(
 
     # Integers wrap, so the signed ones can use the kernels of the unsigned.
     dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
-    if is_small(rows, columns, depth, products):
+    if _is_small(rows, columns, depth, products):
         strategy = _direct
     elif backend.style == "cpu":
         strategy = _in_strips if dtype.kind == "u" else _direct
     else:
         strategy = _direct if depth <= _SHALLOW else _in_tiles
+    return strategy(backend, dtype, fields), outer
+
+
+def multiply(
+    backend: Backend,
+    dtype: DType,
+    a: Matrices,
+    b: Matrices,
+    c: Matrices,
+    *,
+    subtract: bool = False,
+    lower_only: bool = False,
+) -> None:
+    """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
+
+    With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
+    A or B.
+    """
+    key = (dtype, a.layout[:2], b.layout[:2], c.layout[:2], a[2], b[2], subtract, lower_only)
+    plan = backend.plans.get(key)
+    if plan is None:
+        plan = _plan(backend, dtype, a, b, c, subtract, lower_only)
+        backend.remember(key, plan)
+    launch, outer = plan
     for index in product(*[range(length) for length, _ in outer]):
-        for number, name in enumerate("abc"):
-            moved = sum([i * strides[number] for i, (_, strides) in zip(index, outer, strict=True)])
-            fields[f"{name}_offset"] = layouts[number].offset + moved
-        strategy(backend, dtype, [a.buffer, b.buffer, c.buffer], fields)
+        offsets = [a.layout.offset, b.layout.offset, c.layout.offset]
+        for i, (_, strides) in zip(index, outer, strict=True):
+            offsets = [offset + i * stride for offset, stride in zip(offsets, strides, strict=True)]
+        launch([a.buffer, b.buffer, c.buffer], offsets)

@@ -12,13 +12,13 @@ from clxp._runtime.backend import Backend
 # The bytes of sums that a work-item keeps in registers, and the most along one side.
 _SUM_BYTES: Final = 256
 _MOST_PER_SIDE: Final = 8
-_SLAB_ELEMENTS: Final = 1024
+# The elements of each operand that a work-item fetches at once, and the depth of such a slab.
+_SHARE: Final = 8
 _MOST_SLAB: Final = 32
 # The least side of a tile on tensor cores, and the greatest rows and columns.
 _LEAST_TENSOR_SIDE: Final = 32
-_TENSOR_TILE: Final = (128, 128)
-# The sums of one warp, at which a tile gets fewer than eight of them.
-_WARP_SUMS: Final = 512
+_TENSOR_TILE: Final = (128, 64)
+_WARP_SUMS: Final = 64 * 32
 # From this depth a product with few tiles can fill the device by sharing its depth out.
 _DEEP: Final = 4096
 
@@ -59,9 +59,8 @@ def tile_shape(
     group_size = side * side
     macros = {"TENSOR_CORES": int(tensor_cores), "SIDE": side}
     if tensor_cores:
-        warps = 8 if height * width > _WARP_SUMS * 8 else 4
-        group_size = 32 * warps
-        macros["WARPS_DOWN"] = warps // 2 if height > width else 2
+        group_size = max(64, height, width, 32 * height * width // _WARP_SUMS)
+        macros["WARPS_DOWN"] = max(1, group_size // width)
 
     def shallowest() -> int:
         return max(group_size // min(height, width), 8 if tensor_cores else 1)
@@ -71,7 +70,8 @@ def tile_shape(
 
     while not fits(shallowest()) and max(height, width) > least:
         height, width = (height // 2, width) if height > width else (height, width // 2)
-    slab = max(min(_SLAB_ELEMENTS // max(height, width), _MOST_SLAB, group_size), shallowest())
+    slab = min(_SHARE * group_size // max(height, width), _MOST_SLAB, group_size)
+    slab = max(slab if tensor_cores else slab // 2, shallowest())
     while slab > shallowest() and not fits(slab):
         slab //= 2
     macros |= {"TILE_ROWS": height, "TILE_COLUMNS": width, "SLAB": slab, "GROUP_SIZE": group_size}

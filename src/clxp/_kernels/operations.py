@@ -59,6 +59,7 @@ class ElementwiseOp:
         conditional: bool = False,
         refuses: str = "",
         fallback: DType | None = None,
+        shows_nan_sign: bool = False,
     ) -> None:
         self.name = name
         self.arity = arity
@@ -70,6 +71,8 @@ class ElementwiseOp:
         #: Kinds of dtype that are errors, although they could be computed as a wider kind.
         self.refuses = refuses
         self.fallback = fallback
+        #: Whether the result can depend on the sign of a NaN, on which the tiers may disagree.
+        self.shows_nan_sign = shows_nan_sign
         self.loops: Final = {
             dtype: Loop(self, dtype) for dtype in _dtypes.ALL if dtype.kind in self.expressions
         }

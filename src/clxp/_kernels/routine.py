@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from clxp._dtypes import DType
 from clxp._kernels.c_types import cl_file, defines, in_dtype
 from clxp._kernels.program import device_macros
 from clxp._runtime.backend import Backend, Kernel
 from clxp._runtime.memory import Buffer
+
+Prepared: TypeAlias = Callable[[Sequence[Buffer | None], Sequence[int]], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +63,28 @@ class BuiltRoutine:
         **fields: int,
     ) -> None:
         """Enqueue a kernel, with the lock held. Fields that are not given are zero."""
+        values = (self._zeros | fields).values()
+        self._kernel(name, len(buffers)).launch(
+            groups, group_size, buffers, self._struct.pack(*values)
+        )
+
+    def prepare(
+        self, name: str, groups: int, group_size: int, pointers: int, varying: int, **fields: int
+    ) -> Prepared:
+        """Return a launch that lacks only its buffers and the routine's last `varying` fields."""
+        kernel, last = self._kernel(name, pointers), struct.Struct(f"{varying}q")
+        fixed = self._struct.pack(*(self._zeros | fields).values())[: self._struct.size - last.size]
+
+        def launch(buffers: Sequence[Buffer | None], values: Sequence[int]) -> None:
+            kernel.launch(groups, group_size, buffers, fixed + last.pack(*values))
+
+        return launch
+
+    def _kernel(self, name: str, pointers: int) -> Kernel:
         kernel = self._kernels.get(name)
         if kernel is None:
             label = f"{name} -> {self._dtype}"
             kernel = self._kernels[name] = Kernel(
-                self._backend, self._program, name, label, len(buffers), self._struct.size
+                self._backend, self._program, name, label, pointers, self._struct.size
             )
-        values = (self._zeros | fields).values()
-        kernel.launch(groups, group_size, buffers, self._struct.pack(*values))
+        return kernel

@@ -52,7 +52,10 @@ def _cpu_settings(
     else:
         width = round_up(min(columns, _CPU_TILE_WIDTH), vector_width(backend))
     tiles, settings = tiling.cpu_tiles(rows, columns, max(1, per_item // width), width)
-    chunks = 1 if tiles >= units else ceil_div(items, tiles)
+    # The chunks fix the order of the terms, so they must not depend on how the loops merge.
+    side_by_side = 1 if along_rows and fold.along_rows else _CPU_TILE_WIDTH
+    independent = ceil_div(rows * columns, side_by_side)
+    chunks = 1 if independent >= units else ceil_div(items, independent)
     return settings | {"tiles": tiles, "chunk": round_up(ceil_div(terms, chunks), 256)}
 
 

@@ -27,7 +27,7 @@ from clxp._layout import (
     dense,
 )
 from clxp._manipulation.views import reshape
-from clxp._results import copy_of, counting, positions
+from clxp._results import copy_of, counting, fixed_copy, positions
 from clxp._statistical import min as least
 
 
@@ -58,7 +58,7 @@ def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
         raise ValueError(f"repeats of shape {counts.shape} do not fit {x.shape[axis]} elements")
     if not counts.size:
         return copy_of(x)
-    counts = copy_of(counts, _dtypes.int64)
+    counts = fixed_copy(counts, _dtypes.int64)
     ends = cumulative_sum(counts)
     # One read-back brings the total, or else the news of a negative count or of an overflow.
     total = int(where((least(counts) < 0) | (least(ends) < 0), -1, ends[-1]))

@@ -28,6 +28,7 @@ LOCK: Final = threading.RLock()
 
 # The host runs at most twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
+_MOST_PLANS: Final = 4096
 
 _backends: weakref.WeakSet[Backend] = weakref.WeakSet()
 
@@ -88,6 +89,11 @@ class Backend:
         self._checkpoints: deque[cl.Event] = deque()
         self._process = os.getpid()
         _backends.add(self)
+
+    def remember(self, key: object, plan: object) -> None:
+        if len(self.plans) >= _MOST_PLANS:
+            self.plans.clear()
+        self.plans[key] = plan
 
     def finish(self) -> None:
         self.queue.finish()

@@ -104,9 +104,14 @@ INLINE Share share_of(__global const T *tile, long line_stride, long k_stride, l
 #define SHARE(side) ((side) * SLAB / GROUP_SIZE)
 #define LINE(s, n) (s.line + (n) * s.line_step)
 #define DEPTH(s, n) (s.k + (n) * s.k_step)
-#define FETCH(values, s, side, deep)                                                    \
-    UNROLLED for (int n = 0; n < SHARE(side); ++n)                                      \
-        values[n] = LINE(s, n) < s.lines && DEPTH(s, n) < (deep) ? s.data[n * s.step] : ZERO; \
+#define FETCH(values, s, side, deep)                                                         \
+    if (s.lines == side && (deep) >= SLAB) {                                                 \
+        UNROLLED for (int n = 0; n < SHARE(side); ++n)                                       \
+            values[n] = s.data[n * s.step];                                                  \
+    } else {                                                                                 \
+        UNROLLED for (int n = 0; n < SHARE(side); ++n)                                       \
+            values[n] = LINE(s, n) < s.lines && DEPTH(s, n) < (deep) ? s.data[n * s.step] : ZERO; \
+    }                                                                                        \
     s.data += s.slab_step
 
 GPU_KERNEL void matmul_tiles(__global const T *a, __global const T *b, __global T *c,

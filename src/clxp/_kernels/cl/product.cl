@@ -2,8 +2,8 @@
 
 #if KIND >= KIND_FLOAT
 /* Terms meet out of order, so a part of a product may overflow where the whole does not. A state
- * therefore stands for its value times UNIT to the power `units`, and keeps that value between
- * 1 / EDGE and EDGE, where two of them can be multiplied. */
+ * therefore stands for its value times UNIT to the power `units`, and that value is brought
+ * between 1 / EDGE and EDGE before it is multiplied. */
 #if BITS == 32
 #define EDGE 0x1p60f
 #define UNIT 0x1p96f
@@ -27,7 +27,8 @@ typedef struct { FIELDS(DECLARE_FIELD) } State;
 
 INLINE State in_range(State s)
 {
-    const VECTOR(SIGNED) small = MAGNITUDE(s) < N(1 / EDGE), large = MAGNITUDE(s) > N(EDGE);
+    const VECTOR(SIGNED) small = MAGNITUDE(s) < N(1 / EDGE);
+    const VECTOR(SIGNED) large = (MAGNITUDE(s) > N(EDGE)) & (MAGNITUDE(s) < N(INFINITY));
     s.units += small ? N(-1) : large ? N(1) : N(0);
     SCALE(s, POWER(small, large));
     return s;
@@ -48,15 +49,16 @@ INLINE State identity(void) { return (State){N(1), N(0), N(0), N(0)}; }
 
 INLINE State combine(State a, State b)
 {
-    const R x = a.x * b.x - a.y * b.y, y = a.x * b.y + a.y * b.x;
-    return in_range((State){a.used == N(0) ? b.x : b.used == N(0) ? a.x : x, a.units + b.units,
-                            a.used == N(0) ? b.y : b.used == N(0) ? a.y : y, fmax(a.used, b.used)});
+    const State p = in_range(a), q = in_range(b);
+    const State both = {p.x * q.x - p.y * q.y, p.units + q.units, p.x * q.y + p.y * q.x, N(1)};
+    State chosen;
+#define UNLESS_ALONE(type, mask_type, name) \
+    chosen.name = a.used == N(0) ? b.name : b.used == N(0) ? a.name : both.name;
+    FIELDS(UNLESS_ALONE)
+    return chosen;
 }
 
-INLINE State accumulate(State s, T x, int step)
-{
-    return combine(s, in_range((State){x.x, N(0), x.y, N(1)}));
-}
+INLINE State accumulate(State s, T x, int step) { return combine(s, (State){x.x, N(0), x.y, N(1)}); }
 
 INLINE T finish(State s)
 {
@@ -67,8 +69,14 @@ INLINE T finish(State s)
 #elif KIND == KIND_FLOAT
 
 INLINE State identity(void) { return (State){N(1), N(0)}; }
-INLINE State combine(State a, State b) { return in_range((State){a.x * b.x, a.units + b.units}); }
-INLINE State accumulate(State s, T x, int step) { return combine(s, in_range((State){x, N(0)})); }
+
+INLINE State combine(State a, State b)
+{
+    a = in_range(a), b = in_range(b);
+    return (State){a.x * b.x, a.units + b.units};
+}
+
+INLINE State accumulate(State s, T x, int step) { return combine(s, (State){x, N(0)}); }
 INLINE T finish(State s) { return without_units(s).x; }
 
 #else
