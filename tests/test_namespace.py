@@ -10,7 +10,7 @@ import pytest
 import clxp as xp
 
 NOT_IMPLEMENTED = {
-    *["matmul", "tensordot", "vecdot", "linalg", "fft"],
+    *["matmul", "tensordot", "vecdot", "linalg"],
     *["__matmul__", "__rmatmul__", "__imatmul__"],
 }
 NOT_STANDARD = {

@@ -6,6 +6,7 @@ from clxp import _host as _host
 from clxp import _linear_algebra as _linear_algebra
 from clxp import _pickling as _pickling
 from clxp import _printing as _printing
+from clxp import fft
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._constants import e, inf, nan, newaxis, pi
@@ -218,6 +219,7 @@ __all__ = [
     "explain",
     "expm1",
     "eye",
+    "fft",
     "finfo",
     "flip",
     "float32",

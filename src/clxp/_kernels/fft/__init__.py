@@ -1,0 +1,1 @@
+"""Fourier transforms along one axis of a stored buffer."""

@@ -1,0 +1,278 @@
+"""The kernel launches that make up the transforms along one axis."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import Final, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+from clxp._kernels.fft import tables, tiles
+from clxp._kernels.fft.factors import convolution_length, is_smooth, split
+from clxp._kernels.fft.tables import Table
+from clxp._kernels.routine import Routine
+from clxp._kernels.tiling import ceil_div
+from clxp._runtime.backend import Limits
+
+Kind: TypeAlias = Literal["complex", "from_real", "to_real"]
+
+#: The fields that the specialised kernel compiles in.
+_FIXED: Final = (
+    *("length", "pieces", "span", "reads", "writes", "has_inner", "unit_step", "padded"),
+    *("trimmed", "weighs_input", "weighs_output", "pass_shift", "real_shift"),
+)
+_FIELDS: Final = (
+    *_FIXED,
+    *("lines", "tile_lines", "inner", "offset", "outer_stride", "step", "inner_stride"),
+    *("available", "signal", "kept", "out_length", "conjugate_in", "conjugate_out", "scale"),
+)
+_GENERIC: Final = Routine(("scalar.cl", "fft.cl", "fft_generic.cl"), _FIELDS)
+_SPECIALISED: Final = Routine(("scalar.cl", "fft.cl", "fft_specialised.cl"), _FIELDS)
+#: Positions below this fit an int, with room for the lines past the end of the last tile.
+INT_REACH: Final = 1 << 30
+
+
+class Form(IntEnum):
+    """How memory holds the complex points that a transform takes or gives."""
+
+    COMPLEX_POINTS = 0
+    REAL_POINTS = 1
+    #: Two neighbouring reals are the parts of one point.
+    REAL_PAIRS = 2
+    #: The first half of the points. The others are their conjugates.
+    HALF_SPECTRUM = 3
+    #: The half spectrum of the real signal whose pairs have these points as their spectrum.
+    FOLDED_SPECTRUM = 4
+
+
+class Problem(NamedTuple):
+    """Transforms of `n` points along the middle axis of a source of `shape` and `strides`.
+
+    The target is dense. `far` says that a position in the source may need more than 30 bits.
+    """
+
+    kind: Kind
+    inverse: bool
+    n: int
+    scale: float
+    dtype: DType
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    even_offset: bool
+    far: bool
+    specialised: bool
+
+
+class Launch(NamedTuple):
+    """One kernel. Each but the last writes `scratch_bytes`, which the next one reads."""
+
+    routine: Routine
+    macros: dict[str, int | str]
+    name: str
+    groups: int
+    group_size: int
+    tables: tuple[Table | None, ...]
+    fields: dict[str, int]
+    scratch_bytes: int
+
+
+class _Input(NamedTuple):
+    form: Form
+    available: int
+    strides: tuple[int, ...]
+    conjugated: bool = False
+    weights: Table | None = None
+
+
+class _Output(NamedTuple):
+    form: Form
+    #: The points that are written, and the elements that they take.
+    kept: int
+    elements: int
+    conjugated: bool = False
+    scale: float = 1.0
+    weights: Table | None = None
+
+
+class _Planner:
+    def __init__(self, limits: Limits, problem: Problem) -> None:
+        self.limits, self.problem = limits, problem
+        self.dtype = _dtypes.complex_of(problem.dtype)
+        self.outer, _, self.inner = problem.shape
+        #: A real signal of even length is transformed as half as many complex points.
+        self.halved = problem.kind != "complex" and problem.n % 2 == 0
+        self.signal = problem.n // 2 if self.halved else problem.n
+        self.length = self.signal if is_smooth(self.signal) else convolution_length(self.signal)
+        reach = self.outer * self.inner * max(self.length, problem.n)
+        self.index = "long" if problem.far or reach >= INT_REACH else "int"
+        self.launches: list[Launch] = []
+
+    def source(self) -> _Input:
+        kind, inverse, n, _, dtype, (_, available, _), strides, even_offset, *_ = self.problem
+        if kind == "to_real":
+            form = Form.FOLDED_SPECTRUM if self.halved else Form.HALF_SPECTRUM
+            return _Input(form, min(available, n // 2 + 1), strides, inverse)
+        available = min(available, n)
+        if dtype.kind == "c":
+            return _Input(Form.COMPLEX_POINTS, available, strides, inverse)
+        if not self.halved:
+            return _Input(Form.REAL_POINTS, available, strides)
+        outer, step, inner = strides
+        if step == 1 and even_offset and not (outer | inner | available) & 1:
+            return _Input(Form.COMPLEX_POINTS, available // 2, (outer // 2, 1, inner // 2))
+        return _Input(Form.REAL_PAIRS, available, strides)
+
+    def target(self) -> _Output:
+        kind, inverse, n, scale, *_ = self.problem
+        if kind == "complex":
+            return _Output(Form.COMPLEX_POINTS, n, n, inverse, scale)
+        if kind == "from_real":
+            form = Form.FOLDED_SPECTRUM if self.halved else Form.HALF_SPECTRUM
+            return _Output(form, n // 2 + 1, n // 2 + 1, inverse, scale)
+        if not self.halved:
+            return _Output(Form.REAL_POINTS, n, n, scale=scale)
+        if self.inner == 1:
+            return _Output(Form.COMPLEX_POINTS, n // 2, n // 2, scale=scale)
+        return _Output(Form.REAL_PAIRS, n // 2, n, scale=scale)
+
+    def scratch(self, length: int) -> tuple[_Output, _Input]:
+        """Return how to write dense transforms of `length` points, and how to read them back."""
+        strides = length * self.inner, self.inner, 1
+        form = Form.COMPLEX_POINTS
+        return _Output(form, length, length), _Input(form, length, strides)
+
+    def longest(self, *, across: bool, whole_points: bool = False) -> int:
+        itemsize, specialised = self.dtype.itemsize, self.problem.specialised
+        return tiles.longest_line(
+            self.limits, itemsize, specialised, across=across, whole_points=whole_points
+        )
+
+    def plan(self) -> list[Launch]:
+        source, target, n = self.source(), self.target(), self.signal
+        in_one_tile = n == self.length <= self.longest(across=self.inner > 1, whole_points=True)
+        if target.form == Form.FOLDED_SPECTRUM and not in_one_tile:
+            written, read = self.scratch(n)
+            self.any_length(source, written)
+            self.unfold(read, target)
+        else:
+            self.any_length(source, target)
+        return self.launches
+
+    def any_length(self, source: _Input, target: _Output) -> None:
+        if self.length == self.signal:
+            self.passes(source, target)
+            return
+        # Bluestein's algorithm: a convolution with a chirp, between two products with it.
+        chirp: Table = tables.chirp, (self.signal,)
+        spectrum: Table = tables.chirp_spectrum, (self.signal, self.length)
+        written, read = self.scratch(self.length)
+        self.passes(source._replace(weights=chirp), written._replace(weights=spectrum))
+        self.passes(read, target._replace(weights=chirp))
+
+    def passes(self, source: _Input, target: _Output) -> None:
+        lengths: tuple[int, ...] = (self.length,)
+        if self.length > self.longest(across=self.inner > 1):
+            lengths = split(self.length, self.longest(across=True))
+        written, read = self.scratch(self.length)
+        span = 1
+        for length in lengths:
+            last = span * length == self.length
+            self.one_pass(source, target if last else written, length, span)
+            source, span = read, span * length
+
+    def one_pass(self, source: _Input, target: _Output, length: int, span: int) -> None:
+        pieces, itemsize = self.length // length, self.dtype.itemsize
+        fields = self.fields(source, target, length, pieces, span)
+        if self.problem.specialised:
+            across = self.inner > 1 or pieces > 1, self.inner > 1 or span > 1
+            unfolds = target.form == Form.FOLDED_SPECTRUM
+            tile = tiles.specialised_tile(self.limits, itemsize, length, across, unfolds)
+            name, roots = "fft_specialised", (tables.stage_roots, tile.radices)
+        else:
+            tile = tiles.generic_tile(self.limits, itemsize, length, fields["lines"])
+            name, roots = "fft_generic", (tables.all_roots, (length,))
+        between = (tables.levelled_roots, (span * length,)) if span > 1 else None
+        self.add(name, tile, fields, (roots, between), source, target)
+
+    def unfold(self, source: _Input, target: _Output) -> None:
+        fields = self.fields(source, target, 1, self.signal // 2 + 1, 1)
+        tile = tiles.generic_tile(self.limits, self.dtype.itemsize, 1, fields["lines"])
+        tile = tile._replace(lines=tile.group_size)
+        self.add("fft_unfold", tile, fields, (None, None), source, target)
+
+    def fields(
+        self, source: _Input, target: _Output, length: int, pieces: int, span: int
+    ) -> dict[str, int]:
+        points = self.signal if source.weights else self.length
+        wanted = {
+            Form.REAL_PAIRS: 2 * points,
+            Form.HALF_SPECTRUM: points // 2 + 1,
+            Form.FOLDED_SPECTRUM: points + 1,
+        }.get(source.form, points)
+        real = _dtypes.real_of(self.dtype)
+        return {
+            "length": length,
+            "pieces": pieces,
+            "span": span,
+            "reads": int(source.form),
+            "writes": int(target.form),
+            "has_inner": int(self.inner > 1),
+            "unit_step": int(source.strides[1] == 1),
+            "padded": int(source.available < wanted),
+            "trimmed": int(target.kept < self.length),
+            "weighs_input": int(source.weights is not None),
+            "weighs_output": int(target.weights is not None),
+            "pass_shift": tables.level_shift(span * length) if span > 1 else 0,
+            "real_shift": tables.level_shift(self.problem.n) if _folds(source, target) else 0,
+            "lines": self.outer * pieces * self.inner,
+            "inner": self.inner,
+            **dict(zip(("outer_stride", "step", "inner_stride"), source.strides, strict=True)),
+            "available": source.available,
+            "signal": self.signal,
+            "kept": target.kept,
+            "out_length": target.elements,
+            "conjugate_in": source.conjugated,
+            "conjugate_out": target.conjugated,
+            "scale": int(np.array(target.scale, real).view(f"i{real.itemsize}")),
+        }
+
+    def add(
+        self,
+        name: str,
+        tile: tiles.Tile,
+        fields: dict[str, int],
+        roots: tuple[Table | None, Table | None],
+        source: _Input,
+        target: _Output,
+    ) -> None:
+        macros = tile.macros | {form.name: form.value for form in Form}
+        macros |= {"GROUP_SIZE": tile.group_size, "INDEX": self.index}
+        macros["SPECIALISED"] = int(bool(tile.radices))
+        if tile.radices:
+            macros |= {f"FIXED_{field}": fields[field] for field in _FIXED}
+        real_roots = (tables.levelled_roots, (self.problem.n,)) if _folds(source, target) else None
+        self.launches.append(
+            Launch(
+                _SPECIALISED if tile.radices else _GENERIC,
+                macros,
+                name,
+                ceil_div(fields["lines"], tile.lines),
+                tile.group_size,
+                (*roots, real_roots, source.weights, target.weights),
+                fields | {"tile_lines": tile.lines},
+                self.outer * target.elements * self.inner * self.dtype.itemsize,
+            )
+        )
+
+
+def _folds(source: _Input, target: _Output) -> bool:
+    return Form.FOLDED_SPECTRUM in (source.form, target.form)
+
+
+@lru_cache(maxsize=256)
+def plan(limits: Limits, problem: Problem) -> list[Launch]:
+    """Return the launches that solve a problem, in order."""
+    return _Planner(limits, problem).plan()

@@ -1,0 +1,84 @@
+"""The frequencies of a transform's bins, and their order."""
+
+from __future__ import annotations
+
+from typing import SupportsIndex
+
+from clxp import _dtypes
+from clxp._arguments import chosen_dtype, chosen_pool, require_array
+from clxp._array import Array
+from clxp._dtypes import DTypeLike
+from clxp._elementwise.selection import where
+from clxp._layout import Axes, as_axis, as_index, as_indices
+from clxp._manipulation.repeating import roll
+from clxp._results import copy_of, counting
+from clxp._runtime.device import DeviceLike
+
+
+def _frequencies(
+    function: str,
+    n: SupportsIndex,
+    d: float,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    *,
+    halved: bool,
+) -> Array:
+    n, pool = as_index(n, "n"), chosen_pool(device)
+    if n < 1:
+        raise ValueError(f"{function} needs at least one point, got n={n}")
+    spacing = _dtypes.python_scalar(d.item() if isinstance(d, Array) and not d.ndim else d)
+    if spacing is None or isinstance(spacing, complex):
+        raise TypeError(f"{function}: d must be a real number, got {type(d).__name__}")
+    if spacing == 0:
+        raise ZeroDivisionError(f"{function}: the spacing d must not be zero")
+    wanted = chosen_dtype(dtype, _dtypes.float64, pool)
+    if wanted.kind != "f":
+        raise TypeError(f"{function}: dtype must be a real floating dtype, got {wanted}")
+    bins = counting(n // 2 + 1 if halved else n, pool)
+    if not halved:
+        bins = where(bins < (n + 1) // 2, bins, bins - n)
+    widest = _dtypes.narrow(_dtypes.float64, pool.has_float64)
+    return copy_of(copy_of(bins, widest) * (1 / (n * spacing)), wanted)
+
+
+def fftfreq(
+    n: SupportsIndex,
+    /,
+    *,
+    d: float = 1.0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Return the frequency of each bin of `fft`, for `n` samples that are `d` apart."""
+    return _frequencies("fftfreq", n, d, dtype, device, halved=False)
+
+
+def rfftfreq(
+    n: SupportsIndex,
+    /,
+    *,
+    d: float = 1.0,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+) -> Array:
+    """Return the frequency of each bin of `rfft`, for `n` samples that are `d` apart."""
+    return _frequencies("rfftfreq", n, d, dtype, device, halved=True)
+
+
+def _shifted(function: str, x: Array, axes: Axes | None, direction: int) -> Array:
+    ndim = require_array(function, x).ndim
+    chosen = [
+        as_axis(axis, ndim) for axis in as_indices(range(ndim) if axes is None else axes, "axes")
+    ]
+    return roll(x, [direction * (x.shape[axis] // 2) for axis in chosen], axis=chosen)
+
+
+def fftshift(x: Array, /, *, axes: Axes | None = None) -> Array:
+    """Move the zero frequency to the middle of `axes`, by default of all."""
+    return _shifted("fftshift", x, axes, 1)
+
+
+def ifftshift(x: Array, /, *, axes: Axes | None = None) -> Array:
+    """Undo `fftshift`: move the zero frequency from the middle of `axes` to their start."""
+    return _shifted("ifftshift", x, axes, -1)
