@@ -1,0 +1,81 @@
+"""Householder QR of any width: a tree factors each panel, and matrix products update the rest."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp._dtypes import DType
+from clxp._kernels.matmul import Matrices, multiply
+from clxp._kernels.qr import STRIDED, Tree, strided_fields, widest
+from clxp._kernels.routine import Routine
+from clxp._kernels.tiling import ceil_div, gpu_group_size
+from clxp._layout import Layout, dense
+from clxp._runtime.backend import Backend
+
+_PANEL: Final = Routine(
+    ("scalar.cl", "orthogonal.cl", "qr_panel.cl"), (*STRIDED, "rows", "columns", "chunks")
+)
+
+
+def _part(a: Matrices, top: int, left: int, right: int) -> Matrices:
+    """Return the columns from `left` up to `right`, from row `top` down."""
+    (count, rows, _), strides, offset = a.layout
+    offset += top * strides[1] + left * strides[2]
+    return Matrices(a.buffer, Layout((count, rows - top, right - left), strides, offset))
+
+
+def _adjoint(a: Matrices) -> Matrices:
+    return Matrices(a.buffer, a.layout.permuted((0, 2, 1)), conjugate=True)
+
+
+class Panels:
+    """The Q of a stack, as block reflectors I - Y T Y^H.
+
+    Making it overwrites `work`, a stack in C order, whose upper triangles then hold R.
+    """
+
+    def __init__(self, backend: Backend, dtype: DType, work: Matrices) -> None:
+        count, rows, columns = work.layout.shape
+        self._backend, self._dtype, self._count = backend, dtype, count
+        self._blocks: list[tuple[int, Matrices, Matrices]] = []
+        step, group_size = widest(backend, dtype), gpu_group_size(backend)
+        kernels = _PANEL.built_for(backend, dtype, GROUP_SIZE=group_size, WIDEST=step)
+        normals = self._new(rows, columns)
+        basis, triangle = self._new(rows, step).buffer, self._new(step, step).buffer
+        for left in range(0, columns, step):
+            right = min(left + step, columns)
+            width, chunks = right - left, ceil_div(rows - left, group_size)
+            panel, coupling = _part(work, left, left, right), self._new(width, width)
+            Tree(backend, dtype, panel, triangle).expand(None, basis, width)
+            kernels.launch(
+                "qr_panel",
+                count * chunks,
+                group_size,
+                [basis, triangle, normals.buffer, coupling.buffer, work.buffer],
+                **strided_fields(panel.layout),
+                rows=rows - left,
+                columns=width,
+                chunks=chunks,
+            )
+            y = _part(normals, left, left, right)
+            self._blocks.append((left, y, coupling))
+            if right < columns:
+                self._reflect(y, _adjoint(coupling), _part(work, left, right, columns))
+
+    def apply(self, target: Matrices, *, is_identity: bool) -> None:
+        """Multiply `target` by Q from the left, in place."""
+        width = target.layout.shape[2]
+        for top, y, coupling in reversed(self._blocks):
+            self._reflect(y, coupling, _part(target, top, top if is_identity else 0, width))
+
+    def _new(self, rows: int, columns: int) -> Matrices:
+        layout = dense((self._count, rows, columns))
+        allocate = self._backend.pools["device"].allocate
+        return Matrices(allocate(layout.size * self._dtype.itemsize), layout)
+
+    def _reflect(self, y: Matrices, coupling: Matrices, target: Matrices) -> None:
+        shape = y.layout.shape[2], target.layout.shape[2]
+        projections, weights = self._new(*shape), self._new(*shape)
+        multiply(self._backend, self._dtype, _adjoint(y), target, projections)
+        multiply(self._backend, self._dtype, coupling, projections, weights)
+        multiply(self._backend, self._dtype, y, weights, target, subtract=True)

@@ -1,0 +1,116 @@
+"""The QR decomposition."""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple
+
+import numpy as np
+
+from clxp._arguments import pool_of
+from clxp._array import Array
+from clxp._creation import triu
+from clxp._elementwise.floating import conj
+from clxp._fusion.storage import buffers_of
+from clxp._host_calls import shares_host
+from clxp._kernels.matmul import Matrices
+from clxp._kernels.qr import Tree, is_one_tile, widest
+from clxp._kernels.qr_blocked import Panels
+from clxp._layout import dense
+from clxp._linear_algebra import matmul
+from clxp._manipulation.joining import concat
+from clxp._results import assign, constant, copy_of, uninitialised
+from clxp.linalg._arguments import floating_matrices
+from clxp.linalg._stacks import CPU_LEAST_COUNT, flattened, identities, on_host, restacked
+
+# The fewest elements for which a kernel beats LAPACK on a CPU, in a short stack.
+_CPU_LEAST_SIZE: Final = 1 << 13
+
+
+class QRResult(NamedTuple):
+    """`Q` has orthonormal columns, and `R` is upper triangular."""
+
+    Q: Array
+    R: Array
+
+
+def _suits_tree(x: Array, width: int) -> bool:
+    backend, (_, rows, columns) = pool_of(x).backend, x.shape
+    return columns <= widest(backend, x.dtype) and (
+        width <= columns or is_one_tile(backend, x.dtype, rows, columns)
+    )
+
+
+def suits_kernels(x: Array, width: int) -> bool:
+    """Tell whether kernels, or else LAPACK, find `width` columns of the Q of a tall stack."""
+    if not shares_host(pool_of(x)):
+        return True
+    return (x.shape[0] >= CPU_LEAST_COUNT or x.size >= _CPU_LEAST_SIZE) and _suits_tree(x, width)
+
+
+class Householder:
+    """The QR of a stack that is neither wide nor empty: a square `r`, and `width` columns of Q."""
+
+    def __init__(self, x: Array, width: int) -> None:
+        count, rows, columns = x.shape
+        pool = pool_of(x)
+        self._shape = count, rows, width
+        self._q: Tree | Panels
+        if _suits_tree(x, width):
+            self.r = uninitialised(x.dtype, dense((count, columns, columns)), pool)
+            with buffers_of(x._storage, self.r._storage) as (source, triangles):
+                a = Matrices(source, x._layout)
+                self._q = Tree(pool.backend, x.dtype, a, triangles, keep_q=width > 0)
+        else:
+            work = copy_of(x, layout=dense(x.shape))
+            with buffers_of(work._storage) as (buffer,):
+                self._q = Panels(pool.backend, x.dtype, Matrices(buffer, work._layout))
+            self.r = triu(work[:, :columns])
+
+    def q(self, core: Array | None = None) -> Array:
+        """Return Q, with its first columns multiplied by `core`, a new stack in C order."""
+        dtype, pool = self.r.dtype, pool_of(self.r)
+        if isinstance(self._q, Tree):
+            q = uninitialised(dtype, dense(self._shape), pool)
+            cores = [] if core is None else [core._storage]
+            with buffers_of(q._storage, *cores) as (out, *given):
+                self._q.expand(given[0] if given else None, out, self._shape[2])
+            return q
+        q = identities(self._shape, dtype, pool)
+        if core is not None:
+            assign(q[:, : core.shape[1], : core.shape[2]], core)
+        with buffers_of(q._storage) as (out,):
+            self._q.apply(Matrices(out, q._layout), is_identity=core is None)
+        return q
+
+
+def _factors(x: Array, mode: Literal["reduced", "complete"]) -> tuple[Array, Array]:
+    (count, rows, columns), pool = x.shape, pool_of(x)
+    width = rows if mode == "complete" else min(rows, columns)
+    if not x.size:
+        r = uninitialised(x.dtype, dense((count, width, columns)), pool)
+        return identities((count, rows, width), x.dtype, pool), r
+    leading = x[:, :, :rows] if columns > rows else x
+    if not suits_kernels(leading, width):
+        q, r = on_host(lambda a: np.linalg.qr(a, mode), x, [x.dtype] * 2)
+        return q, r
+    factors = Householder(leading, width)
+    q, r = factors.q(), factors.r
+    if columns > rows:
+        adjoint = (conj(q) if q.dtype.kind == "c" else q).mT
+        r = concat([r, matmul(adjoint, x[:, :, rows:])], axis=2)
+    elif width > columns:
+        zeros = constant(0, x.dtype, dense((count, width - columns, columns)), pool)
+        r = concat([r, zeros], axis=1)
+    return q, r
+
+
+def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
+    """Return `Q` and `R` with `Q @ R == x`, by Householder reflections.
+
+    With `"complete"`, `Q` is square. The diagonal of `R` is real; its signs may not be NumPy's.
+    """
+    x = floating_matrices("qr", x)
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr: mode must be 'reduced' or 'complete', got {mode!r}")
+    q, r = _factors(flattened(x), mode)
+    return QRResult(restacked(q, x), restacked(r, x))
