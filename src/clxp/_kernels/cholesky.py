@@ -1,0 +1,61 @@
+"""The blocked Cholesky factorisation of a stack, with one launch per column of tiles."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp._dtypes import DType
+from clxp._kernels.matmul import Matrices, multiply
+from clxp._kernels.routine import Routine
+from clxp._kernels.tiling import ceil_div
+from clxp._kernels.triangular import A_FIELDS, TILE_FILES, part, placed, tile_macros
+from clxp._layout import dense
+from clxp._runtime.backend import Backend
+from clxp._runtime.memory import Buffer
+
+_STEP: Final = Routine(
+    (*TILE_FILES, "cholesky.cl"), (*A_FIELDS, "order", "left", "down", "across", "follows")
+)
+
+#: Up to this order the input is only read, whatever the tiles: there are at most two steps.
+READ_ONLY_ORDER: Final = 32
+_SMALL_TILE: Final = 16
+# Steps update only a block of this many columns, and one product then updates the rest.
+_BLOCK: Final = 512
+
+
+def factor_cholesky(
+    backend: Backend, dtype: DType, work: Matrices, factors: Buffer, failed: Buffer
+) -> None:
+    """Write the lower factors of `work` to `factors`, in C order, and spoil `work`.
+
+    The int32 in `failed` is set if a matrix is not positive definite.
+    """
+    count, order, _ = work.layout.shape
+    if order <= _SMALL_TILE:
+        macros = tile_macros(backend, dtype, _SMALL_TILE)
+    else:
+        macros = tile_macros(backend, dtype)
+    kernels, tile = _STEP.built_for(backend, dtype, **macros), macros["TILE"]
+    fields = placed(A_FIELDS, work) | {"order": order}
+    for begin in range(0, order, _BLOCK):
+        end = min(begin + _BLOCK, order)
+        for left in range(begin, end, tile):
+            down = ceil_div(order - left, tile)
+            across = ceil_div(end - left, tile) if left > begin else 1
+            kernels.launch(
+                "cholesky_step",
+                count * down * across,
+                macros["GROUP_SIZE"],
+                [work.buffer, factors, failed],
+                **fields,
+                left=left,
+                down=down,
+                across=across,
+                follows=left > begin,
+            )
+        if end < order:
+            panel = part(Matrices(factors, dense(work.layout.shape)), end, order, begin, end)
+            adjoint = Matrices(factors, panel.layout.permuted((0, 2, 1)), conjugate=True)
+            rest = part(work, end, order, end, order)
+            multiply(backend, dtype, panel, adjoint, rest, subtract=True, lower_only=True)

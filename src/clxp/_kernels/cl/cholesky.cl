@@ -1,0 +1,69 @@
+/* One step of the Cholesky factorisation of `work` into `factors`, which is in C order. The column
+ * of tiles before `left` is factored, if `follows`. Each group takes it out of one tile of `work`,
+ * and those at `left` go on to factor theirs. They need the factor of the tile on the diagonal, and
+ * each computes it, since groups cannot wait for one another. */
+BLOCKED_KERNEL void cholesky_step(
+    __global T *work, __global T *factors, __global int *failed, const Args args)
+{
+    __local TileRow own[TILE], top[TILE];
+    const uint group = get_group_id(0), down = args.down, across = args.across;
+    const long matrix = group / down / across, n = args.order;
+    const long row = args.left + group % down * TILE;
+    const long column = args.left + group / down % across * TILE;
+    if (row < column)
+        return;
+    const int rows = min(n - row, (long)TILE), columns = min(n - column, (long)TILE);
+    const bool in_panel = column == args.left, below = in_panel && row > column;
+    work += args.a_offset + matrix * args.a_matrix + column * args.a_column;
+    factors += matrix * n * n;
+
+    Share x, diagonal, p, q;
+    read_share(x, work + row * args.a_row, args.a_row, args.a_column, rows, columns);
+    const int wanted = below ? TILE : 0;
+    read_share(diagonal, work + column * args.a_row, args.a_row, args.a_column, wanted, wanted);
+    if (args.follows) {
+        read_share(p, factors + row * n + args.left - TILE, n, 1, rows, TILE);
+        read_share(q, factors + column * n + args.left - TILE, n, 1, columns, TILE);
+        publish(p, own);
+        publish(q, top);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (args.follows) {
+        subtract_product(x, own, top, true);
+        if (below)
+            subtract_product(diagonal, top, top, true);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    __local TileRow *const pivots = below ? top : own;
+    const int steps = in_panel ? columns : 0;
+    bool indefinite = false;
+    for (int k = 0; k < steps; ++k) {
+        EACH_OWN if (COLUMN(j) == k) {
+            own[ROW(i)][k] = x[i][j];
+            top[ROW(i)][k] = diagonal[i][j];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const REAL square = real_part(pivots[k][k]), root = sqrt(square), scale = 1 / root;
+        indefinite |= square <= 0;
+        EACH_OWN {
+            const T left = own[ROW(i)][k] * scale, right = -conjugate(pivots[COLUMN(j)][k] * scale);
+            const T done = below || ROW(i) > k ? left : ROW(i) == k ? from_real(root) : ZERO;
+            const T rest = multiply_add(left, right, x[i][j]);
+            x[i][j] = COLUMN(j) > k ? rest : COLUMN(j) == k ? done : x[i][j];
+            if (below)
+                diagonal[i][j] = multiply_add(top[ROW(i)][k] * scale, right, diagonal[i][j]);
+        }
+    }
+
+    if (indefinite && get_local_id(0) == 0)
+        *failed = 1;
+    if (in_panel)
+        write_share(x, factors + row * n + column, n, 1, rows, columns);
+    else
+        write_share(x, work + row * args.a_row, args.a_row, args.a_column, rows, columns);
+    if (below) {
+        EACH_OWN x[i][j] = ZERO;
+        write_share(x, factors + column * n + row, n, 1, TILE, rows);
+    }
+}

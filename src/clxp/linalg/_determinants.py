@@ -1,0 +1,68 @@
+"""Determinants, from the pivots of an LU factorisation."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._arguments import pool_of
+from clxp._array import Array
+from clxp._fusion.storage import buffers_of
+from clxp._host_calls import from_host, host_call, shares_host
+from clxp._kernels.factor_tiny import is_tiny, launch_tiny
+from clxp._kernels.lu import blocked_determinants
+from clxp._kernels.lu_small import is_small, small_determinants
+from clxp._kernels.matmul import Matrices
+from clxp._layout import dense
+from clxp._results import constant, uninitialised
+from clxp.linalg._arguments import floating_matrices
+from clxp.linalg._factoring import flat_stack, in_c_order
+
+
+class SlogdetResult(NamedTuple):
+    """A determinant as `sign * exp(logabsdet)`."""
+
+    sign: Array
+    logabsdet: Array
+
+
+def _determinants(x: Array, logarithmic: bool) -> list[Array]:
+    """Return the determinants; or, if `logarithmic`, their signs and their logarithms."""
+    pool, layout, order = pool_of(x), dense(x.shape[:-2]), x.shape[-1]
+    backend, dtypes = pool.backend, [x.dtype, _dtypes.real_of(x.dtype)][: 1 + logarithmic]
+    if not x.size:
+        return [constant(v, dtype, layout, pool) for v, dtype in zip((1, 0), dtypes, strict=False)]
+    tiny = is_tiny(x.dtype, prod(layout.shape), order)
+    if shares_host(pool) and not tiny:
+        with host_call(x) as (host,):
+            found = np.linalg.slogdet(host) if logarithmic else [np.linalg.det(host)]
+        return [from_host(v, dtype, pool) for v, dtype in zip(found, dtypes, strict=True)]
+
+    a = flat_stack(in_c_order(x) if tiny else x)
+    results = [uninitialised(dtype, layout, pool) for dtype in dtypes]
+    with buffers_of(a._storage, *[r._storage for r in results]) as (source, values, *rest):
+        matrices, logarithms = Matrices(source, a._layout), rest[0] if rest else None
+        if tiny:
+            launch_tiny(backend, x.dtype, "tiny_determinant", matrices, [values, logarithms])
+        elif is_small(backend, x.dtype, order):
+            small_determinants(backend, x.dtype, matrices, values, logarithms)
+        else:
+            blocked_determinants(backend, x.dtype, matrices, values, logarithms)
+    return results
+
+
+def det(x: Array, /) -> Array:
+    """Return the determinant of each matrix. That of a singular matrix is 0."""
+    return _determinants(floating_matrices("det", x, square=True), logarithmic=False)[0]
+
+
+def slogdet(x: Array, /) -> SlogdetResult:
+    """Return the sign of each determinant, and the natural logarithm of its absolute value.
+
+    A complex sign has modulus 1. A singular matrix gives 0 and `-inf`.
+    """
+    x = floating_matrices("slogdet", x, square=True)
+    return SlogdetResult(*_determinants(x, logarithmic=True))
