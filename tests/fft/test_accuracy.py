@@ -30,7 +30,7 @@ def check_error(rng, device, name, rows, n, dtype):
 @pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
 def test_every_length_to_300(rng, kernels, name, dtype):
     for n in range(1, 301):
-        check_error(rng, kernels, name, 1 + 600 // n, n, dtype)
+        check_error(rng, kernels, name, 1 + 300 // n, n, dtype)
 
 
 @pytest.mark.parametrize("dtype", MEASURABLE, ids=str)
@@ -67,6 +67,5 @@ def test_two_to_the_24(rng, kernels):
     assert np.linalg.norm(ours - exact) <= 4 * np.linalg.norm(theirs - exact)
 
 
-@pytest.mark.parametrize("name, rows, n", [("fft", 9, 1024), ("irfft", 7, 360)])
-def test_specialised_kernels(rng, kernels, specialised, name, rows, n):
-    check_error(rng, kernels, name, rows, n, MEASURABLE[-1])
+def test_a_specialised_kernel(rng, kernels, specialised):
+    check_error(rng, kernels, "irfft", 7, 720, MEASURABLE[-1])

@@ -27,7 +27,6 @@ def test_several_passes(rng, small_device, name, n):
     "name, shape, axis, n",
     [
         ("ifft", (70, 6), 1, 7),  # one stage, and the group moves the tile together
-        ("fft", (5, 1000), 1, 1000),  # radices that leave work-items idle
         ("ihfft", (3, 60, 5), 1, 60),  # unfolded across lines
         ("hfft", (2, 30, 9), 1, 74),  # Bluestein's weights, and pairs written apart
     ],

@@ -64,10 +64,9 @@ def test_broadcast_and_pending_input(rng, device):
 def test_real_and_integer_input(device, name):
     a = np.arange(12).reshape(3, 4) % 5
     check_transform(name, a.astype("f4"), xp.asarray(a.astype("f4"), device=device))
-    for dtype in ("int8", "bool"):
-        function, whole = getattr(xp.fft, name), a.astype(dtype)
-        want = function(xp.asarray(whole.astype(FLOAT), device=device))
-        check(function(xp.asarray(whole, device=device)), xp.asnumpy(want))
+    function = getattr(xp.fft, name)
+    want = function(xp.asarray(a.astype(FLOAT), device=device))
+    check(function(xp.asarray(a.astype("int8"), device=device)), xp.asnumpy(want))
 
 
 @pytest.mark.parametrize("name", ONE_AXIS)

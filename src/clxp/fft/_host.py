@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+import os
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any, Final, Literal, TypeAlias
 
 import numpy as np
@@ -17,10 +20,12 @@ _OPPOSITE: Final[dict[Norm, Norm]] = {
     "ortho": "ortho",
     "forward": "backward",
 }
-#: A part is worth a thread, and NumPy's temporaries for it stay in the cache.
-_PART_ELEMENTS: Final = 1 << 16
-#: NumPy plans anew at each call, so a part has this many lines unless threads would idle.
-_PART_LINES: Final = 32
+#: The fewest elements that are worth a thread.
+_PART_ELEMENTS: Final = 1 << 18
+#: More parts would balance better, but NumPy plans anew for each.
+_PARTS_PER_THREAD: Final = 2
+#: Its threads start when first needed.
+_THREADS: Final = ThreadPoolExecutor(os.cpu_count(), "clxp-fft")
 
 
 def _transform_part(
@@ -50,7 +55,7 @@ def transform_on_host(
 ) -> None:
     """Transform `a` along `axis` into `out`, sharing the lines among up to `threads` threads."""
     lines = out.size // out.shape[axis]
-    parts = min(lines * n // _PART_ELEMENTS, lines, max(threads, lines // _PART_LINES))
+    parts = min(lines * n // _PART_ELEMENTS, lines, _PARTS_PER_THREAD * threads)
     if parts < 2:
         _transform_part(a, out, kind, inverse, n, axis, norm)
         return
@@ -58,8 +63,30 @@ def transform_on_host(
     cut = max(others, key=lambda other: (min(out.shape[other], parts), out.strides[other]))
     parts = min(parts, out.shape[cut])
 
-    def work(part: NDArray[Any], own: NDArray[Any]) -> None:
-        _transform_part(part, own, kind, inverse, n, axis, norm)
+    waiting = deque(
+        zip(np.array_split(a, parts, cut), np.array_split(out, parts, cut), strict=True)
+    )
 
-    with ThreadPoolExecutor(min(threads, parts)) as pool:
-        list(pool.map(work, np.array_split(a, parts, cut), np.array_split(out, parts, cut)))
+    def work() -> None:
+        while True:
+            try:
+                part, own = waiting.popleft()
+            except IndexError:
+                return
+            _transform_part(part, own, kind, inverse, n, axis, norm)
+
+    # The caller works too, so on a busy machine it does not wait for threads to get a turn.
+    futures = []
+    try:
+        # An interpreter that is shutting down starts no threads.
+        with suppress(RuntimeError):
+            for _ in range(min(threads, parts) - 1):
+                futures.append(_THREADS.submit(work))
+        work()
+    finally:
+        # The memory is unmapped next, so no thread may still be at work, whatever happened.
+        waiting.clear()
+        started = [future for future in futures if not future.cancel()]
+        wait(started)
+    for future in started:
+        future.result()

@@ -186,6 +186,7 @@ class _Planner:
     def one_pass(self, source: _Input, target: _Output, length: int, span: int) -> None:
         pieces, itemsize = self.length // length, self.dtype.itemsize
         fields = self.fields(source, target, length, pieces, span)
+        roots: Table
         if self.problem.specialised:
             across = self.inner > 1 or pieces > 1, self.inner > 1 or span > 1
             unfolds = target.form == Form.FOLDED_SPECTRUM
