@@ -9,20 +9,16 @@ import pytest
 
 import clxp as xp
 
-NOT_IMPLEMENTED = {
-    *["matmul", "tensordot", "vecdot", "linalg"],
-    *["__matmul__", "__rmatmul__", "__imatmul__"],
-}
 NOT_STANDARD = {
     *["ArrayAPIStrictFlags", "get_array_api_strict_flags", "set_array_api_strict_flags"],
     *["reset_array_api_strict_flags", "Device", "__version__", "__buffer__"],
 }
 StrictArray = type(strict.asarray(0))
-NAMES = sorted(set(strict.__all__) - NOT_IMPLEMENTED - NOT_STANDARD)
+NAMES = sorted(set(strict.__all__) - NOT_STANDARD)
 MEMBERS = sorted(
     name
     for name, member in vars(StrictArray).items()
-    if name not in NOT_IMPLEMENTED | NOT_STANDARD
+    if name not in NOT_STANDARD
     and (isinstance(member, property) or inspect.isfunction(member))
     and (name.endswith("__") or not name.startswith("_"))
 )

@@ -62,6 +62,7 @@ FLOAT32_OVERFLOW: Final = 2.0**128 - 2.0**103
 _BY_KIND_AND_SIZE: Final = {(dtype.kind, dtype.itemsize): dtype for dtype in ALL}
 _NARROWED: Final = {float64: float32, complex128: complex64}
 _PYTHON_TYPES: Final = {bool: bool_, int: int64, float: float64, complex: complex128}
+_SCALAR_BASES: Final = (np.generic, int, float, complex)
 _BOUNDS: Final = {d: (np.iinfo(d).min, np.iinfo(d).max) for d in ALL if d.kind in INTEGRAL}
 
 
@@ -107,6 +108,10 @@ def bounds(dtype: DType) -> tuple[int, int]:
 
 def python_scalar(value: object) -> Scalar | None:
     """Return `value` as a plain Python scalar of its kind, or None if it is no scalar."""
+    if type(value) in _PYTHON_TYPES:
+        return value  # type: ignore[return-value]
+    if not isinstance(value, _SCALAR_BASES):
+        return None
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):

@@ -18,6 +18,10 @@ MAX_DIMENSIONS: Final = 32
 # Leaves room to count the bytes of the widest dtype in a signed 64-bit integer.
 MAX_ELEMENTS: Final = 2**59 - 1
 
+_SEQUENCES: Final = (tuple, list, range)
+# Programs meet the same few layouts again and again, and working one out takes microseconds.
+_remembered = lru_cache(maxsize=4096)
+
 
 class Layout(NamedTuple):
     """Element `index` lies at position `offset + dot(index, strides)`, counted in elements."""
@@ -80,11 +84,16 @@ def as_index(value: Any, what: str) -> int:
 
 def as_indices(values: Any, what: str) -> tuple[int, ...]:
     """Return an integer, or a sequence of integers, as a tuple."""
-    if isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) == 1:
-        return tuple([as_index(value, f"each entry of {what}") for value in values])
+    if type(values) is int:
+        return (values,)
+    if isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1:
+        return tuple(
+            [v if type(v) is int else as_index(v, f"each entry of {what}") for v in values]
+        )
     return (as_index(values, what),)
 
 
+@_remembered
 def check_shape(shape: Shape) -> Shape:
     """Return `shape` if an array can have it."""
     if len(shape) > MAX_DIMENSIONS:
@@ -111,6 +120,8 @@ def as_axes(axes: Axes | None, ndim: int) -> tuple[int, ...]:
     """Return distinct axes counted from zero, in the order given. None means all."""
     if axes is None:
         return tuple(range(ndim))
+    if type(axes) is int:
+        return (as_axis(axes, ndim),)
     found = tuple([as_axis(axis, ndim) for axis in as_indices(axes, "axis")])
     if len(set(found)) < len(found):
         raise ValueError(f"axis {axes} names an axis more than once")
@@ -119,6 +130,11 @@ def as_axes(axes: Axes | None, ndim: int) -> tuple[int, ...]:
 
 def dense(shape: Shape, order: Sequence[int] | None = None) -> Layout:
     """Return the layout without gaps whose axes, slowest first, are `order` (default: C)."""
+    return _dense(shape, order if order is None else tuple(order))
+
+
+@_remembered
+def _dense(shape: Shape, order: tuple[int, ...] | None) -> Layout:
     strides = [0] * len(shape)
     step = 1
     for axis in reversed(range(len(shape)) if order is None else order):
@@ -127,7 +143,7 @@ def dense(shape: Shape, order: Sequence[int] | None = None) -> Layout:
     return Layout(shape, tuple(strides))
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def common_order(shape: Shape, operands: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     """Return the order of axes, slowest first, on which the operands' strides agree.
 
@@ -149,7 +165,11 @@ def common_order(shape: Shape, operands: tuple[tuple[int, ...], ...]) -> tuple[i
 
 
 def broadcast_shapes(shapes: Iterable[Shape]) -> Shape:
-    shapes = tuple(shapes)
+    return _broadcast_shapes(tuple(shapes))
+
+
+@_remembered
+def _broadcast_shapes(shapes: tuple[Shape, ...]) -> Shape:
     result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
         for axis, length in enumerate(shape, len(result) - len(shape)):
@@ -163,8 +183,11 @@ def broadcast_shapes(shapes: Iterable[Shape]) -> Shape:
 
 def broadcast(layout: Layout, shape: Shape) -> Layout:
     """Return `layout` stretched to `shape`."""
-    if layout.shape == shape:
-        return layout
+    return layout if layout.shape == shape else _stretched(layout, shape)
+
+
+@_remembered
+def _stretched(layout: Layout, shape: Shape) -> Layout:
     added = len(shape) - len(layout.shape)
     if added < 0 or any(n not in (1, m) for n, m in zip(layout.shape, shape[added:], strict=True)):
         raise ValueError(f"shape {layout.shape} cannot be broadcast to {shape}")
@@ -191,6 +214,7 @@ def merge_axes(
     return merged
 
 
+@_remembered
 def reshaped(layout: Layout, shape: Shape) -> Layout | None:
     """Return the same elements in C order under a new shape, or None if strides cannot."""
     if 0 in shape:

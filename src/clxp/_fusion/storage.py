@@ -81,9 +81,11 @@ def settle(node: Node) -> None:
     """Do now whatever part of a new node's work may not be deferred."""
     end_expired_leases()
     direct = sources(node)
+    # One constant is no work for a device, in any mode: the host can read it without a kernel.
+    is_scalar = not direct and node.layout.size == 1
     if not node.layout.size:
         mark_stored(node, None)
-    elif not node.pool.backend.defers or any(source.exposure for source in direct):
+    elif not (node.pool.backend.defers or is_scalar) or any(source.exposure for source in direct):
         with lent_to_device(direct):
             evaluate(node)
     else:
