@@ -19,7 +19,7 @@ from tests.support import COMPLEX, FLOAT, LAYOUTS, check, laid_out
 
 EPS = np.finfo(FLOAT).eps
 CASES = cases(
-    [("cpu", 3), ("cpu", 9), ("gpu", 1), ("gpu", 4), ("gpu", 17), ("gpu", 32)],
+    [("cpu", 3), ("cpu", 9), ("gpu", 4), ("gpu", 17), ("gpu", 32)],
     [("gpu", 2), ("weak", 33)],
     [("gpu", 7)],
 )

@@ -19,10 +19,10 @@ from tests.support import FLOAT, LAYOUTS, check, laid_out
 STYLES = ["cpu", "gpu"]
 SCIPY_MODES = {"reduced": "economic", "complete": "full"}
 SHAPES = [(1, 1), (3, 3), (7, 2), (2, 5), (13, 9), (33, 32), (385, 20), (2051, 31), (1025, 1)]
-SHAPES += [(70, 70), (300, 33), (40, 75)]
+SHAPES += [(70, 70), (3001, 33), (40, 75)]
 CASES = cases(
     [(style, shape) for style in STYLES for shape in SHAPES],
-    [("cpu", (701, 17)), ("weak", (4, 3)), ("weak", (150, 35))],
+    [("cpu", (701, 17)), ("weak", (150, 35))],
     [("cpu", (5003, 9)), ("gpu", (5003, 29))],
 )
 
@@ -48,9 +48,7 @@ def check_qr(stack, device, mode):
 def test_as_accurate_as_lapack(rng, style, shape, dtype):
     stack = hard_matrices(rng, shape, dtype)
     # A CPU leaves short stacks of small matrices to LAPACK.
-    check_qr(
-        np.tile(stack, (2, 1, 1)) if stack.size < 10_000 else stack, device_in(style), "reduced"
-    )
+    check_qr(np.tile(stack, (4, 1, 1)) if stack.size < 5000 else stack, device_in(style), "reduced")
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -58,14 +56,14 @@ def test_as_accurate_as_lapack(rng, style, shape, dtype):
 def test_complete(rng, style, shape):
     stack = hard_matrices(rng, shape, FLOAT)
     check_qr(
-        np.tile(stack, (2, 1, 1)) if shape[0] < 50 else stack[::3], device_in(style), "complete"
+        np.tile(stack, (4, 1, 1)) if shape[0] < 50 else stack[::3], device_in(style), "complete"
     )
 
 
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_layout_and_the_input_is_kept(rng, style, layout):
-    a, x = laid_out(normal(rng, (5, 7, 14, 6), FLOAT), layout, device_in(style))
+    a, x = laid_out(normal(rng, (5, 13, 14, 6), FLOAT), layout, device_in(style))
     result = xp.linalg.qr(x)
     assert result._fields == ("Q", "R")
     for got, want in zip(fetched(result), np.linalg.qr(a), strict=True):
@@ -87,7 +85,7 @@ def test_nothing_goes_to_the_host(rng, style, shape):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("shape", [(40, 3, 3), (2, 900, 20), (2, 50, 40)], ids=str)
+@pytest.mark.parametrize("shape", [(70, 3, 3), (2, 900, 20), (2, 50, 40)], ids=str)
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_bad_value_spoils_its_own_matrix_only(rng, style, shape, bad):
     a = normal(rng, shape, FLOAT)

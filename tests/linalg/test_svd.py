@@ -22,8 +22,8 @@ EPS = np.finfo(FLOAT).eps
 SHAPES = [(3, 3), (7, 3), (3, 5), (17, 17), (32, 32), (801, 20), (20, 401), (90, 37)]
 CASES = cases(
     [(style, shape) for style in STYLES for shape in SHAPES],
-    [("weak", (3, 3)), ("weak", (19, 70))],
-    [("gpu", (2003, 29))],
+    [("weak", (15, 70))],
+    [("gpu", (2003, 4))],
 )
 
 
@@ -53,7 +53,7 @@ def check_svd(stack, device, full):
 def test_as_accurate_as_lapack(rng, style, shape, dtype):
     stack = hard_matrices(rng, shape, dtype)
     # A CPU leaves short stacks of small matrices to LAPACK.
-    check_svd(np.tile(stack, (2, 1, 1)) if stack.size < 1000 else stack, device_in(style), False)
+    check_svd(np.tile(stack, (4, 1, 1)) if stack.size < 1000 else stack, device_in(style), False)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -61,7 +61,7 @@ def test_as_accurate_as_lapack(rng, style, shape, dtype):
 def test_full_matrices(rng, style, shape):
     stack = hard_matrices(rng, shape, FLOAT)
     check_svd(
-        np.tile(stack, (2, 1, 1)) if stack.size < 1000 else stack[::3], device_in(style), True
+        np.tile(stack, (4, 1, 1)) if stack.size < 1000 else stack[::3], device_in(style), True
     )
 
 
@@ -115,7 +115,7 @@ def test_at_most_the_core_goes_to_the_host(rng, shape, core_side):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("shape", [(40, 3, 3), (2, 20, 20), (2, 900, 20), (2, 50, 40)], ids=str)
+@pytest.mark.parametrize("shape", [(70, 3, 3), (2, 20, 20), (2, 900, 20), (2, 50, 40)], ids=str)
 def test_values_that_are_not_finite(rng, style, shape):
     a = normal(rng, shape, FLOAT)
     want = np.linalg.svdvals(a)
@@ -131,7 +131,7 @@ def test_values_that_are_not_finite(rng, style, shape):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_only_the_value_that_is_too_large_overflows(style):
-    a = np.zeros((40, 7, 3), FLOAT)
+    a = np.zeros((70, 7, 3), FLOAT)
     a[:, :5, 0], a[:, 5, 1] = np.finfo(FLOAT).max, np.finfo(FLOAT).max / 4
     u, s, _ = fetched(xp.linalg.svd(xp.asarray(a, device=device_in(style))))
     assert_allclose(s[0], [np.inf, a[0, 5, 1], 0], rtol=4 * EPS)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from math import isqrt
 from typing import Final
 
 from clxp._dtypes import DType
 from clxp._kernels.matmul import Matrices, multiply
 from clxp._kernels.qr import STRIDED, Tree, strided_fields, widest
 from clxp._kernels.routine import Routine
-from clxp._kernels.tiling import ceil_div, gpu_group_size
+from clxp._kernels.tiling import ceil_div, gpu_group_size, power_of_two_above
 from clxp._layout import Layout, dense
 from clxp._runtime.backend import Backend
 
 _PANEL: Final = Routine(
     ("scalar.cl", "orthogonal.cl", "qr_panel.cl"), (*STRIDED, "rows", "columns", "chunks")
 )
+_LEAST_SPAN: Final = 256
 
 
 def _part(a: Matrices, top: int, left: int, right: int) -> Matrices:
@@ -25,7 +27,15 @@ def _part(a: Matrices, top: int, left: int, right: int) -> Matrices:
 
 
 def _adjoint(a: Matrices) -> Matrices:
-    return Matrices(a.buffer, a.layout.permuted((0, 2, 1)), conjugate=True)
+    axes = (*range(len(a.layout.shape) - 2), -1, -2)
+    return Matrices(a.buffer, a.layout.permuted(axes), conjugate=True)
+
+
+def _runs(a: Matrices, top: int, runs: int, span: int) -> Matrices:
+    """Return `runs` runs of `span` rows each, from row `top` down, along a new axis."""
+    (count, _, columns), (apart, down, across), offset = a.layout
+    strides = apart, span * down, down, across
+    return Matrices(a.buffer, Layout((count, runs, span, columns), strides, offset + top * down))
 
 
 class Panels:
@@ -40,6 +50,7 @@ class Panels:
         self._blocks: list[tuple[int, Matrices, Matrices]] = []
         step, group_size = widest(backend, dtype), gpu_group_size(backend)
         kernels = _PANEL.built_for(backend, dtype, GROUP_SIZE=group_size, WIDEST=step)
+        self._kernels, self._group_size = kernels, group_size
         normals = self._new(rows, columns)
         basis, triangle = self._new(rows, step).buffer, self._new(step, step).buffer
         for left in range(0, columns, step):
@@ -73,9 +84,33 @@ class Panels:
         allocate = self._backend.pools["device"].allocate
         return Matrices(allocate(layout.size * self._dtype.itemsize), layout)
 
+    def _project(self, y: Matrices, target: Matrices) -> Matrices:
+        """Return Y^H times `target`, summed in two stages: one long sum of like terms drifts."""
+        backend, dtype = self._backend, self._dtype
+        (count, rows, height), width = y.layout.shape, target.layout.shape[2]
+        total, span = self._new(height, width), max(_LEAST_SPAN, power_of_two_above(isqrt(rows)))
+        if rows <= 2 * span:
+            multiply(backend, dtype, _adjoint(y), target, total)
+            return total
+        whole, chunks = rows // span, ceil_div(rows, span)
+        parts = self._new(chunks * height, width)
+        for first, runs, length in ((0, whole, span), (whole, chunks - whole, rows % span)):
+            if runs:
+                a, b = (_runs(factor, first * span, runs, length) for factor in (y, target))
+                multiply(backend, dtype, _adjoint(a), b, _runs(parts, first * height, runs, height))
+        self._kernels.launch(
+            "qr_add_parts",
+            ceil_div(total.layout.size, self._group_size),
+            self._group_size,
+            [parts.buffer, total.buffer],
+            rows=count,
+            columns=height * width,
+            chunks=chunks,
+        )
+        return total
+
     def _reflect(self, y: Matrices, coupling: Matrices, target: Matrices) -> None:
-        shape = y.layout.shape[2], target.layout.shape[2]
-        projections, weights = self._new(*shape), self._new(*shape)
-        multiply(self._backend, self._dtype, _adjoint(y), target, projections)
+        projections = self._project(y, target)
+        weights = self._new(*projections.layout.shape[1:])
         multiply(self._backend, self._dtype, coupling, projections, weights)
         multiply(self._backend, self._dtype, y, weights, target, subtract=True)

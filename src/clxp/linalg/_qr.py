@@ -23,7 +23,7 @@ from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._stacks import CPU_LEAST_COUNT, flattened, identities, on_host, restacked
 
 # The fewest elements for which a kernel beats LAPACK on a CPU, in a short stack.
-_CPU_LEAST_SIZE: Final = 1 << 13
+_CPU_LEAST_SIZE: Final = 1 << 14
 
 
 class QRResult(NamedTuple):

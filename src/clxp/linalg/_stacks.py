@@ -25,7 +25,7 @@ from clxp._runtime.memory import Pool
 HostRoutine: TypeAlias = Callable[[NDArray[Any]], Sequence[NDArray[Any]]]
 
 #: The fewest matrices for which a kernel beats LAPACK on a CPU.
-CPU_LEAST_COUNT: Final = 32
+CPU_LEAST_COUNT: Final = 64
 # One group works on a matrix, so larger ones pay only when there are several.
 _GPU_LONE_SIDE, _GPU_STACKED_SIDE, _GPU_LEAST_COUNT = 32, 128, 8
 

@@ -30,6 +30,8 @@ from clxp.linalg._stacks import (
 
 # No column is this many times longer than its largest element, so after division R is finite.
 _HEADROOM: Final = 2.0**32
+# Where singular values cluster, rotations converge sooner and round less on R than on the matrix.
+_LARGEST_UNREDUCED: Final = 32
 
 
 class SVDResult(NamedTuple):
@@ -62,10 +64,14 @@ def _attempt(x: Array, vectors: bool, full: bool) -> tuple[list[Array], bool]:
         return [s, *[basis.mT for basis in reversed(bases)]], failed
     width = 0 if not vectors else rows if full else columns
     small = suits_jacobi(count, columns, pool)
-    # LAPACK gains nothing from a core that is nearly as large as the matrix.
-    pays = small or rows >= 2 * columns or not shares_host(pool)
-    factors = Householder(x, width) if rows > columns and pays and suits_kernels(x, width) else None
+    if small:
+        reduces = rows > columns or columns > _LARGEST_UNREDUCED
+    else:
+        # On a CPU, LAPACK gains nothing from a core that is nearly as large as the matrix.
+        reduces = rows >= 2 * columns if shares_host(pool) else rows > columns
+    factors = Householder(x, width) if reduces and suits_kernels(x, width) else None
     core = x if factors is None else factors.r
+    failed: bool | None
     if small and core.shape[1] == columns:
         parts, failed = by_jacobi(core, hermitian=False, vectors=vectors), None
     else:

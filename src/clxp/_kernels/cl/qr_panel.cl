@@ -59,3 +59,16 @@ GPU_KERNEL void qr_panel(
         }
     }
 }
+
+/* Adds up the `chunks` parts of each of `rows` products, which have `columns` elements each. */
+GPU_KERNEL void qr_add_parts(__global const T *parts, __global T *totals, const Args args)
+{
+    const long at = get_global_id(0), matrix = at / args.columns;
+    if (matrix >= args.rows)
+        return;
+    parts += matrix * args.chunks * args.columns + at % args.columns;
+    T total = ZERO;
+    for (long chunk = 0; chunk < args.chunks; ++chunk)
+        total += parts[chunk * args.columns];
+    totals[at] = total;
+}
