@@ -106,7 +106,7 @@ def test_the_result_follows_the_kind_of_memory(device):
 @pytest.mark.parametrize("axis", [0, 2])
 def test_many_lines_on_the_host_are_one_call(rng, device_with, name, axis):
     device = device_with(CLXP_KERNEL_STYLE="cpu")
-    a = signal(rng, name, (64, 3, 800), np.float32)
+    a = signal(rng, name, (67, 3, 2700), np.float32)
     x = xp.asarray(a, device=device)
     if device.kind == "cpu":
         with xp.profile() as p:

@@ -24,6 +24,8 @@ _OPPOSITE: Final[dict[Norm, Norm]] = {
 _PART_ELEMENTS: Final = 1 << 18
 #: More parts would balance better, but NumPy plans anew for each.
 _PARTS_PER_THREAD: Final = 2
+_CACHED_ELEMENTS: Final = 1 << 16
+_CACHED_LINES: Final = 16
 #: Its threads start when first needed.
 _THREADS: Final = ThreadPoolExecutor(os.cpu_count(), "clxp-fft")
 
@@ -56,6 +58,11 @@ def transform_on_host(
     """Transform `a` along `axis` into `out`, sharing the lines among up to `threads` threads."""
     lines = out.size // out.shape[axis]
     parts = min(lines * n // _PART_ELEMENTS, lines, _PARTS_PER_THREAD * threads)
+    # NumPy does an unscaled float32 transform on float64 copies. Here the copies are small, and
+    # reused, so they stay in the cache and cost no page faults.
+    widens = np.finfo(a.dtype).bits == 32 and norm == ("forward" if inverse else "backward")
+    if widens:
+        parts = max(parts, min(lines * n // _CACHED_ELEMENTS, lines // _CACHED_LINES))
     if parts < 2:
         _transform_part(a, out, kind, inverse, n, axis, norm)
         return
@@ -68,12 +75,23 @@ def transform_on_host(
     )
 
     def work() -> None:
+        copies: list[NDArray[Any]] = []
         while True:
             try:
                 part, own = waiting.popleft()
             except IndexError:
                 return
-            _transform_part(part, own, kind, inverse, n, axis, norm)
+            if not widens:
+                _transform_part(part, own, kind, inverse, n, axis, norm)
+                continue
+            if not copies or copies[0].shape != part.shape:
+                taken = np.float64 if kind == "from_real" else np.complex128
+                given = np.float64 if kind == "to_real" else np.complex128
+                copies = [np.empty_like(part, taken), np.empty_like(own, given)]
+            with np.errstate(all="ignore"):
+                copies[0][...] = part
+                _transform_part(copies[0], copies[1], kind, inverse, n, axis, norm)
+                own[...] = copies[1]
 
     # The caller works too, so on a busy machine it does not wait for threads to get a turn.
     futures = []
