@@ -16,7 +16,8 @@ from clxp._runtime.backend import Backend
 _PANEL: Final = Routine(
     ("scalar.cl", "orthogonal.cl", "qr_panel.cl"), (*STRIDED, "rows", "columns", "chunks")
 )
-_LEAST_SPAN: Final = 256
+# Sums run over an eighth of the rows, within these bounds, or over the root of a vast number.
+_PARTS, _LEAST_SPAN, _LONG_SPAN = 8, 16, 256
 
 
 def _part(a: Matrices, top: int, left: int, right: int) -> Matrices:
@@ -88,7 +89,8 @@ class Panels:
         """Return Y^H times `target`, summed in two stages: one long sum of like terms drifts."""
         backend, dtype = self._backend, self._dtype
         (count, rows, height), width = y.layout.shape, target.layout.shape[2]
-        total, span = self._new(height, width), max(_LEAST_SPAN, power_of_two_above(isqrt(rows)))
+        span = power_of_two_above(max(_LEAST_SPAN, min(rows // _PARTS, _LONG_SPAN), isqrt(rows)))
+        total = self._new(height, width)
         if rows <= 2 * span:
             multiply(backend, dtype, _adjoint(y), target, total)
             return total

@@ -10,11 +10,13 @@
 #define MATRICES (HERMITIAN ? 2 : 3)
 
 #if TINY
+#define JACOBI_KERNEL GPU_KERNEL
 #define SHARED __private
 #define UNROLLED _Pragma("unroll")
 #define SHARE_OUT(i, count) UNROLLED for (int i = 0; i < (count); ++i)
 #define SYNCHRONISE
 #else
+#define JACOBI_KERNEL GROUP_KERNEL
 #define SHARED __local
 #define UNROLLED
 #define SHARE_OUT(i, count) for (int i = get_local_id(0); i < (count); i += GROUP_SIZE)
@@ -101,7 +103,7 @@ INLINE Pair pair_in(int round, int k, int rounds, int n)
 
 /* Eigenvalues ascend, and their vectors are the columns of `right`. Singular values descend, and
  * `left` and `right` are U and V^H. Without `right`, no vectors are computed. */
-GPU_KERNEL void jacobi(
+JACOBI_KERNEL void jacobi(
     __global const T *input, __global REAL *values, __global T *left, __global T *right,
     __global T *scratch, const Args args)
 {

@@ -3,11 +3,14 @@
 /* After that, a sum of squares below this has lost bits to underflow, and is far below rounding. */
 #define NEGLIGIBLE (REAL_MIN / REAL_EPSILON)
 
-/* Unrolling keeps an array in a GPU's registers. A CPU has too few, and only compiles for longer. */
+/* Unrolling keeps an array in a GPU's registers. A CPU has too few, and only compiles for longer,
+ * as it does if it vectorises a group's kernel across work-items, which the hint prevents. */
 #if ON_CPU
 #define IN_REGISTERS _Pragma("nounroll")
+#define GROUP_KERNEL GPU_KERNEL __attribute__((vec_type_hint(float4)))
 #else
 #define IN_REGISTERS _Pragma("unroll")
+#define GROUP_KERNEL GPU_KERNEL
 #endif
 
 #if KIND == KIND_COMPLEX

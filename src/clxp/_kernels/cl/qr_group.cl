@@ -14,7 +14,7 @@ INLINE T column_total(__local const T *partial, int column, int n, int slices)
     return total;
 }
 
-GPU_KERNEL void qr_factor(
+GROUP_KERNEL void qr_factor(
     __global const T *input, __global T *reflectors, __global T *triangles, const Args args)
 {
     __local T v[SLICES * PITCH] __attribute__((aligned(16)));
@@ -76,7 +76,7 @@ GPU_KERNEL void qr_factor(
     }
 }
 
-GPU_KERNEL void qr_expand(
+GROUP_KERNEL void qr_expand(
     __global const T *reflectors, __global const T *cores, __global T *output, const Args args)
 {
     __local T v[SLICES * PITCH] __attribute__((aligned(16)));

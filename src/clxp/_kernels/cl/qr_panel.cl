@@ -8,7 +8,7 @@
 #define LU(i, j) lu[(i) * (WIDEST + 1) + (j)]
 #define EACH_COLUMN(j) IN_REGISTERS for (int j = 0; j < WIDEST; ++j) if (j < n)
 
-GPU_KERNEL void qr_panel(
+GROUP_KERNEL void qr_panel(
     __global const T *bases, __global const T *triangles, __global T *normals, __global T *couplings,
     __global T *work, const Args args)
 {
@@ -61,7 +61,7 @@ GPU_KERNEL void qr_panel(
 }
 
 /* Adds up the `chunks` parts of each of `rows` products, which have `columns` elements each. */
-GPU_KERNEL void qr_add_parts(__global const T *parts, __global T *totals, const Args args)
+GROUP_KERNEL void qr_add_parts(__global const T *parts, __global T *totals, const Args args)
 {
     const long at = get_global_id(0), matrix = at / args.columns;
     if (matrix >= args.rows)
