@@ -14,6 +14,8 @@
 #if KIND == KIND_COMPLEX
 INLINE bool is_zero(T a) { return a.x == 0 && a.y == 0; }
 INLINE REAL pivot_size(T a) { return fabs(a.x) + fabs(a.y); }
+/* Oclgrind's ldexp is wrong for a vector with one exponent. */
+INLINE T times_power_of_two(T a, int k) { return (T)(ldexp(a.x, k), ldexp(a.y, k)); }
 
 /* Smith's quotient, which squares neither part of the divisor, arranged so that a / a is exactly 1:
  * equal rows then cancel. */
@@ -28,6 +30,7 @@ INLINE T quotient(T a, T b)
 #else
 INLINE bool is_zero(T a) { return a == 0; }
 INLINE REAL pivot_size(T a) { return fabs(a); }
+INLINE T times_power_of_two(T a, int k) { return ldexp(a, k); }
 INLINE T quotient(T a, T b) { return a / b; }
 #endif
 
@@ -66,6 +69,6 @@ INLINE void write_determinant(Determinant d, __global T *values, __global REAL *
         values[at] = d.zero ? ZERO : d.sign;
         logarithms[at] = d.zero ? -INFINITY : log(2 * d.fraction) + (d.exponent - 1) * ln2;
     } else {
-        values[at] = d.zero ? ZERO : ldexp(d.sign * d.fraction, d.exponent);
+        values[at] = d.zero ? ZERO : times_power_of_two(d.sign * d.fraction, d.exponent);
     }
 }

@@ -6,8 +6,9 @@
 #define ORDER ((int)args.order)
 #endif
 
-/* Unrolled in full, the unknowns stay in registers; but a CPU's compiler would take minutes. */
-#if SPECIALISED && !ON_CPU
+/* Unrolled in full, the unknowns stay in registers. But a CPU's compiler would take minutes, and
+ * complex numbers make the code four times as long. */
+#if SPECIALISED && !ON_CPU && (KIND != KIND_COMPLEX || LONGEST <= 16)
 #define EACH(i, from, to) UNROLLED for (int i = 0; i < LONGEST; ++i) if (i >= (from) && i < (to))
 #else
 #define EACH(i, from, to) UNROLL_BY(1) for (int i = from; i < (to); ++i)
