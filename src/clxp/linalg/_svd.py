@@ -31,7 +31,7 @@ from clxp.linalg._stacks import (
 # No column is this many times longer than its largest element, so after division R is finite.
 _HEADROOM: Final = 2.0**32
 # Where singular values cluster, rotations converge sooner and round less on R than on the matrix.
-_LARGEST_UNREDUCED: Final = 32
+_LARGEST_UNREDUCED: Final = 8
 
 
 class SVDResult(NamedTuple):
@@ -60,8 +60,8 @@ def _attempt(x: Array, vectors: bool, full: bool) -> tuple[list[Array], bool]:
     """Return S, or S, U and Vh, of a stack that is not empty, and whether S holds NaN."""
     (count, rows, columns), pool = x.shape, pool_of(x)
     if rows < columns:
-        (s, *bases), failed = _attempt(x.mT, vectors, full)
-        return [s, *[basis.mT for basis in reversed(bases)]], failed
+        (s, *bases), has_nan = _attempt(x.mT, vectors, full)
+        return [s, *[basis.mT for basis in reversed(bases)]], has_nan
     width = 0 if not vectors else rows if full else columns
     small = suits_jacobi(count, columns, pool)
     if small:
