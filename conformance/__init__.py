@@ -1,1 +1,1 @@
-"""Run the official Array API test suite against clxp: `python -m conformance --help`."""
+"""Run the Array API, scikit-learn and SciPy suites on clxp: `python -m conformance --help`."""

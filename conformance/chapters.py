@@ -1,8 +1,10 @@
-"""Which chapter each of the suite's tests belongs to."""
+"""Which chapter each test belongs to. In a library's suite, every module is a chapter."""
 
 import re
 from pathlib import PurePosixPath
 from typing import Final
+
+from conformance.consumers import CONSUMERS
 
 _BY_FILE: Final = {
     "test_has_names": "names",
@@ -35,6 +37,8 @@ def chapter_of(test_id: str) -> str:
     """Return the chapter of a test, or of a whole file, from pytest's id for it."""
     location, _, parameters = test_id.partition("[")
     path, _, function = location.partition("::")
+    if path.partition("/")[0] in CONSUMERS:
+        return path.removesuffix(".py").replace("/", ".")
     file = PurePosixPath(path).stem
     # Tests of names and signatures tell their subject only in parameters such as `linalg-det`,
     # `fft.rfft` and `array_method-__matmul__`.

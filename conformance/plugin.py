@@ -1,5 +1,6 @@
 """The pytest plugin that leaves out chapters and keeps the journal."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from conformance.results import Outcome, Result
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--conformance-journal", type=Path, help="the file to report to")
-    parser.addoption("--conformance-chapters", help="the chapters to run, separated by commas")
+    parser.addoption("--conformance-chapters", help="those to run, with commas (default: all)")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -23,16 +24,26 @@ def pytest_configure(config: pytest.Config) -> None:
 # Last, so that a test which `-k` drops does not count as left out.
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    chapters = config.getoption("--conformance-chapters").split(",")
-    left_out = [item for item in items if chapter_of(item.nodeid) not in chapters]
-    items[:] = [item for item in items if chapter_of(item.nodeid) in chapters]
-    config.hook.pytest_deselected(items=left_out)
+    left_out = []
+    if (chapters := config.getoption("--conformance-chapters")) is not None:
+        wanted = chapters.split(",")
+        left_out = keep_only(config, items, lambda item: chapter_of(item.nodeid) in wanted)
 
     # Every worker collects the same tests, and one that replaces a crashed worker does so late.
     if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
         path = config.getoption("--conformance-journal")
         journal.append(path, (Result(item.nodeid, Outcome.NOT_RUN) for item in items))
         journal.append(path, (Result(item.nodeid, Outcome.LEFT_OUT) for item in left_out))
+
+
+def keep_only(
+    config: pytest.Config, items: list[pytest.Item], wanted: Callable[[pytest.Item], bool]
+) -> list[pytest.Item]:
+    """Deselect the items that are not wanted, and return them."""
+    dropped = [item for item in items if not wanted(item)]
+    items[:] = filter(wanted, items)
+    config.hook.pytest_deselected(items=dropped)
+    return dropped
 
 
 class Recorder:

@@ -1,7 +1,7 @@
 """What became of each test, and whether that makes a successful run."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -30,9 +30,15 @@ class Result:
     def chapter(self) -> str:
         return chapter_of(self.id)
 
+    def is_named(self, name: str) -> bool:
+        """Tell whether the id ends in `name` after a `::`, with or without its parameters."""
+        return any(f"::{id}".endswith(f"::{name}") for id in (self.id, self.id.partition("[")[0]))
+
 
 @dataclass(frozen=True)
 class Results:
+    """One suite's run."""
+
     tests: list[Result]
     pytest_status: int
     seconds: float
@@ -41,14 +47,14 @@ class Results:
         """Return the tests of each chapter that has any."""
         chapters: dict[str, list[Result]] = {chapter: [] for chapter in CHAPTERS}
         for test in self.tests:
-            chapters[test.chapter].append(test)
+            chapters.setdefault(test.chapter, []).append(test)
         return {chapter: tests for chapter, tests in chapters.items() if tests}
 
-    def problem(self, accepted: Container[str] = ()) -> str | None:
-        """Say why the run is no success, if it is none. `accepted` names test functions."""
+    def problem(self, accepted: Collection[str] = ()) -> str | None:
+        """Say why the run is no success, if it is none. The tests in `accepted` may fail."""
         total = count(self.tests)
-        failed = [test.id for test in self.tests if test.outcome is Outcome.FAILED]
-        if unexpected := [name for name in failed if name.rpartition("::")[2] not in accepted]:
+        failed = [test for test in self.tests if test.outcome is Outcome.FAILED]
+        if unexpected := [test for test in failed if not any(map(test.is_named, accepted))]:
             return f"{len(unexpected)} failed"
         if not total[Outcome.PASSED] + total[Outcome.XFAILED]:
             return "no test ran"

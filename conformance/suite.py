@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Final
+from typing import ClassVar, Final
 
 API_VERSION: Final = "2025.12"
 DEFAULT_FOLDER: Final = "~/.cache/clxp/array-api-tests"
@@ -30,6 +30,7 @@ class SetupError(Exception):
 class Suite:
     """A checkout. Its commit is None if git cannot tell."""
 
+    name: ClassVar[str] = "array-api"
     folder: Path
     commit: str | None
     has_pinned_files: bool
@@ -65,7 +66,11 @@ def find_suite(chosen: Path | None) -> Suite:
 def require_packages(suite: Suite, others: Iterable[str]) -> None:
     """Check that the suite's own requirements are installed, and `others` too."""
     requirements = (suite.folder / "requirements.txt").read_text(encoding="utf-8")
-    names = {*re.findall(r"^\w[\w.-]*", requirements, re.MULTILINE), *others}
+    require_installed({*re.findall(r"^\w[\w.-]*", requirements, re.MULTILINE), *others})
+
+
+def require_installed(names: Iterable[str]) -> None:
+    """Check that these distributions are installed."""
     if missing := sorted(name for name in names if not _is_installed(name)):
         raise SetupError(
             f"the run needs {', '.join(missing)}; install clxp with its [conformance] extra"

@@ -5,9 +5,10 @@ from collections import Counter
 from typing import Final
 
 import clxp
+from conformance.consumers import Consumer
 from conformance.results import Outcome, Result, Results, count
 from conformance.run import Plan
-from conformance.suite import API_VERSION
+from conformance.suite import API_VERSION, Suite
 
 _HEADINGS: Final = {
     Outcome.PASSED: "Passed",
@@ -20,10 +21,9 @@ _HEADINGS: Final = {
 
 
 def format_plan(plan: Plan, device: clxp.Device) -> str:
+    """Say what holds for every suite of the run."""
     lines = [
-        f"clxp {clxp.__version__} on {device.name} ({device.platform}, {device.driver_version})",
-        plan.suite.describe(),
-        f"Version {API_VERSION}, up to {plan.max_examples} examples a test, seed {plan.seed}",
+        f"clxp {clxp.__version__} on {device.name} ({device.platform}, {device.driver_version})"
     ]
     remarks = {
         "Settings": [f"{name}={value}" for name, value in plan.settings.items()],
@@ -34,10 +34,17 @@ def format_plan(plan: Plan, device: clxp.Device) -> str:
     return "\n".join(lines)
 
 
-def format_results(results: Results) -> str:
+def format_suite(plan: Plan, suite: Suite | Consumer) -> str:
+    if isinstance(suite, Consumer):
+        return suite.describe()
+    options = f"Version {API_VERSION}, up to {plan.max_examples} examples a test, seed {plan.seed}"
+    return f"{suite.describe()}\n{options}"
+
+
+def format_results(suite: Suite | Consumer, results: Results) -> str:
     verdict = results.problem() or "no failures"
     parts = [
-        _table(results),
+        _table("Module" if isinstance(suite, Consumer) else "Chapter", results),
         _reasons("The suite skipped", results, Outcome.SKIPPED),
         _reasons("The suite expected to fail", results, Outcome.XFAILED),
         _bullets("Failed", [test.id for test in results.tests if test.outcome == Outcome.FAILED]),
@@ -46,7 +53,7 @@ def format_results(results: Results) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _table(results: Results) -> str:
+def _table(heading: str, results: Results) -> str:
     columns = list(Outcome)
     if not count(results.tests)[Outcome.NOT_RUN]:
         columns.remove(Outcome.NOT_RUN)
@@ -56,7 +63,7 @@ def _table(results: Results) -> str:
         return [label, *(str(counted[outcome]) for outcome in columns)]
 
     rows = [
-        ["Chapter", *(_HEADINGS[outcome] for outcome in columns)],
+        [heading, *(_HEADINGS[outcome] for outcome in columns)],
         *(row(chapter, tests) for chapter, tests in results.by_chapter().items()),
         row("total", results.tests),
     ]

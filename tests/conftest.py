@@ -11,6 +11,9 @@ import pytest
 
 import clxp
 
+# SciPy reads this once, when it is imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 
 def pytest_addoption(parser):
     parser.addoption(

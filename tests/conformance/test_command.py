@@ -5,7 +5,11 @@ from xml.etree import ElementTree
 import pytest
 
 import clxp
-from conformance.cli import main
+from conformance import cli
+
+
+def main(arguments):
+    return cli.main(["--suites", "array-api", *arguments])
 
 
 def rows(output):
@@ -81,8 +85,9 @@ def test_workers_report_every_outcome_to_the_table_and_the_files(fake_suite, tmp
     assert "- array_api_tests/test_set_functions.py::test_fails\n" in output
 
     record = json.loads(json_path.read_text())
-    assert {name: [*n.values()][:5] for name, n in record["chapters"].items()} == expected
-    assert record["problem"] == "3 failed"
+    suite = record["suites"]["array-api"]
+    assert {name: [*n.values()][:5] for name, n in suite["chapters"].items()} == expected
+    assert suite["problem"] == "3 failed"
     assert record["device"]["name"] == clxp.default_device().name
 
     junit = ElementTree.parse(junit_path).getroot()
@@ -119,7 +124,15 @@ def test_an_unknown_device_stops_the_run(fake_suite, capfd):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["--max-examples", "0"], ["--workers", "0"], ["--without", "x"], ["--json", "no/such.json"]],
+    [
+        ["--max-examples", "0"],
+        ["--workers", "0"],
+        ["--without", "x"],
+        ["--json", "no/such.json"],
+        ["--suites", "pandas"],
+        ["--modules", "pandas.tests"],
+        ["--modules", "scipy.fft"],
+    ],
 )
 def test_bad_options_are_refused(arguments, capfd):
     with pytest.raises(SystemExit):
