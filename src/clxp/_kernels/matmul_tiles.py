@@ -18,6 +18,7 @@ _MOST_SLAB: Final = 32
 # The least side of a tile on tensor cores, and the greatest rows and columns.
 _LEAST_TENSOR_SIDE: Final = 32
 _TENSOR_TILE: Final = (128, 64)
+_TENSOR_LOCAL_BYTES: Final = 1 << 15
 _WARP_SUMS: Final = 64 * 32
 # From this depth a product with few tiles can fill the device by sharing its depth out.
 _DEEP: Final = 4096
@@ -41,7 +42,10 @@ def tile_shape(
     backend: Backend, dtype: DType, rows: int, columns: int, depth: int, products: int
 ) -> TileShape:
     side = 1 << log2(tiling.gpu_group_size(backend)) // 2
-    tensor_cores = backend.has_float64_mma and dtype.kind == "f" and min(rows, columns) > side
+    roomy = 2 * side >= _LEAST_TENSOR_SIDE and backend.limits.local_bytes >= _TENSOR_LOCAL_BYTES
+    tensor_cores = (
+        backend.has_float64_mma and roomy and dtype.kind == "f" and min(rows, columns) > side
+    )
     if tensor_cores:
         least, staged_bytes, (most_rows, most_columns) = _LEAST_TENSOR_SIDE, 8, _TENSOR_TILE
     else:
