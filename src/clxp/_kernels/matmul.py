@@ -38,6 +38,7 @@ _SHALLOW: Final = 4
 _SMALL_RESULT: Final = 128
 _SMALL_DEPTH: Final = 64
 _LEAST_PART: Final = 128
+_LONG_PART: Final = 2048
 # A part's depth is a 32-bit integer in the kernel.
 _MOST_PART: Final = 1 << 30
 _GROUPS_PER_UNIT: Final = 4
@@ -78,7 +79,9 @@ def _in_tiles(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepare
     # Too few tiles to fill the device share their depth out.
     units = backend.limits.compute_units
     parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units else 1
-    span = min(round_up(max(ceil_div(depth, parts), _LEAST_PART), shape.slab), _MOST_PART)
+    # The error of a sum grows with its length, so long ones go in parts if that moves few bytes.
+    longest = min(max(_LONG_PART, 8 * rows * columns // (rows + columns)), _MOST_PART)
+    span = round_up(min(max(ceil_div(depth, parts), _LEAST_PART), longest), shape.slab)
     parts, size = ceil_div(depth, span), products * rows * columns
     fields = fields | {"span": span, "parts": parts}
     group_size = shape.group_size
