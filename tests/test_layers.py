@@ -7,7 +7,7 @@ import clxp
 
 ROOT = Path(clxp.__file__).parent
 LAYERS = {"_dtypes": 0, "_layout": 0, "_version": 0, "_runtime": 1, "_kernels": 2, "_fusion": 3}
-LAYERS |= {"_array": 4, "_flags": 4}
+LAYERS |= {"_array": 4, "_flags": 4, "_methods": 4}
 MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob("*.py"))
 
 
@@ -31,11 +31,12 @@ def test_imports_go_down_only(module):
         if name[0] == "pyopencl":
             assert package == "_runtime"
         elif name == ["clxp"]:
-            assert module in ("_array.py", "_demo.py")
+            assert package in ("_array.py", "_methods.py", "_numpy", "_demo.py")
         elif name[0] == "clxp":
             assert layer(name[1]) <= layer(package), ".".join(name)
 
 
 def test_the_namespace_has_no_public_name_outside_all():
     public = {name for name in vars(clxp) if not name.startswith("_")}
-    assert public == {name for name in clxp.__all__ if not name.startswith("_")}
+    # Importing the optional submodule `clxp.dask` binds its name.
+    assert public - {"dask"} == {name for name in clxp.__all__ if not name.startswith("_")}

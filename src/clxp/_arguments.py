@@ -38,7 +38,10 @@ def require_array(function: str, value: object) -> Array:
 
 def require_writable(x: Array) -> None:
     if not x._writable:
-        raise ValueError("the array is read-only, as broadcasts and views of read-only memory are")
+        raise ValueError(
+            "the array is read-only, as broadcasts, views of read-only memory, and the .real and "
+            ".imag of a complex array are"
+        )
 
 
 def pool_of(x: Array) -> Pool:

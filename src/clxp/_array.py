@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from math import prod
 from types import ModuleType
-from typing import Any, Final, Self, TypeAlias, final
+from typing import Any, Final, Self, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 import clxp
-from clxp._dtypes import DType, DTypeLike, Scalar, python_scalar
+from clxp._dtypes import DType, Scalar, python_scalar
 from clxp._flags import Flags
 from clxp._fusion import storage as storages
 from clxp._fusion.graph import Storage
 from clxp._layout import Layout, Shape
+from clxp._methods import NumPyMethods
 from clxp._runtime.device import Device, DeviceLike, Queue
 
 Operand: TypeAlias = "Array | Scalar"
@@ -70,7 +71,7 @@ def _in_place(name: str) -> Callable[[Array, Operand], Array]:
 
 
 @final
-class Array:
+class Array(NumPyMethods):
     """An n-dimensional array on an OpenCL device. `asarray` and the creation functions make one."""
 
     __slots__ = ("__weakref__", "_layout", "_storage", "_writable")
@@ -78,8 +79,6 @@ class Array:
     _layout: Layout
     _writable: bool
 
-    # NumPy's operators defer to ours, so that `np.float64(2) * x` stays on the device.
-    __array_ufunc__ = None
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -207,9 +206,6 @@ class Array:
             raise TypeError(f"only an integer array converts to an index, got {self.dtype}")
         return int(self._scalar("an index"))
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return clxp._host.implicit_copy(self, dtype, copy)
-
     def __dlpack__(
         self,
         /,
@@ -267,8 +263,14 @@ class Array:
     def __deepcopy__(self, memo: object) -> Array:
         return clxp.asarray(self, copy=True)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return clxp._pickling.reduce_array(self)
+    def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[Any, ...]:
+        return clxp._pickling.reduce_array(self, int(protocol))
+
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + self.nbytes
+
+    def __dask_tokenize__(self) -> tuple[Any, ...]:
+        return clxp._pickling.token_of(self)
 
     def __matmul__(self, other: Array, /) -> Array:
         return clxp.matmul(self, other) if type(other) is Array or _takes(other) else NotImplemented

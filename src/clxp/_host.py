@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,19 +23,32 @@ def asnumpy(x: Array, /) -> NDArray[Any]:
     return download(require_array("asnumpy", x)._storage, x._layout)
 
 
+def _depth_in_clxp() -> int:
+    """Return the `stacklevel` at which the caller's warning points at code outside clxp."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("clxp."):
+        frame, level = frame.f_back, level + 1
+    return level
+
+
+def allow_implicit_copy(x: Array, cause: str) -> None:
+    """Warn or raise, as `CLXP_IMPLICIT_TRANSFER` says, before a copy that nobody named."""
+    policy = pool_of(x).backend.settings.implicit_transfer
+    if policy != "allow":
+        message = (
+            f"{cause}. That takes a host copy of {x.nbytes:,} bytes, and CLXP_IMPLICIT_TRANSFER "
+            f"is {policy!r}; call clxp.asnumpy where a copy is meant"
+        )
+        if policy == "raise":
+            raise TypeError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=_depth_in_clxp())
+
+
 def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
     """Give NumPy the host copy that it asks for, as `CLXP_IMPLICIT_TRANSFER` allows."""
     if copy is False:
         raise ValueError("NumPy cannot view a clxp array without a copy; use x.map_to_host()")
-    policy = pool_of(x).backend.settings.implicit_transfer
-    if policy != "allow":
-        message = (
-            f"NumPy asked for a host copy of {x.nbytes:,} bytes, and CLXP_IMPLICIT_TRANSFER is "
-            f"{policy!r}; call clxp.asnumpy where a copy is meant"
-        )
-        if policy == "raise":
-            raise TypeError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    allow_implicit_copy(x, "NumPy converts a clxp array")
     host = asnumpy(x)
     return host if dtype is None else host.astype(dtype, copy=False)
 

@@ -1,28 +1,68 @@
-"""Pickles of arrays. They name `restore_array`, so that function must keep its name and module."""
+"""Arrays between processes: pickles, and the tokens by which dask names them.
+
+Pickles name `restore_array`, so that function must keep its name and module.
+"""
 
 from __future__ import annotations
 
+import hashlib
+import sys
+from importlib import import_module
+from pickle import PickleBuffer
 from typing import Any, Final
 
+import numpy as np
 from numpy.typing import NDArray
 
-from clxp._arguments import UsmType
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._host import asnumpy
+from clxp._manipulation.views import permute_dims
+from clxp._runtime.discovery import candidates
 
-_FORMAT: Final = 1
+#: 1: a NumPy array and the `usm_type`.
+#: 2: the bytes, the dtype with its byte order, the shape, the axes from slowest to fastest in
+#: those bytes, and the `usm_type`.
+_FORMAT: Final = 2
 
 
-def reduce_array(x: Array) -> tuple[Any, ...]:
-    return restore_array, (_FORMAT, asnumpy(x), x.usm_type)
+def meet_dask() -> None:
+    """Register clxp's arrays as chunks if `dask.array` is in use, without importing dask."""
+    if "dask.array" in sys.modules:
+        import_module("clxp._dask_chunks")
+
+
+def _bytes_of(x: Array) -> NDArray[np.uint8]:
+    return asnumpy(x).ravel("C").view(np.uint8)
+
+
+def reduce_array(x: Array, protocol: int) -> tuple[Any, ...]:
+    """Describe `x` for pickle. From protocol 5 on, its bytes can travel out of band."""
+    order = tuple(x._layout.order())
+    data = _bytes_of(permute_dims(x, order))
+    buffer = PickleBuffer(data.data) if protocol >= 5 else data.tobytes()
+    return restore_array, (_FORMAT, buffer, x.dtype.str, x.shape, order, x.usm_type)
 
 
 def restore_array(version: int, *fields: Any) -> Array:
     """Load a pickled array on the default device."""
-    if version != _FORMAT:
+    if version == 1:
+        values, usm_type = fields
+    elif version == 2:
+        buffer, dtype, shape, order, usm_type = fields
+        stored = np.frombuffer(buffer, dtype).reshape([shape[axis] for axis in order])
+        values = stored.transpose([order.index(axis) for axis in range(len(order))])
+    else:
         raise ValueError(f"this array was pickled in format {version}; upgrade clxp to load it")
-    values: NDArray[Any] = fields[0]
-    usm_type: UsmType = fields[1]
+    meet_dask()
     # Naming the dtype makes a device without float64 refuse the data instead of rounding it.
     return asarray(values, dtype=values.dtype, usm_type=usm_type)
+
+
+def token_of(x: Array) -> tuple[Any, ...]:
+    """Return what identifies the values of `x` and their place, alike in every process."""
+    meet_dask()
+    # dask keeps one of two chunks with equal tokens, so those must be able to meet the same arrays.
+    listed = [k for k, c in enumerate(candidates()) if c.hardware == x.queue.device]
+    digest = hashlib.sha256(_bytes_of(x).data).hexdigest()
+    return "clxp.Array", x.dtype.str, x.shape, digest, x.usm_type, repr(x.device), listed

@@ -69,9 +69,11 @@ def fields(cls: type) -> tuple[str, ...]:
 
 
 def members(cls: type) -> dict[str, Any]:
-    """Return the public properties and methods that a class itself defines, in its order."""
+    """Return the public properties and methods of a class and its bases in the same package."""
     found = {}
-    for name in vars(cls):
+    package = cls.__module__.partition(".")[0]
+    bases = [base for base in cls.__mro__ if base.__module__.partition(".")[0] == package]
+    for name in [name for base in bases for name in vars(base)]:
         member = getattr(cls, name, None)
         # A record's special methods are generated, and differ between versions of Python.
         special = name.endswith("__") and name not in ("__init__", "__new__") and not fields(cls)

@@ -1,0 +1,27 @@
+"""NumPy's functions, ufuncs and methods on clxp arrays. Importing a module registers its twins."""
+
+from clxp._numpy import (
+    creation,
+    functions,
+    linear_algebra,
+    parts,
+    reductions,
+    shapes,
+    transforms,
+    ufuncs,
+    values,
+    writes,
+)
+
+__all__ = [
+    "creation",
+    "functions",
+    "linear_algebra",
+    "parts",
+    "reductions",
+    "shapes",
+    "transforms",
+    "ufuncs",
+    "values",
+    "writes",
+]

@@ -1,0 +1,124 @@
+"""Twins of the NumPy functions that make, copy and cast arrays, and the `like=` argument."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final
+
+import numpy as np
+
+import clxp
+from clxp import _dtypes
+from clxp._arguments import chosen_layout, pool_of
+from clxp._array import Array
+from clxp._layout import as_shape
+from clxp._numpy.fallback import on_host
+from clxp._numpy.twins import Twin, array, supported, twin
+from clxp._results import constant
+
+
+@twin("copy")
+def copy(a: Array, order: Any = "K", subok: bool = False) -> Array:
+    """Return a copy in the given order of memory."""
+    return clxp.asarray(array(a), copy=True, order=order or "K")
+
+
+def astype(a: Array, dtype: Any, order: Any, casting: Any, copy: bool) -> Array:
+    """Return `a` cast to `dtype`, if the rule `casting` allows that."""
+    if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
+        raise TypeError(f"cannot cast {a.dtype} to {np.dtype(dtype)} under the rule {casting!r}")
+    _dtypes.canonical(dtype)
+    return clxp.asarray(a, dtype=dtype, order=order or "K", copy=bool(copy) or None)
+
+
+twin("astype")(lambda x, dtype, /, **options: clxp.astype(x, dtype, **options))
+
+
+@twin("zeros_like", "empty_like")
+def _zeros_like(
+    a: Array,
+    dtype: Any = None,
+    order: Any = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
+) -> Array:
+    supported(device is None, "device= here")
+    if shape is None:
+        return clxp.zeros_like(a, dtype=dtype, order=order or "K")
+    model, lengths = clxp.zeros_like(a, dtype=dtype), as_shape(shape)
+    if order in (None, "K", "A") and len(lengths) != a.ndim:
+        order = "F" if order == "A" and a.flags.fnc else "C"
+    like = a._layout if len(lengths) == a.ndim else None
+    return constant(0, model.dtype, chosen_layout(lengths, order or "K", like), pool_of(a))
+
+
+@twin("full_like")
+def _full_like(a: Array, fill_value: Any, *args: Any, **options: Any) -> Array:
+    filled = _zeros_like(a, *args, **options)
+    if (scalar := _dtypes.python_scalar(fill_value)) is not None:
+        return constant(scalar, filled.dtype, filled._layout, pool_of(filled))
+    filled[...] = fill_value
+    return filled
+
+
+twin("ones_like")(lambda a, *args, **options: _full_like(a, 1, *args, **options))
+
+
+def _array(
+    place: dict[str, Any],
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: Any = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+) -> Array:
+    x = clxp.asarray(object, dtype=dtype, copy=copy, order=order or "K", **place)
+    return clxp.reshape(x, (1,) * (ndmin - x.ndim) + x.shape) if x.ndim < ndmin else x
+
+
+def _asarray(
+    place: dict[str, Any], a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None
+) -> Array:
+    return _array(place, a, dtype, copy=copy, order=order)
+
+
+def _full(
+    place: dict[str, Any], shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C"
+) -> Array:
+    supported(_dtypes.python_scalar(fill_value) is not None, "a fill value that is no scalar")
+    dtype = clxp.asarray(fill_value, **place).dtype if dtype is None else dtype
+    return clxp.full(shape, fill_value, dtype=dtype, order=order, **place)
+
+
+def _filled_with(value: float) -> Twin:
+    return lambda place, shape, dtype=None, order="C": _full(place, shape, value, dtype, order)
+
+
+_CREATORS: Final[dict[str, Callable[..., Array]]] = {
+    "array": _array,
+    "asarray": _asarray,
+    "asanyarray": _asarray,
+    "full": _full,
+    "empty": _filled_with(0.0),
+    "zeros": _filled_with(0.0),
+    "ones": _filled_with(1.0),
+}
+
+
+def create_like(
+    like: Array, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Array:
+    """Serve `function(..., like=like)`: the result is a clxp array beside `like`."""
+    place: dict[str, Any] = {"device": like.device, "usm_type": like.usm_type}
+    options = {k: v for k, v in kwargs.items() if k != "device" or v is not None}
+    cause = f"numpy.{function.__name__} has no twin in clxp"
+    if creator := _CREATORS.get(function.__name__):
+        try:
+            return creator(place, *args, **options)
+        except TypeError as error:
+            cause = f"numpy.{function.__name__} cannot run on the device ({error})"
+    return clxp.asarray(on_host(function, args, kwargs, cause), **place)

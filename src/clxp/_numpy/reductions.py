@@ -1,0 +1,211 @@
+"""Twins of NumPy's reductions and scans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import clxp
+from clxp import _dtypes
+from clxp._array import Array
+from clxp._layout import as_axes
+from clxp._numpy.twins import array, arrays, deliver, flat, floating, supported, twin
+
+
+def _mask(a: Array, where: Any) -> Array:
+    mask = arrays(a, where)[1]
+    supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+    return clxp.broadcast_to(mask, a.shape)
+
+
+def _scalar(value: Any, dtype: Any, like: Array) -> Array:
+    scalar = clxp.asarray(value, dtype=dtype, device=like.device, usm_type=like.usm_type)  # type: ignore[arg-type]
+    supported(not scalar.ndim, "an initial= that is no scalar")
+    return scalar
+
+
+def _selected(a: Array, where: Any, neutral: Any) -> Array:
+    """Return `a` with `neutral` in the places that `where` leaves out."""
+    if where is True:
+        return array(a)
+    return clxp.where(_mask(a, where), a, _scalar(neutral, a.dtype, a))
+
+
+def _terms(a: Array, axis: Any) -> int:
+    return math.prod([a.shape[k] for k in as_axes(axis, array(a).ndim)])
+
+
+def _working_dtype(a: Array, dtype: Any, out: Any) -> Any:
+    """NumPy accumulates in the dtype of `out` if that is the wider one."""
+    if dtype is None and out is not None and np.can_cast(array(a).dtype, array(out).dtype):
+        return out.dtype
+    return dtype
+
+
+def _accumulation(name: str, combine: str, neutral: int) -> Callable[..., Array]:
+    def reduce(
+        a: Array,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Array:
+        result = getattr(clxp, name)(
+            _selected(a, where, neutral),
+            axis=axis,
+            dtype=_working_dtype(a, dtype, out),
+            keepdims=keepdims,
+        )
+        if initial is not None:
+            result = getattr(clxp, combine)(result, _scalar(initial, result.dtype, a))
+        return deliver(result, out)
+
+    return twin(name)(reduce)
+
+
+def _extremum(name: str, combine: str) -> Callable[..., Array]:
+    def reduce(
+        a: Array,
+        axis: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Array:
+        if initial is None:
+            if where is not True:
+                raise ValueError(f"{name} has no identity, so where= needs initial=")
+            return deliver(getattr(clxp, name)(a, axis=axis, keepdims=keepdims), out)
+        terms = _selected(a, where, initial)
+        if not _terms(a, axis):
+            empty = clxp.any(a, axis=axis, keepdims=keepdims)
+            return deliver(clxp.full_like(empty, initial, dtype=a.dtype), out)
+        result = getattr(clxp, name)(terms, axis=axis, keepdims=keepdims)
+        return deliver(getattr(clxp, combine)(result, _scalar(initial, a.dtype, a)), out)
+
+    return twin(name, f"a{name}")(reduce)
+
+
+def _truth(name: str, neutral: bool) -> Callable[..., Array]:
+    def reduce(
+        a: Array, axis: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+    ) -> Array:
+        terms = _selected(a, where, neutral)
+        return deliver(getattr(clxp, name)(terms, axis=axis, keepdims=keepdims), out)
+
+    return twin(name)(reduce)
+
+
+def _position(name: str) -> Callable[..., Array]:
+    def reduce(a: Array, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Array:
+        return deliver(getattr(clxp, name)(a, axis=axis, keepdims=keepdims), out)
+
+    return twin(name)(reduce)
+
+
+def _scan(name: str, standard_name: str) -> Callable[..., Array]:
+    def scan(a: Array, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
+        terms, dtype = flat(a) if axis is None else a, _working_dtype(a, dtype, out)
+        return deliver(getattr(clxp, standard_name)(terms, axis=axis, dtype=dtype), out)
+
+    @twin(standard_name)
+    def standard_scan(x: Array, /, *, out: Any = None, **options: Any) -> Array:
+        return deliver(getattr(clxp, standard_name)(x, **options), out)
+
+    return twin(name)(scan)
+
+
+sum, prod = _accumulation("sum", "add", 0), _accumulation("prod", "multiply", 1)
+min, max = _extremum("min", "minimum"), _extremum("max", "maximum")
+all, any = _truth("all", True), _truth("any", False)
+argmin, argmax = _position("argmin"), _position("argmax")
+cumsum, cumprod = _scan("cumsum", "cumulative_sum"), _scan("cumprod", "cumulative_prod")
+
+
+@twin("mean")
+def mean(
+    a: Array,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> Array:
+    """Return the mean of the elements that `where` picks, added in `dtype`."""
+    terms = floating(a) if dtype is None else clxp.astype(a, dtype, copy=False)
+    total = sum(terms, axis, terms.dtype, keepdims=keepdims, where=where)
+    count: Any = _terms(a, axis)
+    if where is not True:
+        count = clxp.count_nonzero(_mask(a, where), axis=axis, keepdims=keepdims)
+    return deliver(clxp.astype(total / count, terms.dtype, copy=False), out)
+
+
+@twin("var")
+def var(
+    a: Array,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    correction: float | None = None,
+) -> Array:
+    """Return the squared deviations over `n - ddof`, or over 0 if that is negative."""
+    if correction is not None:
+        if ddof:
+            raise ValueError("give ddof or correction, not both")
+        ddof = correction
+    terms = floating(a) if dtype is None else clxp.astype(a, dtype, copy=False)
+    supported(dtype is None or terms.dtype.kind == "f", f"a variance in dtype {terms.dtype}")
+    if where is not True:
+        squares = clxp.abs(terms - mean(terms, axis, keepdims=True, where=where)) ** 2
+        count = clxp.count_nonzero(_mask(a, where), axis=axis, keepdims=keepdims)
+        freedom = clxp.astype(clxp.maximum(count - ddof, 0), squares.dtype)
+        return deliver(sum(squares, axis, keepdims=keepdims, where=where) / freedom, out)
+    if ddof >= _terms(a, axis):
+        return deliver(clxp.var(terms, axis=axis, keepdims=keepdims) / 0.0, out)
+    return deliver(clxp.var(terms, axis=axis, correction=ddof, keepdims=keepdims), out)
+
+
+@twin("std")
+def std(
+    a: Array, axis: Any = None, dtype: Any = None, out: Any = None, *args: Any, **options: Any
+) -> Array:
+    """Return the square root of `var`."""
+    return deliver(clxp.sqrt(var(a, axis, dtype, None, *args, **options)), out)
+
+
+@twin("ptp")
+def _ptp(a: Array, axis: Any = None, out: Any = None, keepdims: bool = False) -> Array:
+    return deliver(max(a, axis, keepdims=keepdims) - min(a, axis, keepdims=keepdims), out)
+
+
+@twin("count_nonzero")
+def _count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
+    return clxp.count_nonzero(a, axis=axis, keepdims=keepdims)
+
+
+@twin("average")
+def _average(a: Array, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Array:
+    if weights is None:
+        return mean(a, axis, keepdims=keepdims)
+    a, weights = arrays(a, weights)
+    if weights.shape != a.shape:
+        axes = as_axes(axis, a.ndim)
+        fits = axis is not None and len(axes) == 1 and weights.shape == (a.shape[axes[0]],)
+        supported(fits, "weights of this shape")
+        weights = clxp.reshape(weights, (-1,) + (1,) * (a.ndim - 1 - axes[0]))
+    dtype = clxp.result_type(floating(a), weights)
+    weights = clxp.broadcast_to(clxp.astype(weights, dtype, copy=False), a.shape)
+    total = clxp.sum(weights, axis=axis, keepdims=keepdims)
+    if clxp.any(total == 0):
+        raise ZeroDivisionError("the weights sum to zero")
+    return clxp.sum(a * weights, axis=axis, keepdims=keepdims) / total

@@ -1,0 +1,222 @@
+"""Twins of the NumPy functions that rearrange, join and split arrays."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+import clxp
+from clxp._array import Array, view_of
+from clxp._layout import Layout, as_axis, as_indices
+from clxp._numpy.twins import Twin, array, arrays, deliver, flat, supported, twin
+
+
+@twin("transpose")
+def transpose(a: Array, axes: Any = None) -> Array:
+    """Return a view with the axes in this order, by default reversed."""
+    return clxp.permute_dims(a, tuple(range(array(a).ndim))[::-1] if axes is None else axes)
+
+
+@twin("reshape")
+def reshape(a: Array, /, shape: Any, order: Any = "C", *, copy: bool | None = None) -> Array:
+    """Return the elements under a new shape, read and placed in C or Fortran order."""
+    letter = "C" if order is None else str(order).upper()
+    if letter not in ("C", "F", "A"):
+        raise ValueError(f"order must be 'C', 'F' or 'A', got {order!r}")
+    if letter == "F" or (letter == "A" and array(a).flags.fnc):
+        return transpose(clxp.reshape(transpose(a), as_indices(shape, "shape")[::-1], copy=copy))
+    return clxp.reshape(a, shape, copy=copy)
+
+
+def _in_order(a: Array, order: Any) -> Array:
+    """Return a view whose C order is the given order of `a`."""
+    letter = "C" if order is None else str(order).upper()
+    if letter == "K":
+        return clxp.permute_dims(a, tuple(array(a)._layout.order()))
+    if letter not in ("C", "F", "A"):
+        raise ValueError(f"order must be 'C', 'F', 'A' or 'K', got {order!r}")
+    return transpose(a) if letter == "F" or (letter == "A" and array(a).flags.fnc) else array(a)
+
+
+@twin("ravel")
+def ravel(a: Array, order: Any = "C") -> Array:
+    """Return a contiguous vector of the elements, as a view if they are contiguous already."""
+    ordered = _in_order(a, order)
+    return clxp.reshape(ordered, (-1,), copy=None if ordered.flags.c_contiguous else True)
+
+
+def flatten(a: Array, order: Any = "C") -> Array:
+    """Return a copy of the elements as a vector."""
+    return clxp.reshape(_in_order(a, order), (-1,), copy=True)
+
+
+@twin("squeeze")
+def squeeze(a: Array, axis: Any = None) -> Array:
+    """Return a view without the given axes of length one, by default without all of them."""
+    ones = tuple([k for k, length in enumerate(array(a).shape) if length == 1])
+    return clxp.squeeze(a, ones if axis is None else axis)
+
+
+@twin("swapaxes")
+def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
+    """Return a view with two axes exchanged."""
+    order = list(range(array(a).ndim))
+    first, second = as_axis(axis1, a.ndim), as_axis(axis2, a.ndim)
+    order[first], order[second] = second, first
+    return clxp.permute_dims(a, tuple(order))
+
+
+twin("moveaxis")(lambda a, source, destination: clxp.moveaxis(a, source, destination))
+twin("expand_dims")(lambda a, axis: clxp.expand_dims(a, axis))
+twin("flip")(lambda m, axis=None: clxp.flip(m, axis=axis))
+twin("flipud")(lambda m: clxp.flip(m, axis=0))
+twin("fliplr")(lambda m: clxp.flip(m, axis=1))
+twin("broadcast_arrays")(lambda *args, subok=False: clxp.broadcast_arrays(*arrays(*args)))
+twin("tile")(lambda A, reps: clxp.tile(A, as_indices(reps, "reps")))
+twin("meshgrid")(lambda *xi, indexing="xy": tuple(clxp.meshgrid(*map(flat, xi), indexing=indexing)))
+
+
+@twin("roll")
+def _roll(a: Array, shift: Any, axis: Any = None) -> Array:
+    shifts = as_indices(shift, "shift")
+    if axis is None:
+        return clxp.roll(a, sum(shifts))
+    totals = [0] * array(a).ndim
+    for step, along in np.broadcast(shifts, as_indices(axis, "axis")):
+        totals[as_axis(along, a.ndim)] += int(step)
+    moved = tuple([k for k, total in enumerate(totals) if total])
+    return clxp.roll(a, tuple([totals[k] for k in moved]), axis=moved) if moved else a.copy()
+
+
+@twin("repeat")
+def _repeat(a: Array, repeats: Any, axis: Any = None) -> Array:
+    if isinstance(repeats, list | tuple | np.ndarray):
+        repeats = clxp.asarray(repeats, device=array(a).device)
+    return clxp.repeat(a, repeats, axis=axis)
+
+
+def _at_least(ndim: int, a: Array) -> Array:
+    if array(a).ndim >= ndim:
+        return a
+    if ndim == 3 and a.ndim:
+        return _at_least(2, a)[..., None]
+    return clxp.reshape(a, (1,) * (ndim - a.ndim) + a.shape)
+
+
+def _each_at_least(ndim: int) -> Twin:
+    def each(*given: Array) -> Array | tuple[Array, ...]:
+        results = tuple([_at_least(ndim, a) for a in given])
+        return results[0] if len(results) == 1 else results
+
+    return each
+
+
+for _ndim in (1, 2, 3):
+    twin(f"atleast_{_ndim}d")(_each_at_least(_ndim))
+
+
+def _pieces(given: Any) -> list[Array]:
+    supported(isinstance(given, Sequence | Array), f"joining a {type(given).__name__}")
+    return arrays(*given)
+
+
+@twin("concatenate")
+def _concatenate(
+    given: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> Array:
+    pieces = _pieces(given)
+    supported(dtype is None or out is None, "both dtype= and out=")
+    if dtype is None:
+        dtype = clxp.result_type(*pieces) if out is None else array(out).dtype
+    for x in pieces:
+        supported(np.can_cast(x.dtype, dtype, casting), f"this cast under {casting!r}")
+    return deliver(clxp.concat([clxp.astype(x, dtype, copy=False) for x in pieces], axis=axis), out)
+
+
+@twin("stack")
+def _stack(arrays: Any, axis: Any = 0, out: Any = None, **options: Any) -> Array:
+    pieces = _pieces(arrays)
+    if len(shapes := {x.shape for x in pieces}) > 1:
+        raise ValueError(f"stack needs arrays of one shape, got {sorted(shapes)}")
+    return _concatenate([clxp.expand_dims(x, axis) for x in pieces], axis, out, **options)
+
+
+@twin("vstack")
+def _vstack(tup: Any, **options: Any) -> Array:
+    return _concatenate([_at_least(2, x) for x in _pieces(tup)], 0, **options)
+
+
+@twin("hstack")
+def _hstack(tup: Any, **options: Any) -> Array:
+    pieces = [_at_least(1, x) for x in _pieces(tup)]
+    return _concatenate(pieces, 0 if pieces[0].ndim == 1 else 1, **options)
+
+
+@twin("dstack")
+def _dstack(tup: Any) -> Array:
+    return _concatenate([_at_least(3, x) for x in _pieces(tup)], 2)
+
+
+@twin("column_stack")
+def _column_stack(tup: Any) -> Array:
+    return _concatenate([x if x.ndim > 1 else flat(x)[:, None] for x in _pieces(tup)], 1)
+
+
+twin("append")(lambda arr, values, axis=None: _concatenate((arr, values), axis))
+
+
+@twin("array_split")
+def _array_split(ary: Array, indices_or_sections: Any, axis: Any = 0) -> list[Array]:
+    axis = as_axis(axis, array(ary).ndim)
+    if np.ndim(indices_or_sections):
+        cuts = [0, *map(operator.index, indices_or_sections), ary.shape[axis]]
+    elif (sections := operator.index(indices_or_sections)) > 0:
+        length, longer = divmod(ary.shape[axis], sections)
+        cuts = [0, *accumulate([length + (k < longer) for k in range(sections)])]
+    else:
+        raise ValueError(f"the number of sections must be positive, got {sections}")
+    return [ary[(*[slice(None)] * axis, slice(*ends))] for ends in pairwise(cuts)]
+
+
+@twin("split")
+def _split(ary: Array, indices_or_sections: Any, axis: Any = 0) -> list[Array]:
+    parts = _array_split(ary, indices_or_sections, axis)
+    if not np.ndim(indices_or_sections) and ary.shape[axis] % len(parts):
+        raise ValueError(f"a length of {ary.shape[axis]} has no {len(parts)} equal sections")
+    return parts
+
+
+@twin("diagonal")
+def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """Return a read-only view of a diagonal, along a new last axis."""
+    return clxp.linalg.diagonal(clxp.moveaxis(a, (axis1, axis2), (-2, -1)), offset=offset)
+
+
+def writable_diagonal(a: Array) -> Array:
+    """Return a view of the elements whose indices are all equal."""
+    _, strides, offset = a._layout
+    return view_of(a, Layout((min(a.shape),), (sum(strides),), offset))
+
+
+@twin("diag")
+def _diag(v: Array, k: int = 0) -> Array:
+    if array(v).ndim == 2:
+        return diagonal(v, k)
+    if v.ndim != 1:
+        raise ValueError(f"diag needs 1 or 2 dimensions, got shape {v.shape}")
+    side = v.size + abs(k)
+    matrix = clxp.zeros((side, side), dtype=v.dtype, device=v.device, usm_type=v.usm_type)  # type: ignore[arg-type]
+    writable_diagonal(matrix[max(-k, 0) :, max(k, 0) :])[...] = v
+    return matrix
+
+
+def _square(m: Array) -> Array:
+    return clxp.broadcast_to(m, m.shape * 2) if array(m).ndim == 1 else m
+
+
+twin("tril")(lambda m, k=0: clxp.tril(_square(m), k=k))
+twin("triu")(lambda m, k=0: clxp.triu(_square(m), k=k))

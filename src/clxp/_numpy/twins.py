@@ -1,0 +1,102 @@
+"""The table of twins: functions with NumPy's signatures and results that run on the device.
+
+A twin raises `TypeError` for a call that it cannot serve, before it writes anything. A NumPy
+function then runs on the host; a method of `Array` lets the error through.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final, TypeAlias, TypeVar
+
+import numpy as np
+
+import clxp
+from clxp import _dtypes
+from clxp._arguments import not_an_array, pool_of, require_array
+from clxp._array import Array
+from clxp._results import assign, check_out
+
+Twin: TypeAlias = Callable[..., Any]
+_Function = TypeVar("_Function", bound=Twin)
+
+#: Keyed by the name below `numpy`, such as "sum" or "linalg.norm".
+TWINS: Final[dict[str, Twin]] = {}
+
+
+def twin(*names: str) -> Callable[[_Function], _Function]:
+    """Register the decorated function as the twin of these NumPy functions."""
+
+    def register(function: _Function) -> _Function:
+        TWINS.update(dict.fromkeys(names, function))
+        return function
+
+    return register
+
+
+def public(name: str) -> Twin | None:
+    """Return the function that clxp has under a name such as "linalg.lstsq", if it has one."""
+    found: Any = clxp
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found if callable(found) else None
+
+
+def supported(condition: bool, what: str) -> None:
+    """Decline a call unless `condition` holds."""
+    if not condition:
+        raise TypeError(f"clxp does not support {what}")
+
+
+def array(value: object) -> Array:
+    """Return an argument that must be on the device already."""
+    return require_array("this function", value)
+
+
+def operands(*values: Any) -> list[Any]:
+    """Return clxp arrays and Python scalars. Lists go to the device of the first array."""
+    first = next((value for value in values if isinstance(value, Array)), None)
+    found: list[Any] = []
+    for value in values:
+        if isinstance(value, list | tuple) and first is not None:
+            value = clxp.asarray(value, device=first.device, usm_type=first.usm_type)  # type: ignore[arg-type]
+        elif not isinstance(value, Array):
+            # NumPy hands its scalars on as 0-d arrays in places, such as in comparisons.
+            is_0d = type(value) is np.ndarray and not value.ndim
+            scalar = _dtypes.python_scalar(value[()] if is_0d else value)
+            if scalar is None:
+                raise not_an_array("this function", value, "clxp arrays or scalars")
+            value = scalar
+        found.append(value)
+    return found
+
+
+def arrays(*values: Any) -> list[Array]:
+    """Like `operands`, but scalars become 0-d arrays, as where NumPy calls `asarray` on them."""
+    first = array(next((value for value in values if isinstance(value, Array)), None))
+    place: dict[str, Any] = {"device": first.device, "usm_type": first.usm_type}
+    return [
+        found if isinstance(found, Array) else clxp.asarray(given, **place)
+        for given, found in zip(values, operands(*values), strict=True)
+    ]
+
+
+def floating(x: Array) -> Array:
+    """Return `x`, with integers and bools cast to the default floating dtype."""
+    return x if array(x).dtype.kind in _dtypes.FLOATING else clxp.astype(x, float)
+
+
+def flat(x: Array) -> Array:
+    """Return the elements of `x` as a vector, in C order."""
+    return clxp.reshape(x, (-1,))
+
+
+def deliver(result: Array, out: object) -> Array:
+    """Return `result`, or else write it to `out`, which has its shape, and return that."""
+    if out is None:
+        return result
+    target = check_out("this function", out, result.dtype, pool_of(result))
+    if target.shape != result.shape:
+        raise ValueError(f"out has shape {target.shape}, but the result has {result.shape}")
+    assign(target, result)
+    return target

@@ -1,0 +1,181 @@
+"""`__array_ufunc__`: what a ufunc of NumPy or SciPy does when it is given a clxp array."""
+
+from __future__ import annotations
+
+import math
+import sys
+from functools import lru_cache
+from typing import Any, Final
+
+import numpy as np
+
+import clxp
+from clxp import _dtypes
+from clxp._arguments import not_an_array, pool_of
+from clxp._array import Array
+from clxp._dtypes import DType
+from clxp._numpy.fallback import on_host
+from clxp._numpy.twins import TWINS, Twin, array, arrays, deliver, operands, public, supported
+from clxp._results import assign, check_out
+
+_RENAMED: Final = {
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+    "absolute": "abs",
+    "fabs": "abs",
+    "conjugate": "conj",
+    "invert": "bitwise_invert",
+    "left_shift": "bitwise_left_shift",
+    "right_shift": "bitwise_right_shift",
+    "power": "pow",
+    "float_power": "pow",
+    "rint": "round",
+}
+
+_COMPOSED: Final[dict[str, Twin]] = {
+    "fmax": lambda a, b: clxp.where((a >= b) | (b != b), a, b),
+    "fmin": lambda a, b: clxp.where((a <= b) | (b != b), a, b),
+    "deg2rad": lambda a: a * (math.pi / 180),
+    "radians": lambda a: a * (math.pi / 180),
+    "rad2deg": lambda a: a * (180 / math.pi),
+    "degrees": lambda a: a * (180 / math.pi),
+}
+
+#: What the operators of a NumPy array call. Nothing tells `a + x` from `np.add(a, x)`.
+_OPERATORS: Final = frozenset(
+    {
+        *[np.add, np.subtract, np.multiply, np.divide, np.floor_divide, np.remainder, np.divmod],
+        *[np.power, np.matmul, np.left_shift, np.right_shift],
+        *[np.bitwise_and, np.bitwise_or, np.bitwise_xor],
+        *[np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal],
+    }
+)
+
+_REDUCTIONS: Final[dict[np.ufunc, str]] = {
+    np.add: "sum",
+    np.multiply: "prod",
+    np.maximum: "max",
+    np.minimum: "min",
+    np.logical_and: "all",
+    np.logical_or: "any",
+}
+_SCANS: Final[dict[np.ufunc, str]] = {np.add: "cumsum", np.multiply: "cumprod"}
+
+
+def _twin_of(ufunc: np.ufunc) -> Twin:
+    """Find the twin by name, but only for the ufunc that NumPy or SciPy has under that name."""
+    name, twin = ufunc.__name__, None
+    if getattr(np, name, None) is ufunc:
+        twin = _COMPOSED.get(name) or public(_RENAMED.get(name, name))
+    elif getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is ufunc:
+        twin = public(f"special.{name}")
+    if twin is None or ufunc.nout != 1:
+        raise TypeError("it has no twin in clxp")
+    return twin
+
+
+@lru_cache(maxsize=1024)
+def _loop(
+    ufunc: np.ufunc, types: tuple[str, ...], dtype: DType | None, casting: Any, has_float64: bool
+) -> tuple[DType, ...]:
+    """Return the dtypes of the inputs and the output in NumPy's loop, as the device holds them."""
+    # A dtype equals the Python type of its kind, so the cache takes both by name.
+    weak = {"int": int, "float": float, "complex": complex}
+    given: Any = (*[weak.get(name) or np.dtype(name) for name in types], None)
+    fixed: Any = {} if dtype is None else {"signature": (*[None] * len(types), dtype)}
+    loop = ufunc.resolve_dtypes(given, casting=casting, **fixed)
+    widened = [_dtypes.float32 if found == np.float16 else found for found in loop]
+    return tuple([_dtypes.narrow(_dtypes.canonical(found), has_float64) for found in widened])
+
+
+def _computed(
+    ufunc: np.ufunc, inputs: list[Any], dtype: Any, casting: str, **core_axes: Any
+) -> Array:
+    twin, first = _twin_of(ufunc), array(next((x for x in inputs if type(x) is Array), None))
+    types = tuple([x.dtype.char if type(x) is Array else type(x).__name__ for x in inputs])
+    wanted = None if dtype is None else _dtypes.canonical(dtype)
+    *loop, output = _loop(ufunc, types, wanted, casting, pool_of(first).has_float64)
+    cast = [
+        clxp.astype(x, own) if type(x) is Array and x.dtype != own else x
+        for x, own in zip(inputs, loop, strict=False)
+    ]
+    result: Array = twin(*cast, **core_axes)
+    supported(result.dtype == output and wanted in (None, output), f"a result of dtype {output}")
+    return result
+
+
+def _call(
+    ufunc: np.ufunc,
+    *inputs: Any,
+    out: Any = None,
+    where: Any = True,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+    order: Any = "K",
+    subok: bool = True,
+    **core_axes: Any,
+) -> Array:
+    result = _computed(ufunc, operands(*inputs), dtype, casting, **core_axes)
+    if out is None:
+        supported(where is True, "where= without out=")
+        supported(order in ("K", "C", "F"), f"order={order!r}")
+        return result if order == "K" else clxp.asarray(result, order=order)
+    supported(np.can_cast(result.dtype, array(out).dtype, casting), f"this cast under {casting!r}")
+    if ufunc.signature:
+        supported(where is True, "where= here")
+        return deliver(result, out)
+    if casting == "unsafe":
+        result = clxp.astype(result, out.dtype, copy=False)
+    target = check_out(ufunc.__name__, out, result.dtype, pool_of(result))
+    if where is not True:
+        mask = arrays(target, where)[1]
+        supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+        result = clxp.where(mask, clxp.astype(result, target.dtype, copy=False), target)
+    assign(target, clxp.broadcast_to(result, target.shape))
+    return target
+
+
+def _outer(ufunc: np.ufunc, a: Any, b: Any, **options: Any) -> Array:
+    a, b = arrays(a, b)
+    return _call(ufunc, clxp.reshape(a, a.shape + (1,) * b.ndim), b, **options)
+
+
+def _reduce(ufunc: np.ufunc, a: Any, axis: Any = 0, dtype: Any = None, **options: Any) -> Any:
+    supported(ufunc in _REDUCTIONS, "this reduction")
+    if dtype is not None:
+        options["dtype"] = dtype
+    if not array(a).ndim and axis in (0, -1):
+        axis = None
+    return TWINS[_REDUCTIONS[ufunc]](a, axis, **options)
+
+
+def _accumulate(ufunc: np.ufunc, a: Any, axis: Any = 0, **options: Any) -> Any:
+    supported(ufunc in _SCANS and array(a).ndim > 0 and axis is not None, "this accumulation")
+    return TWINS[_SCANS[ufunc]](a, axis, **options)
+
+
+_METHODS: Final[dict[str, Twin]] = {
+    "__call__": _call,
+    "outer": _outer,
+    "reduce": _reduce,
+    "accumulate": _accumulate,
+}
+
+
+def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Run a ufunc on the device if it has a twin for these arguments, else on the host."""
+    outs, plain = kwargs.get("out", ()), np.ndarray.__array_ufunc__
+    for kind in map(type, (*inputs, *outs, kwargs.get("where"))):
+        if kind is not Array and getattr(kind, "__array_ufunc__", plain) is not plain:
+            return NotImplemented
+    if method == "__call__" and ufunc in _OPERATORS and Array in map(type, inputs):
+        for value in inputs:
+            if isinstance(value, np.ndarray) and value.ndim:
+                raise not_an_array(ufunc.__name__, value, "clxp arrays or scalars")
+    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    cause = f"the ufunc {name} has no twin in clxp"
+    if method in _METHODS:
+        try:
+            return _METHODS[method](ufunc, *inputs, **kwargs | ({"out": outs[0]} if outs else {}))
+        except (TypeError, NotImplementedError) as error:
+            cause = f"the ufunc {name} cannot run on the device ({error})"
+    return on_host(getattr(ufunc, method), inputs, kwargs, cause)

@@ -1,0 +1,174 @@
+"""Twins of the NumPy functions that select, compare, sort and search."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import clxp
+from clxp import _dtypes
+from clxp._array import Array
+from clxp._numpy.twins import (
+    array,
+    arrays,
+    deliver,
+    flat,
+    floating,
+    operands,
+    public,
+    supported,
+    twin,
+)
+
+
+@twin("where")
+def _where(condition: Any, /, *choices: Any) -> Any:
+    if not choices:
+        return clxp.nonzero(condition)
+    condition, x, y = operands(condition, *choices)
+    if not isinstance(condition, Array):
+        condition = arrays(condition, x, y)[0]
+    if not isinstance(x, Array) and not isinstance(y, Array):
+        x = arrays(condition, x)[1]
+    return clxp.where(condition, x, y)
+
+
+@twin("clip")
+def clip(
+    a: Array,
+    a_min: Any = None,
+    a_max: Any = None,
+    out: Any = None,
+    *,
+    min: Any = None,
+    max: Any = None,
+) -> Array:
+    """Limit `a` to a range. Unlike in `clxp.clip`, the bounds take part in promotion."""
+    if (a_min is not None or a_max is not None) and (min is not None or max is not None):
+        raise ValueError("give a_min and a_max, or min and max, not both")
+    given = [min if a_min is None else a_min, max if a_max is None else a_max]
+    bounds = [None if bound is None else operands(array(a), bound)[1] for bound in given]
+    dtype = clxp.result_type(array(a), *[bound for bound in bounds if bound is not None])
+    return deliver(clxp.clip(clxp.astype(a, dtype, copy=False), *bounds), out)
+
+
+@twin("round", "around")
+def round(a: Array, decimals: int = 0, out: Any = None) -> Array:
+    """Round to `decimals` places, and halves to the even digit."""
+    kind = array(a).dtype.kind
+    if not decimals or (decimals > 0 and kind in _dtypes.INTEGRAL):
+        return deliver(clxp.round(a), out)
+    supported(kind in "iuf" and abs(decimals) <= 22, f"rounding {a.dtype} to {decimals} places")
+    scale = 10.0 ** abs(decimals)
+    rounded = clxp.round(a * scale) / scale if decimals > 0 else clxp.round(a / scale) * scale
+    return deliver(clxp.astype(rounded, a.dtype, copy=False), out)
+
+
+@twin("nan_to_num")
+def _nan_to_num(
+    x: Array, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Array:
+    supported(array(x).dtype.kind != "c", "nan_to_num of complex numbers")
+    if x.dtype.kind != "f":
+        return x.copy() if copy else x
+    largest = clxp.finfo(x).max
+    result = clxp.where(x == clxp.inf, largest if posinf is None else posinf, x)
+    result = clxp.where(x == -clxp.inf, -largest if neginf is None else neginf, result)
+    result = clxp.astype(clxp.where(clxp.isnan(x), nan, result), x.dtype, copy=False)
+    return deliver(result, None if copy else x)
+
+
+@twin("angle")
+def _angle(z: Array, deg: bool = False) -> Array:
+    radians = clxp.atan2(clxp.imag(floating(z)), clxp.real(floating(z)))
+    return radians * (180 / clxp.pi) if deg else radians
+
+
+@twin("diff")
+def _diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+    if n == 0:
+        return array(a)
+    before, after = [None if end is None else arrays(a, end)[1] for end in (prepend, append)]
+    return clxp.diff(a, axis=axis, n=n, prepend=before, append=after)
+
+
+@twin("array_equal")
+def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
+    a1, a2 = arrays(a1, a2)
+    if a1.shape != a2.shape:
+        return False
+    return bool(clxp.all((a1 == a2) | ((a1 != a1) & (a2 != a2)) if equal_nan else a1 == a2))
+
+
+@twin("allclose")
+def _allclose(*args: Any, **options: Any) -> bool:
+    allclose = public("allclose")
+    if allclose is None:
+        raise TypeError("it has no twin in clxp")
+    return bool(allclose(*args, **options))
+
+
+@twin("take")
+def _take(a: Array, indices: Any, axis: Any = None, out: Any = None, mode: str = "raise") -> Array:
+    supported(mode == "raise", f"mode={mode!r}")
+    return deliver(clxp.take(flat(a) if axis is None else a, indices, axis=axis), out)
+
+
+@twin("take_along_axis")
+def _take_along_axis(arr: Array, indices: Any, axis: Any = -1) -> Array:
+    return clxp.take_along_axis(flat(arr) if axis is None else arr, indices, axis=axis or 0)
+
+
+def _sorting(name: str) -> None:
+    @twin(name)
+    def sort(
+        a: Array, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    ) -> Any:
+        supported(order is None and array(a).ndim > 0, "order=, or sorting a 0-d array")
+        supported(kind in (None, "quicksort", "mergesort", "heapsort", "stable"), f"kind={kind!r}")
+        return getattr(clxp, name)(flat(a) if axis is None else a, axis=axis or 0)
+
+
+_sorting("sort")
+_sorting("argsort")
+
+twin("flatnonzero")(lambda a: clxp.nonzero(flat(a))[0])
+
+
+@twin("argwhere")
+def _argwhere(a: Array) -> Array:
+    supported(array(a).ndim > 0, "argwhere of a 0-d array")
+    return clxp.stack(clxp.nonzero(a), axis=1)
+
+
+@twin("searchsorted")
+def _searchsorted(a: Array, v: Any, side: Any = "left", sorter: Any = None) -> Array:
+    a, v = arrays(a, v)
+    return clxp.searchsorted(a, v, side=side, sorter=sorter)
+
+
+@twin("isin")
+def _isin(
+    element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False
+) -> Array:
+    element, test_elements = arrays(element, test_elements)
+    return clxp.isin(element, test_elements, invert=invert)
+
+
+@twin("unique")
+def _unique(
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: Any = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    supported(axis is None, "unique along an axis")
+    if equal_nan and array(ar).dtype.kind in _dtypes.FLOATING:
+        supported(not clxp.any(clxp.isnan(ar)), "counting all NaNs as one")
+    wanted = (True, return_index, return_inverse, return_counts)
+    if not any(wanted[1:]):
+        return clxp.unique_values(ar)
+    return tuple([part for part, asked in zip(clxp.unique_all(ar), wanted, strict=True) if asked])

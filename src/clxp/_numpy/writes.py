@@ -1,0 +1,75 @@
+"""Twins of the NumPy functions that write in place, or that ask whether memory is shared."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+import clxp
+from clxp import _dtypes
+from clxp._array import Array
+from clxp._numpy.shapes import writable_diagonal
+from clxp._numpy.twins import Twin, array, arrays, supported, twin
+
+
+def fill(a: Array, value: Any) -> None:
+    """Set every element to one value."""
+    if np.ndim(value):
+        raise ValueError(f"fill needs a scalar, got shape {np.shape(value)}")
+    a[...] = value
+
+
+@twin("copyto")
+def _copyto(dst: Array, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    if type(src) in (bool, int, float, complex):
+        dtype = np.result_type(array(dst).dtype, src)
+    else:
+        src = src if isinstance(src, Array) else np.asarray(src)
+        dtype = src.dtype
+    supported(np.can_cast(dtype, array(dst).dtype, casting), f"this cast under {casting!r}")
+    if where is True:
+        dst[...] = src
+        return
+    mask, values = arrays(dst, where)[1], clxp.zeros_like(dst)
+    supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+    values[...] = src
+    clxp.where(mask, values, dst, out=dst)
+
+
+@twin("fill_diagonal")
+def _fill_diagonal(a: Array, val: Any, wrap: bool = False) -> None:
+    supported(array(a).ndim == 2 and not wrap, "wrap=True, or other arrays than matrices")
+    diagonal = writable_diagonal(a)
+    supported(np.shape(val) in ((), diagonal.shape), "values that repeat along the diagonal")
+    diagonal[...] = val
+
+
+def _addresses(x: Array, origin: NDArray[Any]) -> NDArray[Any]:
+    """Return an array with the layout of `x` from `origin` on. It must never be read."""
+    start = as_strided(origin, (2,), (x._layout.offset * x.itemsize,))[1:]
+    return as_strided(start, x.shape, x.strides)
+
+
+def _sharing(function: Twin) -> Twin:
+    def shares(a: Any, b: Any, /, *args: Any, **options: Any) -> bool:
+        if isinstance(a, Array) and isinstance(b, Array) and a._storage is b._storage:
+            origin = np.empty(1, a.dtype)
+            return bool(function(_addresses(a, origin), _addresses(b, origin), *args, **options))
+        # Otherwise only memory that the host can see already may be shared.
+        if any(isinstance(x, Array) and not x._storage.node.exposure for x in (a, b)):
+            return False
+        with ExitStack() as stack:
+            views = [
+                stack.enter_context(x.map_to_host()) if type(x) is Array else x for x in (a, b)
+            ]
+            return bool(function(*views, *args, **options))
+
+    return shares
+
+
+twin("shares_memory")(_sharing(np.shares_memory))
+twin("may_share_memory")(_sharing(np.may_share_memory))

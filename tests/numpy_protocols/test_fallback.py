@@ -1,0 +1,111 @@
+"""What NumPy does with clxp arrays where clxp has no twin, and with other kinds of arrays."""
+
+import operator
+from collections import UserList
+
+import numpy as np
+import pytest
+from scipy.special import _ufuncs as special  # The public names may be wrappers of these.
+
+import clxp as xp
+from tests.numpy_protocols.cases import compare, lines, run_both
+from tests.support import check
+
+READS = """
+np.cbrt(a) | np.frexp(a) | np.reciprocal(i + 1) | special.j0(a) | special.erf(z) | np.max(z)
+np.sort(z) | np.unique(n) | np.unique(i, axis=0) | np.take(v, [9], mode="wrap") | np.cov(a)
+np.subtract.reduce(a) | np.add.reduceat(v, [0, 2]) | np.maximum(a, np.zeros(4)) | np.block([[a, b]])
+np.concatenate([v, np.ones(2)]) | np.zeros_like(a, "f2") | np.sin(a, out=np.empty((3, 4)))
+np.sum(a, 0, out=np.empty(4)) | np.interp(v, xp=np.arange(3), fp=a[:, 0])
+np.concatenate(UserList([np.ones(2), np.ones(1), v]))
+"""
+WRITES = """
+np.put(a, [0, 5], 7) | np.place(a, mask, [1, 2]) | np.putmask(a.T, mask.T, 3) | np.add.at(v, i, 1)
+np.put_along_axis(a, i[:, :1], 9, 1) | np.fill_diagonal(a, [1, 2]) | np.cbrt(a, out=b) is b
+np.cbrt(a, a) is a | np.cbrt(a[0], out=a[::-1][0]).shape | np.modf(t[0], out=(a, b))[1] is b
+np.choose(i % 2, [a, -a], b) is b
+np.cbrt(a, out=b, where=mask) is b | np.cbrt(v[0], v[1, ...]).ndim
+np.add(np.ones(4, "f4"), 1, out=v) is v | np.nan_to_num(z, copy=False) is z
+"""
+NAMES = {"special": special, "UserList": UserList}
+
+
+@pytest.mark.parametrize("code", lines(READS))
+def test_other_calls_give_numpys_result_on_the_host(lenient, code):
+    compare(*run_both(code, lenient, **NAMES), None)
+
+
+@pytest.mark.parametrize("code", lines(WRITES))
+def test_writes_on_the_host_reach_the_array(lenient, code):
+    compare(*run_both(code, lenient), None)
+
+
+@pytest.mark.parametrize("code", lines(READS + WRITES))
+def test_host_copies_can_be_forbidden(strict, code):
+    with pytest.raises(TypeError, match="CLXP_IMPLICIT_TRANSFER"):
+        run_both(code, strict, **NAMES)
+
+
+def test_a_warning_names_the_cause_and_the_callers_line(device_with):
+    x = xp.ones(3, device=device_with(CLXP_IMPLICIT_TRANSFER="warn"))
+    for call, cause in [
+        (lambda: np.cbrt(x), "cbrt.*no twin"),
+        (lambda: np.take(x, [4], mode="wrap"), "mode='wrap'"),
+        (lambda: np.asarray(x), "converts"),
+    ]:
+        with pytest.warns(RuntimeWarning, match=cause) as caught:
+            call()
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_an_unchanged_copy_is_not_uploaded(lenient):
+    x = xp.asarray([np.nan, 1.0], device=lenient)
+    with xp.profile() as p:
+        np.cbrt(x)
+    assert (p.bytes_to_host, p.bytes_to_device) == (x.nbytes, 0)
+
+
+def test_writes_that_cannot_reach_the_array_raise(lenient):
+    x = xp.zeros((2, 2), device=lenient)
+    with pytest.raises(ValueError, match="read-only"):
+        np.rot90(x)[0] = 1
+    with pytest.raises(ValueError, match="read-only"):
+        np.put(xp.broadcast_to(x, (2, 2, 2)), 0, 1)
+    assert not xp.any(x)
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [operator.add, operator.iadd, operator.lt, operator.eq, operator.matmul, divmod, np.multiply],
+)
+def test_arithmetic_with_a_numpy_array_is_refused(lenient, operation):
+    a, x = np.ones(2, "float32"), xp.ones(2, dtype=xp.float32, device=lenient)
+    with pytest.raises(TypeError, match=r"clxp\.asarray"):
+        operation(a, x)
+    with pytest.raises(TypeError):
+        operation(x, a)
+    check(x, a)
+    assert a.tolist() == [1, 1]
+
+
+def test_another_array_type_gets_its_turn(strict):
+    class Wrapper:
+        def __array_ufunc__(self, ufunc, method, *inputs, **kwargs):
+            return "ufunc"
+
+        def __array_function__(self, function, types, args, kwargs):
+            return "function"
+
+        def __radd__(self, other):
+            return "operator"
+
+    x, other = xp.ones(2, device=strict), Wrapper()
+    assert np.add(x, other) == np.sin(x, out=other) == "ufunc"
+    assert np.concatenate([x, other]) == "function"
+    assert x + other == "operator"
+
+
+def test_a_ufunc_is_not_mistaken_for_its_namesake(lenient):
+    x = xp.asarray([1.0], device=lenient)
+    assert special.log1p.__name__ == "log1p"
+    assert isinstance(special.log1p(x), np.ndarray)
