@@ -9,7 +9,7 @@ from clxp import _dtypes
 from clxp._dtypes import DType
 from clxp._kernels import expression as ex
 from clxp._kernels.c_types import cast, cl_file, in_dtype, scalar_type, tag
-from clxp._kernels.operations import OPERAND_NAMES, Cost, ElementwiseOp, Loop, PerLane
+from clxp._kernels.operations import OPERAND_NAMES, Calling, Cost, ElementwiseOp, Loop, PerLane
 from clxp._runtime.backend import Backend
 
 # The codes of `AnyLoad`: a dtype's place among the standard's, or one of these.
@@ -31,7 +31,7 @@ def _define(loop: Loop, width: int) -> str:
     head = f"v_{tag(loop.output)} {function_name(loop)}({parameters})"
     opaque = loop.cost >= Cost.HEAVY and loop.dtype.kind in _dtypes.FLOATING
     linkage = "OPAQUE" if opaque else "INLINE"
-    if isinstance(code, str) or width == 1:
+    if not isinstance(code, PerLane) or width == 1:
         body = code if isinstance(code, str) else code.expression
         return f"{linkage} {head} {{ return {body}; }}\n"
     lane = f"{function_name(loop)}_lane"
@@ -103,7 +103,8 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
     for dtype in used:
         own = [loop for loop in loops if loop.dtype == dtype]
         codes = [loop.op.expressions[dtype.kind] for loop in own]
-        libraries = sorted({code.library for code in codes if isinstance(code, PerLane)})
+        needs = sorted({code.library for code in codes if isinstance(code, Calling)})
+        libraries = list(dict.fromkeys(name for need in needs for name in need.split()))
         if backend.driver == "pocl" and any("MENDED" in str(code) for code in codes):
             libraries.append("pocl.cl")
         if any(loop.op.windowed for loop in own):

@@ -30,11 +30,15 @@ class Result(Enum):
 
 
 @dataclass(frozen=True)
-class PerLane:
-    """A C expression over scalars, for functions that branch. `library` is the file it calls."""
+class Calling:
+    """A C expression that calls into `library`: names of files, each after those that it needs."""
 
     expression: str
     library: str
+
+
+class PerLane(Calling):
+    """Likewise, but over scalars, for functions that branch."""
 
 
 class ElementwiseOp:
@@ -43,6 +47,9 @@ class ElementwiseOp:
     Expressions name their operands `a`, `b` and `c`, and may use the macros of `cl/dtype.cl`.
     They must hold for scalars and vectors alike, unless wrapped in `PerLane`. Operands of a kind
     with no expression are computed in `fallback`, or else in the next wider kind that has one.
+
+    A generic kernel holds all the operations of a `family`. One that brings much code names a
+    family of its own, so that the others compile without it.
     """
 
     windowed = False
@@ -52,7 +59,7 @@ class ElementwiseOp:
         self,
         name: str,
         arity: int,
-        expressions: Mapping[str, str | PerLane],
+        expressions: Mapping[str, str | Calling],
         *,
         result: Result = Result.SAME,
         cost: Cost = Cost.CHEAP,
@@ -60,6 +67,7 @@ class ElementwiseOp:
         refuses: str = "",
         fallback: DType | None = None,
         shows_nan_sign: bool = False,
+        family: str = "",
     ) -> None:
         self.name = name
         self.arity = arity
@@ -78,8 +86,9 @@ class ElementwiseOp:
         }
         #: Filled by the caller's type resolution: the loop for each combination of operand types.
         self.resolved: dict[tuple[object, ...], Loop] = {}
+        family = family or ("heavy" if cost is Cost.HEAVY else "light")
         #: The operations that share a generic kernel with this one, itself included.
-        self.family = [] if self.windowed else _FAMILIES.setdefault(cost is Cost.HEAVY, [])
+        self.family = [] if self.windowed else _FAMILIES.setdefault(family, [])
         self.family.append(self)
 
     def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
@@ -116,7 +125,7 @@ class WindowOp(ElementwiseOp):
         return inputs, dtype if self._output is None else self._output
 
 
-_FAMILIES: dict[bool, list[ElementwiseOp]] = {}
+_FAMILIES: dict[str, list[ElementwiseOp]] = {}
 
 
 class Loop:

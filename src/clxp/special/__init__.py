@@ -1,0 +1,28 @@
+"""Special functions, as in `scipy.special`. They fuse like other elementwise functions."""
+
+from clxp.special._error import erf, erfc, erfinv, log_ndtr, ndtr, ndtri
+from clxp.special._gamma import gamma, gammaln, psi
+from clxp.special._incomplete import betainc, chdtrc, gammainc, gammaincc, stdtr
+from clxp.special._logistic import entr, expit, logit, rel_entr, xlogy
+
+__all__ = [
+    "betainc",
+    "chdtrc",
+    "entr",
+    "erf",
+    "erfc",
+    "erfinv",
+    "expit",
+    "gamma",
+    "gammainc",
+    "gammaincc",
+    "gammaln",
+    "log_ndtr",
+    "logit",
+    "ndtr",
+    "ndtri",
+    "psi",
+    "rel_entr",
+    "stdtr",
+    "xlogy",
+]

@@ -1,0 +1,35 @@
+"""The gamma function, its logarithm and the derivative of that."""
+
+from __future__ import annotations
+
+from clxp._array import Array, Operand
+from clxp._kernels.operations import PerLane
+from clxp.special._calls import BASE, call, complex_twin, declare
+
+
+def _real(name: str) -> PerLane:
+    return PerLane(f"real_{name}(a)", f"{BASE} special_gamma.cl")
+
+
+_GAMMA = declare("gamma", 1, "gamma", _real("gamma"), complex_twin("gamma"))
+
+
+def gamma(x: Operand, /, out: Array | None = None) -> Array:
+    """Return the gamma function. It is NaN at the negative integers, and infinite at zero."""
+    return call(_GAMMA, out, x)
+
+
+_GAMMALN = declare("gammaln", 1, "gamma", _real("log_gamma"))
+
+
+def gammaln(x: Operand, /, out: Array | None = None) -> Array:
+    """Return `log(abs(gamma(x)))` without overflow in between."""
+    return call(_GAMMALN, out, x)
+
+
+_PSI = declare("psi", 1, "gamma", _real("psi"), complex_twin("psi"))
+
+
+def psi(x: Operand, /, out: Array | None = None) -> Array:
+    """Return the digamma function, the derivative of `log(gamma(x))`."""
+    return call(_PSI, out, x)

@@ -1,0 +1,59 @@
+"""The logistic function, its inverse, and the terms of entropies."""
+
+from __future__ import annotations
+
+from clxp._array import Array, Operand
+from clxp._kernels.operations import Calling, PerLane
+from clxp.special._calls import call, declare
+
+
+def _real(expression: str) -> Calling:
+    return Calling(expression, "special_logs.cl")
+
+
+_EXPIT = declare("expit", 1, "logistic", _real("NAME(logistic)(a)"))
+
+
+def expit(x: Operand, /, out: Array | None = None) -> Array:
+    """Return the logistic function, `1 / (1 + exp(-x))`."""
+    return call(_EXPIT, out, x)
+
+
+_LOGIT = declare("logit", 1, "logistic", _real("NAME(log_odds)(a)"))
+
+
+def logit(p: Operand, /, out: Array | None = None) -> Array:
+    """Return `log(p / (1 - p))`, the inverse of `expit`."""
+    return call(_LOGIT, out, p)
+
+
+_XLOGY = declare(
+    "xlogy",
+    2,
+    "logistic",
+    _real("NAME(times_log)(a, b)"),
+    PerLane("NAME(times_log)(a, b)", "complex_math.cl special_logs.cl"),
+)
+
+
+def xlogy(x: Operand, y: Operand, /, out: Array | None = None) -> Array:
+    """Return `x * log(y)`, or 0 where `x` is 0 and `y` is not NaN."""
+    return call(_XLOGY, out, x, y)
+
+
+_ENTR = declare("entr", 1, "logistic", _real("NAME(entropy)(a)"), keeps_narrow=True)
+
+
+def entr(x: Operand, /, out: Array | None = None) -> Array:
+    """Return `-x * log(x)`: 0 at zero, and minus infinity below."""
+    return call(_ENTR, out, x)
+
+
+_REL_ENTR = declare(
+    "rel_entr", 2, "logistic", _real("NAME(relative_entropy)(a, b)"), keeps_narrow=True
+)
+
+
+def rel_entr(x: Operand, y: Operand, /, out: Array | None = None) -> Array:
+    """Return `x * log(x / y)` if both are positive, 0 if `x == 0 <= y`, and else infinity."""
+    return call(_REL_ENTR, out, x, y)

@@ -1,0 +1,168 @@
+"""Fit the polynomials of `clxp.special`. `python -m tools.special_tables` needs mpmath."""
+
+from __future__ import annotations
+
+import importlib
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+mp: Any = importlib.import_module("mpmath")
+
+TARGET = Path(__file__).parents[1] / "src/clxp/_kernels/cl/special_tables.cl"
+NODES = 64
+#: For each width, the relative size below which a term is dropped.
+TOLERANCES = {32: 2.0**-27, 64: 2.0**-56}
+
+Function = Callable[[Any], Any]
+#: A polynomial for each width, with its constant term first.
+Table = dict[int, list[Any]]
+
+
+def _cosine_series(f: Function, nodes: int) -> tuple[list[Any], list[Any]]:
+    """Return samples of `f` on (0, pi), and the coefficients of cos(k angle) that fit them."""
+    angles = [mp.pi * (j + 0.5) / nodes for j in range(nodes)]
+    values = [f(angle) for angle in angles]
+    series = [mp.fdot(values, [mp.cos(k * t) for t in angles]) * 2 / nodes for k in range(nodes)]
+    return values, [series[0] / 2, *series[1:]]
+
+
+def _truncated(series: list[Any], negligible: Any) -> list[Any]:
+    last = max(k for k, term in enumerate(series) if abs(term) > negligible)
+    assert last < len(series) - 4, "the series has not converged"
+    return series[: last + 1]
+
+
+def fit(f: Function, low: float, high: float) -> Table:
+    """Return the truncated Chebyshev series of `f` on an interval, in powers of its argument."""
+    middle, half = (mp.mpf(high) + low) / 2, (mp.mpf(high) - low) / 2
+    values, series = _cosine_series(lambda angle: f(middle + half * mp.cos(angle)), NODES)
+    scaled = np.polynomial.Polynomial(np.array([-middle / half, 1 / half]))
+    basis = [scaled**0, scaled]
+    while len(basis) < NODES:
+        basis.append(2 * scaled * basis[-1] - basis[-2])
+    table = {}
+    for bits, tolerance in TOLERANCES.items():
+        kept = _truncated(series, tolerance * min(map(abs, values)))
+        terms = [basis[k].coef * term for k, term in enumerate(kept)]
+        table[bits] = [sum(term[k] for term in terms[k:]) for k in range(len(kept))]
+    return table
+
+
+def _erfcx(t: Any) -> Any:
+    x = 4 * (1 + t) / (1 - t)
+    return (x + 0.5) * mp.exp(x * x) * mp.erfc(x)
+
+
+def _erfinv_ratio(w: Any) -> Any:
+    """Return erfinv(x) / x, where w = -log(1 - x^2)."""
+    x = mp.sqrt(-mp.expm1(-w))
+    log_rest = -w - mp.log1p(x)
+    return mp.findroot(lambda y: mp.log(mp.erfc(y)) - log_rest, mp.sqrt(w)) / x
+
+
+def _erfinv_tail(log_w: Any) -> Any:
+    w = mp.exp(log_w)
+    return _erfinv_ratio(w) / mp.sqrt(w)
+
+
+def _faddeeva() -> Table:
+    def weighted(angle: Any) -> Any:
+        t = 5 * mp.tan(angle / 2)
+        return (25 + t * t) * mp.exp(-t * t)
+
+    series = _cosine_series(weighted, 2 * NODES)[1][1:]
+    return {bits: _truncated(series, 8 * tolerance) for bits, tolerance in TOLERANCES.items()}
+
+
+def _bernoulli(divisor: Callable[[int], int]) -> Table:
+    """Return an asymptotic series in 1 / x^2, for x >= 10."""
+    series = [mp.bernoulli(k) / divisor(k) for k in range(2, 22, 2)]
+    return {32: series[:4], 64: series}
+
+
+def tables() -> list[tuple[str, str, Table]]:
+    """Return each table's name, meaning and coefficients."""
+    root = mp.findroot(mp.digamma, 1.5)
+    return [
+        (
+            "erf",
+            "erf(x) / x - 1, in x^2 <= 1",
+            fit(lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, 0, 1),
+        ),
+        ("erfcx", "(x + 1/2) exp(x^2) erfc(x), in (x - 4) / (x + 4)", fit(_erfcx, -1, 1)),
+        (
+            "erfinv",
+            "erfinv(x) / x, in w / 4 - 3/4, for w = -log(1 - x^2) <= 6",
+            fit(lambda t: _erfinv_ratio(4 * t + 3), -0.75, 0.75),
+        ),
+        (
+            "erfinv_near",
+            "erfinv(x) / (x sqrt(w)), in log(w) - 5/2, for 1.75 <= log(w) <= 3.25",
+            fit(lambda t: _erfinv_tail(t + 2.5), -0.75, 0.75),
+        ),
+        (
+            "erfinv_far",
+            "erfinv(x) / (x sqrt(w)), in log(w) - 5, for 3.25 <= log(w) <= 6.75",
+            fit(lambda t: _erfinv_tail(t + 5), -1.75, 1.75),
+        ),
+        (
+            "log_gamma",
+            "log(gamma(2 + z)) / z, in |z| <= 1/2",
+            fit(lambda z: mp.loggamma(2 + z) / z, -0.5, 0.5),
+        ),
+        (
+            "psi",
+            "psi(x) / (x - its positive root), in |x - 3/2| <= 1/2",
+            fit(lambda t: mp.digamma(t + 1.5) / (t + 1.5 - root), -0.5, 0.5),
+        ),
+        (
+            "sine",
+            "sin(pi x) / x, in x^2 <= 1/4",
+            fit(lambda s: mp.sinpi(mp.sqrt(s)) / mp.sqrt(s), 0, 0.25),
+        ),
+        (
+            "atanh",
+            "(atanh(s) - s) / s^3, in s^2 <= 1/9",
+            fit(lambda s: (mp.atanh(mp.sqrt(s)) / mp.sqrt(s) - 1) / s, 0, 1 / 9),
+        ),
+        (
+            "stirling",
+            "x (log(gamma(x)) - Stirling's formula), in 1 / x^2",
+            _bernoulli(lambda k: k * (k - 1)),
+        ),
+        ("psi_tail", "x^2 (log(x) - 1 / 2x - psi(x)), in 1 / x^2", _bernoulli(lambda k: k)),
+        (
+            "faddeeva",
+            "(5 + z)^2 exp(z^2) erfc(z) - (5 + z) / sqrt(pi), in (5 - z) / (5 + z) (Weideman)",
+            _faddeeva(),
+        ),
+    ]
+
+
+def _declare(name: str, bits: int, coefficients: list[Any]) -> str:
+    highest_first = [float(c) for c in reversed(coefficients)]
+    numbers = [f"{c:.8e}f" if bits == 32 else f"{c:.16e}" for c in highest_first]
+    rows = textwrap.indent(textwrap.fill(", ".join(numbers), 96, break_on_hyphens=False), "    ")
+    kind = "float" if bits == 32 else "double"
+    return f"__constant {kind} {name}_table_f{bits}[] = {{\n{rows}\n}};\n"
+
+
+def main() -> None:
+    """Rewrite the file of tables."""
+    with mp.workdps(60):
+        parts = [
+            f"\n/* {meaning} */\n{_declare(name, 32, table[32])}"
+            f"#if HAS_FLOAT64\n{_declare(name, 64, table[64])}#endif\n"
+            for name, meaning, table in tables()
+        ]
+    head = "/* Polynomials, highest power first. `python -m tools.special_tables` writes this. */\n"
+    guard = "#ifndef SPECIAL_TABLES\n#define SPECIAL_TABLES\n"
+    TARGET.write_text(f"{head}{guard}{''.join(parts)}\n#endif\n")
+
+
+if __name__ == "__main__":
+    main()
