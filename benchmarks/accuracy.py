@@ -26,6 +26,7 @@ class Match(Enum):
     """What it means for a result to agree with the reference."""
 
     CLOSE = auto()  # within TOLERANCE
+    UP_TO_SIGN = auto()  # close, once each column has the reference's sign
     EXACT = auto()
     NEAR_TIES = auto()  # indices chosen by rounded values: equal, but for NEAR_TIE_SHARE
     SORTS_INPUT = auto()  # any permutation that sorts: NumPy's default argsort is not stable
@@ -33,7 +34,7 @@ class Match(Enum):
     @property
     def needs_float64_reference(self) -> bool:
         """NumPy's own float32 column sums and scans drift by more than the tolerance."""
-        return self in (Match.CLOSE, Match.NEAR_TIES)
+        return self in (Match.CLOSE, Match.UP_TO_SIGN, Match.NEAR_TIES)
 
 
 def find_mismatch(
@@ -48,7 +49,9 @@ def find_mismatch(
     elif result.dtype.kind != expected.dtype.kind:  # the width of an index is the library's choice
         return f"dtype {result.dtype}, expected {expected.dtype}"
 
-    if match is Match.CLOSE:
+    if match is Match.UP_TO_SIGN:
+        result = np.where(np.sum(result * expected, axis=0) < 0, -result, result)
+    if match in (Match.CLOSE, Match.UP_TO_SIGN):
         error, limit = _relative_error(result, expected), TOLERANCE[np.finfo(result.dtype).bits]
         return None if error <= limit else f"relative error {error:.1e}, limit {limit:.0e}"
     if match is Match.SORTS_INPUT:

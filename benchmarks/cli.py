@@ -1,6 +1,7 @@
 """The command line, and the order of a run."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,22 +9,26 @@ from pathlib import Path
 import clxp
 from benchmarks.cases import Case, prepare_all
 from benchmarks.libraries import PEERS, Clxp, Library, NoDeviceError
-from benchmarks.measure import measure, measure_copy_bandwidth, why_unavailable
+from benchmarks.measure import NotRunnableError, measure, measure_copy_bandwidth, why_unavailable
+from benchmarks.pipelines import PIPELINES
 from benchmarks.record import write_json
 from benchmarks.results import Results, Row
 from benchmarks.table import format_measurement, format_results
 from benchmarks.workloads import CPU_SIZE, GPU_SIZE, SMALLEST_SIZE, WORKLOADS, Workload
 
-_GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
+_GROUPS = list(dict.fromkeys(workload.group for workload in (WORKLOADS | PIPELINES).values()))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the benchmarks. The exit status is 1 if clxp got a result wrong."""
+    os.environ["SCIPY_ARRAY_API"] = "1"  # before a pipeline or a peer imports SciPy
     args = _parse_arguments(argv)
     device = clxp.Device(args.device) if args.device else clxp.default_device()
     size = args.size or (GPU_SIZE if device.kind == "gpu" else CPU_SIZE)
-    workloads = [
-        w for w in WORKLOADS.values() if not args.names or {w.name, w.group} & {*args.names}
+    wanted = [
+        (w, args.size or w.default_size(device.kind))
+        for w in (WORKLOADS | PIPELINES).values()
+        if not args.names or {w.name, w.group} & {*args.names}
     ]
     title = f"clxp {clxp.__version__} on {device.name} ({device.platform}, {device.driver_version})"
     _progress(title)
@@ -31,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     own, peers = Clxp(device), _load_peers(args.peers, device.kind)
     bandwidth = measure_copy_bandwidth(own, size, args.seconds)
     results = Results(size, [peer.name for peer in peers], bandwidth)
-    for row in _run(workloads, own, peers, size, args.seconds):
+    for row in _run(wanted, own, peers, args.seconds, args.references):
         results.rows.append(row)
         if args.json:  # after every row, so that an interrupted run keeps what it measured
             write_json(args.json, results, own, peers)
@@ -47,12 +52,17 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Time clxp and its peers on the same code, and check results against NumPy.",
-        epilog=f"groups: {', '.join(_GROUPS)}. workloads: {', '.join(WORKLOADS)}.",
+        epilog=f"groups: {', '.join(_GROUPS)}. workloads: {', '.join(WORKLOADS | PIPELINES)}.",
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="workloads or groups to run (default: all)")
     add("--device", help="a filter such as cpu, gpu:1 or part of a name (default: clxp's own)")
-    add("--size", type=int, help=f"elements per input (default: {CPU_SIZE}; {GPU_SIZE} on a GPU)")
+    add(
+        "--size",
+        type=int,
+        help=f"elements per input (default: {CPU_SIZE}; {GPU_SIZE} on a GPU). The pipelines have "
+        f"a million rows at {CPU_SIZE}, which is their default on every device",
+    )
     add(
         "--peers",
         nargs="*",
@@ -61,13 +71,21 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     add("--seconds", type=float, default=0.5, help="time to spend on each median (default: 0.5)")
     add("--json", type=Path, metavar="FILE", help="also save the results, hardware and versions")
+    add(
+        "--references",
+        type=Path,
+        metavar="FOLDER",
+        help="keep NumPy's answers of up to 16 MiB there, and use those of an earlier run",
+    )
     args = parser.parse_args(argv)
-    if unknown := [name for name in args.names if name not in (*WORKLOADS, *_GROUPS)]:
+    if unknown := [name for name in args.names if name not in (*WORKLOADS, *PIPELINES, *_GROUPS)]:
         parser.error(f"no workload or group named {', '.join(unknown)}; --help lists them")
     if args.size is not None and args.size < SMALLEST_SIZE:
         parser.error(f"--size must be at least {SMALLEST_SIZE}, got {args.size}")
     if args.json and not args.json.parent.is_dir():
         parser.error(f"--json: there is no folder {args.json.parent}")
+    if args.references and not args.references.is_dir():
+        parser.error(f"--references: there is no folder {args.references}")
     return args
 
 
@@ -84,28 +102,34 @@ def _load_peers(names: list[str] | None, kind: str) -> list[Library]:
 
 
 def _run(
-    workloads: list[Workload], own: Clxp, peers: list[Library], size: int, budget: float
+    wanted: list[tuple[Workload, int]],
+    own: Clxp,
+    peers: list[Library],
+    budget: float,
+    references: Path | None,
 ) -> Iterator[Row]:
-    missing = {w.name: why_unavailable(own, w) for w in workloads}
-    cases = prepare_all([w for w in workloads if not missing[w.name]], size)
-    for number, workload in enumerate(workloads, 1):
-        _progress(f"[{number}/{len(workloads)}] {workload.name}:", end="")
+    missing = {w.name: why_unavailable(own, w) for w, _ in wanted}
+    cases = prepare_all([(w, size) for w, size in wanted if not missing[w.name]], references)
+    for number, (workload, size) in enumerate(wanted, 1):
+        _progress(f"[{number}/{len(wanted)}] {workload.name}:", end="")
         if reason := missing[workload.name]:
             _progress(" not available")
-            yield Row(workload, unavailable=reason)
+            yield Row(workload, size, unavailable=reason)
         else:
-            yield _compare(next(cases), [own, *peers], budget)
+            yield _compare(next(cases), size, [own, *peers], budget)
 
 
-def _compare(case: Case, libraries: list[Library], budget: float) -> Row:
+def _compare(case: Case, size: int, libraries: list[Library], budget: float) -> Row:
     measurements = {}
     for library in libraries:
-        measurement = measure(library, case, budget)
-        _progress(f"  {library.name} {format_measurement(measurement)}", end="")
-        if measurement is not None:
-            measurements[library.name] = measurement
+        try:
+            measurements[library.name] = measurement = measure(library, case, budget)
+        except NotRunnableError as error:
+            _progress(f"  {library.name} not runnable ({error})", end="")
+        else:
+            _progress(f"  {library.name} {format_measurement(measurement)}", end="")
     _progress("")
-    return Row(case.workload, measurements, case.bytes_moved)
+    return Row(case.workload, size, measurements, case.bytes_moved)
 
 
 def _progress(text: str, end: str = "\n") -> None:

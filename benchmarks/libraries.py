@@ -25,6 +25,8 @@ class Library:
     version: str
     device_name = "cpu"
     not_runnable: tuple[type[Exception], ...] = ()  # how it refuses a workload by design
+    runs_pipelines = True
+    needs_warm_up = True
 
     def upload(self, host: HostArray) -> Array:
         return host
@@ -62,6 +64,7 @@ class Clxp(Library):
 
 class NumPy(Library):
     name = "numpy"
+    needs_warm_up = False  # it compiles nothing, and a median drops a cold first run
 
     def __init__(self, kind: str) -> None:
         self.xp, self.version = np, np.__version__
@@ -69,6 +72,7 @@ class NumPy(Library):
 
 class Jax(Library):
     name = "jax"
+    runs_pipelines = False  # they read values, which jax.jit cannot trace
 
     def __init__(self, kind: str) -> None:
         # JAX otherwise takes three quarters of the GPU's memory at once. Its pool still grows to

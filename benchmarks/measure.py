@@ -5,13 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-import clxp
 from benchmarks.accuracy import HostArray
 from benchmarks.cases import Case
-from benchmarks.libraries import Clxp, Library
+from benchmarks.libraries import Clxp, Library, NumPy
+from benchmarks.pipelines import import_consumers
 from benchmarks.results import Measurement
 from benchmarks.timing import time_repeats, warm_up_clxp
 from benchmarks.workloads import CPU_SIZE, SMALLEST_SIZE, Array, Computation, Workload
+
+
+class NotRunnableError(Exception):
+    """A peer cannot run a workload."""
 
 
 def why_unavailable(library: Clxp, workload: Workload) -> str | None:
@@ -19,6 +23,12 @@ def why_unavailable(library: Clxp, workload: Workload) -> str | None:
     inputs = workload.inputs(SMALLEST_SIZE)
     if not library.device.has_float64 and any(x.dtype == np.float64 for x in inputs):
         return "the device has no float64"
+    if workload.is_pipeline:  # a trial would compile many kernels that the real size does not use
+        try:
+            import_consumers()
+        except ModuleNotFoundError as error:
+            return f"{error}; install clxp with its [test] extra"
+        return None
     try:
         workload.run(library.xp, *map(library.upload, inputs))
     except NotImplementedError as error:
@@ -35,12 +45,19 @@ def why_unavailable(library: Clxp, workload: Workload) -> str | None:
     return None
 
 
-def measure(library: Library, case: Case, budget: float) -> Measurement | None:
-    """Return None if the library refuses this kind of workload."""
+def measure(library: Library, case: Case, budget: float) -> Measurement:
+    """Raise NotRunnableError if the library is a peer that refuses this workload."""
+    refusals = library.not_runnable
+    if case.workload.is_pipeline:
+        if not library.runs_pipelines:
+            raise NotRunnableError("it runs no pipelines")
+        if not isinstance(library, Clxp | NumPy):
+            refusals = (Exception,)  # a gap in a peer surfaces as any error, deep in the consumer
     try:
         return _measure(library, case, budget)
-    except library.not_runnable:
-        return None
+    except refusals as error:
+        first_line = str(error).strip().partition("\n")[0]
+        raise NotRunnableError(f"{type(error).__name__}: {first_line}") from error
     finally:
         gc.collect()
         library.release_memory()
@@ -51,23 +68,20 @@ def measure_copy_bandwidth(library: Clxp, size: int, budget: float) -> float:
     host = np.random.default_rng(0).random(max(size, CPU_SIZE), dtype=np.float32)
     call = _finishing_call(library, lambda xp, x: xp.asarray(x, copy=True), [host])
     warm_up_clxp(call)
-    return 2 * host.nbytes / time_repeats(call, budget).seconds
+    timing, _ = time_repeats(call, budget)
+    return 2 * host.nbytes / timing.seconds
 
 
 def _measure(library: Library, case: Case, budget: float) -> Measurement:
     call = _finishing_call(library, case.workload.run, case.inputs)
+    kernels = peak_bytes = None
     if isinstance(library, Clxp):
-        warm_up_clxp(call)
-    else:
+        kernels, peak_bytes = warm_up_clxp(call)
+    elif library.needs_warm_up:
         call()
-    timing = time_repeats(call, budget)
-    # The run that is checked comes last, so that it uses the kernels that were timed.
-    with clxp.profile() as profile:
-        result = call()
-    mismatch = case.find_mismatch(library.download(result))
-    if isinstance(library, Clxp):
-        return Measurement(timing, mismatch, profile.kernels, profile.peak_bytes)
-    return Measurement(timing, mismatch)
+    # The result that is checked is the last one, so it comes from the kernels that were timed.
+    timing, result = time_repeats(call, budget)
+    return Measurement(timing, case.find_mismatch(library.download(result)), kernels, peak_bytes)
 
 
 def _finishing_call(

@@ -25,6 +25,7 @@ def write_json(path: Path, results: Results, own: Clxp, peers: list[Library]) ->
             "python": platform.python_version(),
             "pyopencl": version("pyopencl"),
             "numpy": version("numpy"),
+            **_consumer_versions(results),
             **{library.name: library.version for library in (own, *peers)},
         },
         "peer_devices": {peer.name: peer.device_name for peer in peers},
@@ -45,12 +46,19 @@ def _describe(results: Results, row: Row) -> dict[str, Any]:
         return {"group": row.workload.group, "unavailable": row.unavailable}
     return {
         "group": row.workload.group,
+        "size": row.size,
+        "in_mean": row.workload.in_mean,
         "libraries": {name: asdict(measurement) for name, measurement in row.measurements.items()},
         "ratios": {peer: row.ratio(peer) for peer in results.peers},
         "bytes_moved": row.bytes_moved,
         "bandwidth_share": results.bandwidth_share(row),
         "microseconds_per_operation": row.microseconds_per_operation(),
     }
+
+
+def _consumer_versions(results: Results) -> dict[str, str]:
+    used = any(row.workload.is_pipeline and not row.unavailable for row in results.rows)
+    return {name: version(name) for name in ("scikit-learn", "scipy") if used}
 
 
 def _processor() -> str:

@@ -22,6 +22,7 @@ class Row:
     """Every library on one workload."""
 
     workload: Workload
+    size: int
     # By library, clxp first. A peer is absent if it cannot run the workload.
     measurements: dict[str, Measurement] = field(default_factory=dict)
     bytes_moved: int = 0  # the least possible: each input read once, the output written once
@@ -66,5 +67,6 @@ class Results:
 
 def mean_ratio(rows: list[Row], peer: str) -> float | None:
     """Return the geometric mean of the ratios, over the rows that both libraries ran."""
-    ratios = [ratio for row in rows if (ratio := row.ratio(peer)) is not None]
+    counted = [row for row in rows if row.workload.in_mean]
+    ratios = [ratio for row in counted if (ratio := row.ratio(peer)) is not None]
     return geometric_mean(ratios) if ratios else None

@@ -1,5 +1,6 @@
 """Lay results out as text."""
 
+from benchmarks.pipelines import rows_at
 from benchmarks.results import Measurement, Results, Row, mean_ratio
 
 
@@ -45,8 +46,12 @@ def _notes(results: Results) -> list[str]:
         "'of copy' is the bytes of inputs and output over clxp's time, as a share of the "
         f"{results.copy_bandwidth / 1e9:.1f} GB/s of a device copy.",
     ]
+    for size in {row.size for row in results.rows if row.workload.is_pipeline}:
+        notes.append(f"The pipelines have {rows_at(size):,} rows.")
     for row in results.rows:
         name = row.workload.name
+        if not row.workload.in_mean:
+            notes.append(f"{name} is left out of the geometric mean.")
         if row.unavailable:
             notes.append(f"{name} is not available: {row.unavailable}")
         if costs := row.microseconds_per_operation():

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 from time import perf_counter
+from typing import Any
 
 import clxp
 
@@ -11,6 +12,7 @@ _MIN_REPEATS = 3
 _MAX_REPEATS = 1000
 _QUIET_RUNS = 3
 _MAX_WARM_UP_RUNS = 50
+_ENOUGH_SECONDS = 1.0  # runs that take this long together need not be as many as the above
 
 
 @dataclass(frozen=True)
@@ -21,24 +23,33 @@ class Timing:
     repeats: int
 
 
-def time_repeats(call: Callable[[], object], budget: float) -> Timing:
-    """Repeat `call` for about `budget` seconds."""
+def time_repeats(call: Callable[[], Any], budget: float) -> tuple[Timing, Any]:
+    """Repeat `call` for about `budget` seconds. Return the timing and the last result."""
     times: list[float] = []
-    deadline = perf_counter() + budget
-    while len(times) < _MIN_REPEATS or (len(times) < _MAX_REPEATS and perf_counter() < deadline):
+    began = perf_counter()
+    while True:
         start = perf_counter()
         result = call()
-        times.append(perf_counter() - start)
+        end = perf_counter()
+        times.append(end - start)
+        enough = len(times) >= _MIN_REPEATS or end - began >= _ENOUGH_SECONDS
+        if enough and (end - began >= budget or len(times) == _MAX_REPEATS):
+            return Timing(median(times), min(times), max(times), len(times)), result
         del result  # off the clock, and in time for the next run to reuse its memory
-    return Timing(median(times), min(times), max(times), len(times))
 
 
-def warm_up_clxp(call: Callable[[], object]) -> None:
-    """Repeat `call` until clxp stops compiling: it specialises an expression once it is hot."""
-    quiet_runs = 0
-    for _ in range(_MAX_WARM_UP_RUNS):
+def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int]:
+    """Repeat `call` until clxp stops compiling: it specialises an expression once it is hot.
+
+    Return the last run's kernel launches and peak bytes.
+    """
+    quiet_runs, quiet_since = 0, perf_counter()
+    for run in range(_MAX_WARM_UP_RUNS):
         with clxp.profile() as profile:
             call()
-        quiet_runs = 0 if profile.compiles else quiet_runs + 1
-        if quiet_runs == _QUIET_RUNS:
-            return
+        quiet_runs += 1
+        if profile.compiles or run == 0:  # the first run also imports, and loads binaries
+            quiet_runs, quiet_since = 0, perf_counter()
+        elif quiet_runs == _QUIET_RUNS or perf_counter() - quiet_since >= _ENOUGH_SECONDS:
+            break
+    return profile.kernels, profile.peak_bytes

@@ -34,6 +34,12 @@ class Workload:
     generate: Generate
     match: Match
     operations: int | None  # how many array operations one run makes, where their cost is the point
+    is_pipeline: bool = False  # it calls scikit-learn or SciPy, which not every peer can serve
+    in_mean: bool = True
+
+    def default_size(self, kind: str) -> int:
+        """Return the size for a device of this kind. A pipeline has the same on all."""
+        return GPU_SIZE if kind == "gpu" and not self.is_pipeline else CPU_SIZE
 
     def inputs(self, size: int) -> list[HostArray]:
         """Return inputs that depend on the name and size alone, not on what else is run."""

@@ -89,7 +89,8 @@ def _consumer_arguments(consumer: Consumer) -> list[str]:
 
 def _environment(plan: Plan, suite: Suite | Consumer, scratch: str) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_IGNORED)}
-    import_path = [Path(__file__).parent.parent, *os.getenv("PYTHONPATH", "").split(os.pathsep)]
+    root = str(Path(__file__).parent.parent)
+    import_path = [root, *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
     common = {
         **inherited,
         **plan.settings,

@@ -28,6 +28,14 @@ def test_wrong_shape_or_dtype_is_rejected(gaussian):
     assert "dtype" in gaussian.find_mismatch(gaussian.expected)
 
 
+def test_a_whole_column_may_change_its_sign_but_no_single_element():
+    expected = np.arange(1.0, 13.0).reshape(4, 3)
+    result = expected * [1, -1, 1]
+    assert find_mismatch(Match.UP_TO_SIGN, result, expected, [expected]) is None
+    result[0, 1] *= -1
+    assert "relative error" in find_mismatch(Match.UP_TO_SIGN, result, expected, [expected])
+
+
 def test_only_near_ties_may_differ_and_only_rarely():
     expected = np.zeros(100_000, dtype=np.int64)
     result = expected.copy()
