@@ -1,0 +1,1 @@
+"""Functions of NumPy that the standard lacks, with NumPy's arguments and results."""

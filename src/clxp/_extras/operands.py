@@ -1,0 +1,79 @@
+"""NumPy's conventions for what goes in and what comes out."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from clxp import _dtypes
+from clxp._arguments import common_pool, pool_of, require_same_device, require_writable
+from clxp._array import Array
+from clxp._asarray import asarray
+from clxp._dtypes import DType
+from clxp._host import asnumpy
+from clxp._results import assign, copy_of
+
+Values: TypeAlias = "Array | ArrayLike"
+
+
+def beside(x: Array, values: Values) -> Array:
+    """Return `values` as an array on the device of `x`. A clxp array must be there already."""
+    if isinstance(values, Array):
+        require_same_device(pool_of(x), pool_of(values))
+        return values
+    usm_type: Any = x.usm_type
+    return asarray(values, device=x.device, usm_type=usm_type)
+
+
+def together(*operands: Values) -> list[Array]:
+    """Return the operands as arrays, on the device of those that are clxp arrays already."""
+    arrays = [x for x in operands if isinstance(x, Array)]
+    if not arrays:
+        return [asarray(x) for x in operands]
+    pool = common_pool(arrays)
+    leader = next(x for x in arrays if pool_of(x) is pool)
+    return [beside(leader, x) for x in operands]
+
+
+def cast(x: Array, dtype: DType) -> Array:
+    """Return `x` in `dtype`, or in what that narrows to on its device."""
+    dtype = _dtypes.narrow(dtype, pool_of(x).has_float64)
+    return x if x.dtype == dtype else copy_of(x, dtype)
+
+
+def floating(dtype: DType) -> DType:
+    """Return `dtype` if it is floating, and float64 otherwise."""
+    return dtype if dtype.kind in _dtypes.FLOATING else _dtypes.float64
+
+
+def require_ordered(function: str, x: Array) -> Array:
+    if x.dtype.kind == "c":
+        raise TypeError(f"{function} is not defined for {x.dtype}, which has no order")
+    return x
+
+
+def out_dtype(function: str, out: object) -> DType:
+    if not isinstance(out, Array):
+        raise TypeError(f"{function}: out must be a clxp array, got {type(out).__name__}")
+    return out.dtype
+
+
+def deliver(function: str, result: Array, out: Array | None) -> Array:
+    """Return `result`, or write it to `out` whatever its dtype, as NumPy's reductions do."""
+    if out is None:
+        return result
+    out_dtype(function, out)
+    require_writable(out)
+    if out.shape != result.shape:
+        raise ValueError(f"{function}: out has shape {out.shape}, the result {result.shape}")
+    assign(out, result)
+    return out
+
+
+def on_host(values: Values) -> NDArray[Any]:
+    """Return a small argument, or a few statistics, as a NumPy array."""
+    if isinstance(values, list | tuple):
+        return np.asarray([on_host(value) for value in values])
+    return asnumpy(values) if isinstance(values, Array) else np.asarray(values)
