@@ -82,7 +82,7 @@ def test_vectors_stacks_and_empty_operands(rng, device, first, second):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-@pytest.mark.parametrize("rows, depth", [(130, 1000), (20, 200_000)])
+@pytest.mark.parametrize("rows, depth", [(130, 1000), (20, 200_000), (2, 8000)])
 def test_error_is_within_ten_times_that_of_blas(rng, device, dtype, rows, depth):
     a, b = rng.random((rows, depth)).astype(dtype), rng.random((depth, rows)).astype(dtype)
     exact = a[:4].astype(np.longdouble) @ b.astype(np.longdouble)
@@ -164,3 +164,11 @@ def test_vecdot_conjugates_and_broadcasts(rng, auto, dtype):
     check(xp.vecdot(x, y, axis=-2), np.vecdot(a, b, axis=-2), zero_signs=False)
     with pytest.raises(ValueError, match=r"\(2, 37, 1\) and \(37, 3\)"):
         xp.vecdot(x, y)
+
+
+def test_a_broadcast_operand_of_another_dtype_is_cast_once(auto):
+    stack = xp.broadcast_to(xp.ones((50, 50), dtype="i1", device=auto), (200, 50, 50))
+    with xp.profile() as p:
+        product = (stack @ xp.ones((50, 2), dtype="f4", device=auto)).finish()
+    assert p.peak_bytes < 2 * product.nbytes
+    check(product, np.full((200, 50, 2), 50), "float32")

@@ -4,9 +4,10 @@
 from clxp import _dlpack as _dlpack
 from clxp import _host as _host
 from clxp import _linear_algebra as _linear_algebra
+from clxp import _numpy as _numpy
 from clxp import _pickling as _pickling
 from clxp import _printing as _printing
-from clxp import fft
+from clxp import fft, linalg, special
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._constants import e, inf, nan, newaxis, pi
@@ -110,6 +111,24 @@ from clxp._elementwise.transcendental import (
     tanh,
 )
 from clxp._explain import explain
+from clxp._extras.closeness import allclose, isclose
+from clxp._extras.contraction import einsum
+from clxp._extras.counting import bincount
+from clxp._extras.histograms import histogram
+from clxp._extras.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from clxp._extras.quantiles import median, nanmedian, nanquantile, quantile
 from clxp._host import asnumpy
 from clxp._indexing import items as _items  # noqa: F401
 from clxp._indexing.take import take, take_along_axis
@@ -131,6 +150,8 @@ from clxp._manipulation.views import (
     squeeze,
     unstack,
 )
+from clxp._numpy.padding import pad
+from clxp._numpy.shapes import transpose
 from clxp._runtime.device import (
     Device,
     ExecutionPlacementError,
@@ -170,6 +191,7 @@ __all__ = [
     "acosh",
     "add",
     "all",
+    "allclose",
     "any",
     "arange",
     "argmax",
@@ -183,6 +205,7 @@ __all__ = [
     "atan",
     "atan2",
     "atanh",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -211,6 +234,7 @@ __all__ = [
     "diff",
     "divide",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -231,6 +255,7 @@ __all__ = [
     "full_like",
     "greater",
     "greater_equal",
+    "histogram",
     "hypot",
     "iinfo",
     "imag",
@@ -239,6 +264,7 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "isclose",
     "isdtype",
     "isfinite",
     "isin",
@@ -246,6 +272,7 @@ __all__ = [
     "isnan",
     "less",
     "less_equal",
+    "linalg",
     "linspace",
     "log",
     "log1p",
@@ -261,12 +288,26 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
     "moveaxis",
     "multiply",
     "nan",
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmedian",
+    "nanmin",
+    "nanprod",
+    "nanquantile",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "negative",
     "newaxis",
     "nextafter",
@@ -274,12 +315,14 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "pad",
     "permute_dims",
     "pi",
     "positive",
     "pow",
     "prod",
     "profile",
+    "quantile",
     "real",
     "reciprocal",
     "remainder",
@@ -294,6 +337,7 @@ __all__ = [
     "sin",
     "sinh",
     "sort",
+    "special",
     "sqrt",
     "square",
     "squeeze",
@@ -307,6 +351,7 @@ __all__ = [
     "tanh",
     "tensordot",
     "tile",
+    "transpose",
     "tril",
     "triu",
     "trunc",

@@ -43,11 +43,12 @@ def host_call(*inputs: Array, out: Array | None = None) -> Iterator[list[NDArray
         arrays = [*inputs] if out is None else [*inputs, out]
         with buffers_of(*[x._storage for x in arrays]) as buffers:
             sizes = [x._storage.node.nbytes for x in arrays]
-            with mapped(pool.backend.queue, buffers, sizes, last_written=out is not None) as memory:
-                yield [
-                    np.ndarray(x.shape, x.dtype, own, x._layout.offset * x.itemsize, x.strides)
-                    for x, own in zip(arrays, memory, strict=True)
-                ]
+        # The lock is free again, since kernels may read a buffer that is mapped for reading.
+        with mapped(pool.backend.queue, buffers, sizes, last_written=out is not None) as memory:
+            yield [
+                np.ndarray(x.shape, x.dtype, own, x._layout.offset * x.itemsize, x.strides)
+                for x, own in zip(arrays, memory, strict=True)
+            ]
 
 
 def from_host(values: NDArray[Any] | np.generic, dtype: DType, pool: Pool) -> Array:

@@ -28,18 +28,20 @@ from clxp._layout import (
     dense,
 )
 from clxp._manipulation.views import moveaxis, permute_dims, reshape, squeeze
-from clxp._results import assign, check_out, constant, copy_of, uninitialised
+from clxp._results import assign, cast_once, check_out, constant, copy_of, uninitialised
 from clxp._runtime.memory import Pool
 
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
 _HOST_PER_MATRIX = 5 * 5 * 5
 _HOST_IN_ALL = 1 << 15
+# The kernel for small products adds one term after the other, so its error grows with the depth.
+_LONG_SUM = 256
 
 
 def _promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType, Pool]:
     pool = common_pool([require_array(function, x1), require_array(function, x2)])
     dtype = _dtypes.narrow(_dtypes.promote((x1.dtype, x2.dtype)), pool.has_float64)
-    x1, x2 = (x if x.dtype == dtype else copy_of(x, dtype) for x in (x1, x2))
+    x1, x2 = cast_once(x1, dtype), cast_once(x2, dtype)
     return x1, x2, dtype, pool
 
 
@@ -62,7 +64,7 @@ def _stacked_product(a: Array, b: Array, stack: tuple[int, ...], pool: Pool) -> 
         shares_host(pool)
         and dtype.kind in _dtypes.FLOATING
         and rows * columns * depth > _HOST_PER_MATRIX
-        and layout.size * depth > _HOST_IN_ALL
+        and (layout.size * depth > _HOST_IN_ALL or depth > _LONG_SUM)
     ):
         with host_call(a, b, out=c) as (left, right, out):
             np.matmul(left, right, out=out)

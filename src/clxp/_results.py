@@ -14,7 +14,7 @@ from clxp._fusion import barrier
 from clxp._fusion.graph import Positions, give_up
 from clxp._fusion.storage import Source, allocate, defer, make_repeatable, operands_for
 from clxp._kernels.operations import COPY, Loop
-from clxp._layout import Layout, check_shape, dense, same_elements
+from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
 from clxp._runtime.memory import Pool
 
 
@@ -39,6 +39,16 @@ def copy_of(
     _dtypes.check_cast(x.dtype, dtype)
     layout = layout or dense(x.shape, x._layout.order())
     return result(COPY.loops[dtype], [source_of(x, dtype)], layout, pool or pool_of(x))
+
+
+def cast_once(x: Array, dtype: DType) -> Array:
+    """Return `x` in `dtype`, for reading only. What is broadcast in `x` stays so."""
+    if x.dtype == dtype:
+        return x
+    shape, strides, offset = x._layout
+    distinct = tuple([n if stride else min(n, 1) for n, stride in zip(shape, strides, strict=True)])
+    copy = copy_of(wrap(x._storage, Layout(distinct, strides, offset)), dtype)
+    return wrap(copy._storage, broadcast(copy._layout, shape))
 
 
 def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:

@@ -215,3 +215,11 @@ def test_only_square_clxp_arrays(name):
         getattr(xp.linalg, name)(xp.ones((2, 3)))
     with pytest.raises(TypeError, match="asarray"):
         getattr(xp.linalg, name)(np.eye(2))
+
+
+@pytest.mark.parametrize("count", [1, 300])
+def test_proportional_rows_are_singular(device, count):
+    x = xp.asarray([[[3, 6], [1, 2]]] * count, dtype=FLOAT, device=device)
+    assert not xp.any(xp.linalg.det(x))
+    with pytest.raises(np.linalg.LinAlgError):
+        xp.linalg.inv(x)

@@ -8,7 +8,7 @@ from clxp import _dtypes
 from clxp._arguments import common_pool, require_array
 from clxp._array import Array
 from clxp._dtypes import DType
-from clxp._results import copy_of
+from clxp._results import cast_once
 
 
 def floating_dtype(*arrays: Array) -> DType:
@@ -28,4 +28,4 @@ def require_matrices(function: str, x: Array, *, square: bool = False) -> Array:
 def floating_matrices(function: str, x: Array, *, square: bool = False) -> Array:
     """Return `x`, a stack of matrices, in a floating dtype."""
     dtype = floating_dtype(require_matrices(function, x, square=square))
-    return x if x.dtype == dtype else copy_of(x, dtype)
+    return cast_once(x, dtype)

@@ -37,6 +37,10 @@ INLINE T quotient(T a, T b) { return a / b; }
 /* The multiple of the pivot's row that clears `a`. Below a zero pivot there is nothing to clear. */
 INLINE T multiplier(T a, T pivot) { return is_zero(pivot) ? a : quotient(a, pivot); }
 
+/* The product is rounded first: fused, 2 - (1 / 3) * 6 would not cancel, and a matrix of
+ * proportional rows would pass for regular. */
+INLINE T eliminated(T a, T times, T above) { return a - multiply(times, above); }
+
 /* sign * fraction * 2^exponent, so that no partial product overflows. */
 typedef struct { T sign; REAL fraction; int exponent; bool zero; } Determinant;
 

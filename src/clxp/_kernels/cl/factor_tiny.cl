@@ -69,7 +69,7 @@ INLINE void factor(T a[ORDER][ORDER], int origin[ORDER], bool swapped[ORDER])
         }
         EACH_IF(i, i > j) {
             a[i][j] = multiplier(a[i][j], a[j][j]);
-            EACH_IF(c, c > j) a[i][c] = multiply_add(-a[i][j], a[j][c], a[i][c]);
+            EACH_IF(c, c > j) a[i][c] = eliminated(a[i][c], a[i][j], a[j][c]);
         }
     }
 }

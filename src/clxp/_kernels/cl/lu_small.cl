@@ -48,7 +48,7 @@ __kernel __attribute__((reqd_work_group_size(LONGEST, 1, 1))) void lu_small(
         if (own > j && own < n) {
             const T times = a[own][j] = multiplier(a[own][j], a[j][j]);
             for (int c = j + 1; c < n; ++c)
-                a[own][c] = multiply_add(-times, a[j][c], a[own][c]);
+                a[own][c] = eliminated(a[own][c], times, a[j][c]);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
