@@ -58,6 +58,16 @@ class Clxp(Library):
     def download(self, array: Array) -> HostArray:
         return clxp.asnumpy(array)
 
+    def bind(self, computation: Computation) -> Computation:
+        if self.device == clxp.default_device():
+            return super().bind(computation)
+
+        def run(*operands: Array) -> Array:
+            with clxp.use_device(self.device):  # SciPy makes some arrays without naming a device
+                return computation(clxp, *operands)
+
+        return run
+
     def wait(self, array: Array) -> None:
         array.finish()
 

@@ -19,7 +19,7 @@ def test_a_pipeline_matches_numpy_and_downloads_little(name, device_with):
     pipeline, device = PIPELINES[name], device_with(CLXP_KERNEL_STYLE="gpu")
     inputs = [narrowed(a) for a in pipeline.inputs(SIZE)]
     operands = [clxp.asarray(a, device=device) for a in inputs]
-    with clxp.profile() as profile:
+    with clxp.use_device(device), clxp.profile() as profile:
         result = pipeline.run(clxp, *operands)
         result.finish()
 
