@@ -6,6 +6,7 @@ import math
 import operator
 import pickle
 
+import array_api_compat as compat
 import numpy as np
 import pytest
 
@@ -32,6 +33,18 @@ def test_namespace():
     assert x.__array_namespace__() is x.__array_namespace__(api_version="2025.12") is xp
     with pytest.raises(ValueError):
         x.__array_namespace__(api_version="1999.01")
+
+
+@pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)], ids=str)
+def test_array_api_compat_understands_an_array(device_with, shape):
+    x = xp.ones(shape, dtype=xp.float32) + 1
+    assert compat.array_namespace(x, 1.5, None) is xp
+    assert compat.is_array_api_obj(x) and not compat.is_numpy_array(x)
+    assert (compat.device(x), compat.size(x)) == (x.device, math.prod(shape))
+    assert compat.is_writeable_array(x) and not compat.is_lazy_array(x)
+    moved = compat.to_device(x, device_with())
+    assert compat.device(moved) == device_with() != x.device
+    check(moved, np.full(shape, 2), "float32")
 
 
 def test_constants():

@@ -69,6 +69,10 @@ def test_result_type_of_dtypes_in_any_order(args, want):
         assert xp.result_type(*order) == want
 
 
+def test_result_type_of_scalars_alone_is_a_default_dtype():
+    assert (xp.result_type(1, True), xp.result_type(1, 2.5)) == (xp.int64, narrow("float64"))
+
+
 def test_result_type_needs_an_array_or_a_dtype():
     with pytest.raises((TypeError, ValueError)):
         xp.result_type()

@@ -11,7 +11,7 @@ from clxp._arguments import not_an_array, pool_of, require_array
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._dtypes import DType, DTypeLike, Scalar
-from clxp._runtime.device import DeviceLike
+from clxp._runtime.device import DeviceLike, default_device
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,10 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
         else:
             dtypes.append(_dtype_of("result_type", value))  # type: ignore[arg-type]
             has_float64 &= not isinstance(value, Array) or pool_of(value).has_float64
+    if not arrays_and_dtypes:
+        raise ValueError("result_type needs at least one array, dtype or scalar")
     if not dtypes:
-        raise ValueError("result_type needs at least one array or dtype")
+        # xarray asks this of each scalar alone. The answer is the dtype that `asarray` gives it.
+        has_float64 = default_device().has_float64
     distinct = tuple(dict.fromkeys(dtypes)), tuple(dict.fromkeys(scalars))
     return _dtypes.narrow(_dtypes.promote(*distinct), has_float64)

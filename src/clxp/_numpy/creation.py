@@ -13,7 +13,7 @@ from clxp._arguments import chosen_layout, pool_of
 from clxp._array import Array
 from clxp._layout import as_shape
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import Twin, array, supported, twin
+from clxp._numpy.twins import Refused, Twin, array, supported, twin
 from clxp._results import constant
 
 
@@ -45,6 +45,9 @@ def _zeros_like(
     device: Any = None,
 ) -> Array:
     supported(device is None, "device= here")
+    if dtype is not None and np.dtype(dtype).names is not None:
+        # dask's argmin and argmax expect this error, and would leave the device without it.
+        raise Refused(f"clxp has no structured dtypes, got {np.dtype(dtype)}")
     if shape is None:
         return clxp.zeros_like(a, dtype=dtype, order=order or "K")
     model, lengths = clxp.zeros_like(a, dtype=dtype), as_shape(shape)

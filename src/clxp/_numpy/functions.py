@@ -11,12 +11,12 @@ import clxp
 from clxp._array import Array
 from clxp._numpy.creation import create_like
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import TWINS, Twin, public
+from clxp._numpy.twins import TWINS, Refused, Twin, public
 
 #: clxp's function of this name takes NumPy's arguments, or a part of them, and gives its result.
 _SAME_NAME: Final = frozenset(
     {
-        *["broadcast_to", "matrix_transpose", "nonzero", "unstack"],
+        *["matrix_transpose", "nonzero", "unstack"],
         *["unique_all", "unique_counts", "unique_inverse", "unique_values"],
         *["nansum", "nanprod", "nanmin", "nanmax", "nanargmin", "nanargmax", "nanmean", "nanvar"],
         *["nanstd", "nancumsum", "nancumprod", "nanmedian", "nanquantile", "nanpercentile"],
@@ -78,6 +78,8 @@ def call(
     if twin := _twin_of(name):
         try:
             return twin(*args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
+        except Refused:
+            raise
         except (TypeError, NotImplementedError) as error:
             cause = f"{full_name} cannot run on the device ({error})"
     return on_host(undispatched, args, kwargs, cause)

@@ -24,6 +24,10 @@ _Function = TypeVar("_Function", bound=Twin)
 TWINS: Final[dict[str, Twin]] = {}
 
 
+class Refused(TypeError):
+    """A call that must not run on the host either."""
+
+
 def twin(*names: str) -> Callable[[_Function], _Function]:
     """Register the decorated function as the twin of these NumPy functions."""
 

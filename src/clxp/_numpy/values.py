@@ -7,6 +7,7 @@ from typing import Any
 import clxp
 from clxp import _dtypes
 from clxp._array import Array
+from clxp._layout import as_shape, dense
 from clxp._numpy.twins import (
     array,
     arrays,
@@ -172,3 +173,27 @@ def _unique(
     if not any(wanted[1:]):
         return clxp.unique_values(ar)
     return tuple([part for part, asked in zip(clxp.unique_all(ar), wanted, strict=True) if asked])
+
+
+@twin("unravel_index")
+def _unravel_index(indices: Array, shape: Any) -> tuple[Array, ...]:
+    supported(array(indices).dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
+    layout, places = dense(as_shape(shape)), clxp.astype(indices, clxp.int64, copy=False)
+    if clxp.any((places < 0) | (places >= layout.size)):
+        raise ValueError(f"an index is out of bounds for shape {layout.shape}")
+    return tuple([places // step % n for n, step in zip(*layout[:2], strict=True)])
+
+
+@twin("ravel_multi_index")
+def _ravel_multi_index(multi_index: Any, dims: Any) -> Array:
+    layout, indices = dense(as_shape(dims)), arrays(*multi_index)
+    supported(len(indices) == len(layout.shape), "another number of indices than of axes")
+    total: Any = 0
+    outside: Any = False
+    for index, length, step in zip(indices, *layout[:2], strict=True):
+        supported(index.dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
+        outside = outside | (index < 0) | (index >= length)
+        total = total + clxp.astype(index, clxp.int64, copy=False) * step
+    if clxp.any(outside):
+        raise ValueError(f"an index is out of bounds for shape {layout.shape}")
+    return array(total)

@@ -23,6 +23,7 @@ _FILTER = re.compile(r"(?:opencl(?::|$))?(?:(gpu|cpu|accelerator)(?::|$))?(\d{1,
 _by_queue: dict[Queue, Device] = {}
 _by_hardware: dict[cl.Device, Device] = {}
 _chosen: ContextVar[Device | None] = ContextVar("device", default=None)
+_assigned: Device | None = None
 
 
 class ExecutionPlacementError(ValueError):
@@ -163,13 +164,19 @@ def _process_default() -> Device:
         raise
 
 
+def set_process_default(device: Device | None) -> None:
+    """Put `device` in the place of `CLXP_DEVICE` for every thread. None undoes that."""
+    global _assigned
+    _assigned = device
+
+
 def default_device() -> Device:
     """Return the device on which arrays are made when no `device=` is given.
 
     That is the one of the innermost `use_device` block, else the one that `CLXP_DEVICE` names,
     else the best GPU, else a CPU.
     """
-    return _chosen.get() or _process_default()
+    return _chosen.get() or _assigned or _process_default()
 
 
 @contextmanager

@@ -1,0 +1,65 @@
+"""Arrays as pickles."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import clxp as xp
+from clxp._pickling import restore_array
+from tests.support import DTYPES, LAYOUTS, check, laid_out, sample
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 4, 5])
+@pytest.mark.parametrize("shape", [(), (0, 3), (2, 3)], ids=str)
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_round_trip(rng, dtype, shape, protocol):
+    a = sample(rng, shape, dtype)
+    check(pickle.loads(pickle.dumps(xp.asarray(a), protocol)), a)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_elements_travel_out_of_band_in_one_transfer(rng, layout):
+    a, x = laid_out(sample(rng, (20, 30, 4), "int32"), layout)
+    buffers = []
+    with xp.profile() as p:
+        header = pickle.dumps(x, 5, buffer_callback=buffers.append)
+        loaded = pickle.loads(header, buffers=[bytes(buffer) for buffer in buffers])
+    assert len(header) < 200 and [buffer.raw().nbytes for buffer in buffers] == [a.nbytes]
+    assert (p.bytes_to_host, p.bytes_to_device) == (a.nbytes, a.nbytes)
+    assert loaded.strides == a.copy("K").strides
+    check(loaded, a)
+
+
+def test_a_loaded_array_is_writable_and_owns_its_memory():
+    buffers = []
+    x = xp.broadcast_to(xp.arange(2) + 1, (2, 2))
+    header = pickle.dumps(x, 5, buffer_callback=buffers.append)
+    received = bytearray(buffers[0])
+    loaded = pickle.loads(header, buffers=[received])
+    received[:] = bytes(len(received))
+    loaded[0] = 7
+    check(loaded, [[7, 7], [1, 2]], "int64")
+
+
+def test_an_array_loads_on_the_receivers_default_device(device_with):
+    sender = device_with(CLXP_IMPLICIT_TRANSFER="raise")
+    data = pickle.dumps(xp.asarray([1, 2], device=sender, usm_type="shared"))
+    assert pickle.loads(data).device == xp.default_device()
+    with xp.use_device(device_with()):
+        loaded = pickle.loads(data)
+    assert (loaded.device, loaded.usm_type) == (device_with(), "shared")
+
+
+def test_a_device_without_float64_refuses_instead_of_rounding(device_with):
+    narrow = device_with(CLXP_DISABLE_FLOAT64="1")
+    with xp.use_device(narrow), pytest.raises(ValueError, match="does not support float64"):
+        restore_array(2, np.ones(1).tobytes(), "=f8", (1,), (0,), "device")
+
+
+def test_formats():
+    check(restore_array(1, np.int16([1, 2]), "device"), [1, 2], "int16")
+    big_endian = bytes([0, 1, 0, 2, 0, 3, 0, 4])
+    check(restore_array(2, big_endian, ">i2", (2, 2), (1, 0), "host"), [[1, 3], [2, 4]], "int16")
+    with pytest.raises(ValueError, match="format 3; upgrade clxp"):
+        restore_array(3)
