@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from math import inf
 
 import numpy as np
 
@@ -74,13 +75,13 @@ def measure_copy_bandwidth(library: Clxp, size: int, budget: float) -> float:
 
 def _measure(library: Library, case: Case, budget: float) -> Measurement:
     call = _finishing_call(library, case.workload.run, case.inputs)
-    kernels = peak_bytes = None
+    kernels, peak_bytes, warm_seconds = None, None, inf
     if isinstance(library, Clxp):
-        kernels, peak_bytes = warm_up_clxp(call)
+        kernels, peak_bytes, warm_seconds = warm_up_clxp(call)
     elif library.needs_warm_up:
         call()
     # The result that is checked is the last one, so it comes from the kernels that were timed.
-    timing, result = time_repeats(call, budget)
+    timing, result = time_repeats(call, budget, warm_seconds)
     return Measurement(timing, case.find_mismatch(library.download(result)), kernels, peak_bytes)
 
 

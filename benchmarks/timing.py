@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -23,8 +24,14 @@ class Timing:
     repeats: int
 
 
-def time_repeats(call: Callable[[], Any], budget: float) -> tuple[Timing, Any]:
-    """Repeat `call` for about `budget` seconds. Return the timing and the last result."""
+def time_repeats(
+    call: Callable[[], Any], budget: float, warm_seconds: float = inf
+) -> tuple[Timing, Any]:
+    """Repeat `call` for about `budget` seconds. Return the timing and the last result.
+
+    A slow call is repeated less, unless it took far longer than its last warm-up run,
+    `warm_seconds`: a late compile must not pass for the time of a run.
+    """
     times: list[float] = []
     began = perf_counter()
     while True:
@@ -32,19 +39,21 @@ def time_repeats(call: Callable[[], Any], budget: float) -> tuple[Timing, Any]:
         result = call()
         end = perf_counter()
         times.append(end - start)
-        enough = len(times) >= _MIN_REPEATS or end - began >= _ENOUGH_SECONDS
+        is_slow = end - began >= _ENOUGH_SECONDS and max(times) < 2 * warm_seconds
+        enough = is_slow or len(times) >= _MIN_REPEATS
         if enough and (end - began >= budget or len(times) == _MAX_REPEATS):
             return Timing(median(times), min(times), max(times), len(times)), result
         del result  # off the clock, and in time for the next run to reuse its memory
 
 
-def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int]:
+def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int, float]:
     """Repeat `call` until clxp stops compiling: it specialises an expression once it is hot.
 
-    Return the last run's kernel launches and peak bytes.
+    Return the last run's kernel launches, peak bytes and seconds.
     """
     quiet_runs, quiet_since = 0, perf_counter()
     for run in range(_MAX_WARM_UP_RUNS):
+        start = perf_counter()
         with clxp.profile() as profile:
             call()
         quiet_runs += 1
@@ -52,4 +61,4 @@ def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int]:
             quiet_runs, quiet_since = 0, perf_counter()
         elif quiet_runs == _QUIET_RUNS or perf_counter() - quiet_since >= _ENOUGH_SECONDS:
             break
-    return profile.kernels, profile.peak_bytes
+    return profile.kernels, profile.peak_bytes, perf_counter() - start
