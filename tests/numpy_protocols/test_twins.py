@@ -24,6 +24,7 @@ special.erf(a) | special.expit(a) | special.xlogy(2 * t, t) | special.ndtr(a, ou
 """
 REDUCTIONS = """
 np.sum(a) | np.sum(a, 1) | np.sum(i, 0, "f4") | np.sum(a, 0, None, v) is v | np.sum(a, where=mask)
+np.sum(v[0, ...], 0) | np.max(v[0, ...], -1) | np.any(v[0, ...], 0)
 np.sum(a, initial=3) | np.prod(a, 1, where=mask, initial=2)
 np.amax(a, 0) | np.min(a, None, None, 1)
 np.max(a, 1, where=mask, initial=-5) | np.min(a[:0], 0, initial=4) | np.ptp(a, 1) | np.mean(i, 0)

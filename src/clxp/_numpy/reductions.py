@@ -34,6 +34,11 @@ def _selected(a: Array, where: Any, neutral: Any) -> Array:
     return clxp.where(_mask(a, where), a, _scalar(neutral, a.dtype, a))
 
 
+def _lenient(a: Array, axis: Any) -> Any:
+    """NumPy's ufuncs reduce a 0-d array along axis 0 or -1, although it has neither."""
+    return None if not array(a).ndim and axis in (0, -1) else axis
+
+
 def _terms(a: Array, axis: Any) -> int:
     return math.prod([a.shape[k] for k in as_axes(axis, array(a).ndim)])
 
@@ -57,7 +62,7 @@ def _accumulation(name: str, combine: str, neutral: int) -> Callable[..., Array]
     ) -> Array:
         result = getattr(clxp, name)(
             _selected(a, where, neutral),
-            axis=axis,
+            axis=_lenient(a, axis),
             dtype=_working_dtype(a, dtype, out),
             keepdims=keepdims,
         )
@@ -77,6 +82,7 @@ def _extremum(name: str, combine: str) -> Callable[..., Array]:
         initial: Any = None,
         where: Any = True,
     ) -> Array:
+        axis = _lenient(a, axis)
         if initial is None:
             if where is not True:
                 raise ValueError(f"{name} has no identity, so where= needs initial=")
@@ -95,7 +101,7 @@ def _truth(name: str, neutral: bool) -> Callable[..., Array]:
     def reduce(
         a: Array, axis: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
     ) -> Array:
-        terms = _selected(a, where, neutral)
+        terms, axis = _selected(a, where, neutral), _lenient(a, axis)
         return deliver(getattr(clxp, name)(terms, axis=axis, keepdims=keepdims), out)
 
     return twin(name)(reduce)

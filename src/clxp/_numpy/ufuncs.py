@@ -143,8 +143,6 @@ def _reduce(ufunc: np.ufunc, a: Any, axis: Any = 0, dtype: Any = None, **options
     supported(ufunc in _REDUCTIONS, "this reduction")
     if dtype is not None:
         options["dtype"] = dtype
-    if not array(a).ndim and axis in (0, -1):
-        axis = None
     return TWINS[_REDUCTIONS[ufunc]](a, axis, **options)
 
 
