@@ -7,7 +7,16 @@ from collections.abc import Sequence
 from clxp._fusion import policy
 from clxp._fusion.evaluate import evaluate, last_job
 from clxp._fusion.exposure import lent_to_device
-from clxp._fusion.graph import Node, Storage, View, dependants, pending_node, replace, sources
+from clxp._fusion.graph import (
+    Node,
+    Operand,
+    Storage,
+    View,
+    dependants,
+    pending_node,
+    replace,
+    sources,
+)
 from clxp._fusion.storage import Source, cut_to_size, defer, operands_for, settle
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, dense
@@ -36,11 +45,35 @@ def writable_node(storage: Storage, source: Node | None = None) -> Node:
     return node
 
 
+def _set_to_constant(storage: Storage, layout: Layout, loop: Loop, value: Source) -> bool:
+    """Write one element without planning a kernel, if its value is known. Loops do this often."""
+    dtype = storage.node.dtype
+    if loop is not COPY.loops[dtype] or storage.node.exposure:
+        return False
+    known: Operand | Source = value
+    if isinstance(value, tuple):
+        node = value[0].node
+        if node.operation is not loop or value[1].shape:
+            return False
+        known = node.operands[0]
+    if isinstance(known, Node | tuple):
+        return False
+    storage.writes += 1
+    target = writable_node(storage)
+    assert target.buffer is not None
+    target.pool.backend.set_element(target.buffer, layout.offset, dtype.type(known).tobytes())
+    return True
+
+
 def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
     """Set part of a storage to `loop` of `inputs`, as if they were read in full beforehand."""
     placed = Layout(layout.shape, layout.strides)
     with LOCK:
         old = storage.node
+        if layout.size == 1 < old.layout.size and _set_to_constant(
+            storage, layout, loop, inputs[0]
+        ):
+            return
         operands = operands_for(inputs, placed)
         if not layout.size:
             return

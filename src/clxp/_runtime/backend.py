@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Final
 
+import numpy as np
 import pyopencl as cl
 
 from clxp._runtime import counters
@@ -106,6 +107,16 @@ class Backend:
         event = cl.enqueue_nd_range_kernel(
             self.queue, kernel, (groups * group_size,), (group_size,)
         )
+        self._launched(event, label)
+
+    def set_element(self, buffer: Buffer, position: int, element: bytes) -> None:
+        """Enqueue the driver's own fill kernel, which takes no arguments to set."""
+        size = len(element)
+        pattern = np.frombuffer(element, np.uint8)
+        event = cl.enqueue_fill_buffer(self.queue, buffer, pattern, position * size, size)
+        self._launched(event, "set one element")
+
+    def _launched(self, event: cl.Event, label: str) -> None:
         counters.count_launch(label)
         self._launches += 1
         if self._launches % _LAUNCHES_PER_CHECKPOINT == 0:
