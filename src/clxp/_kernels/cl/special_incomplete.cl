@@ -1,8 +1,8 @@
 /* The regularised incomplete gamma and beta functions.
  *
  * The gamma function is the limit of the beta function I_x(a, b) as x goes to 0 with b x fixed, so
- * the two share their methods, which take x and b x apart. Each method gives the lower and the upper
- * tail as .x and .y, both with a small relative error:
+ * the two share their methods, which take x and b x apart. Each method gives the lower and the
+ * upper tail as .x and .y, both with a small relative error:
  *   a power series, near an end whose parameter is below 1;
  *   a uniform asymptotic expansion, near the mean if the parameters are large;
  *   elsewhere a continued fraction for the tail that lies away from the mean. */
@@ -184,8 +184,8 @@ OPAQUE W2 beta_tails(W a, W b, W x, W y)
         mirrored = !mirrored, shape = shape.yx, place = place.yx, gap = -gap;
     a = shape.x, b = shape.y, x = place.x, y = place.y;
 
-    const W exponent =
-        fmin(a, b) < LARGE_PARAMETER ? INFINITY : deviance(a, n * x, -gap) + deviance(b, n * y, gap);
+    const bool large = fmin(a, b) >= LARGE_PARAMETER;
+    const W exponent = large ? deviance(a, n * x, -gap) + deviance(b, n * y, gap) : INFINITY;
     W2 tails;
     if (exponent < NEAR_MEAN) {
         const W errors = stirling_error(n) - stirling_error(a) - stirling_error(b);
