@@ -52,9 +52,7 @@ np.concatenate([b[1:], b[:1]], out=a) is a | np.vstack([a, v])
 np.hstack([v, v]) | np.hstack([a, b])
 np.dstack([a, b]) | np.column_stack([a, a[:, 0]]) | np.append(a, v) | np.append(i[0], 7)
 np.split(a, 2, 1) | np.array_split(a, 3, 1) | np.split(v, [1, 9]) | np.diagonal(t, 1, 2, 1)
-np.pad(a, 1) | np.pad(a, ((0, 1), (2, 3)), constant_values=((4, 5), (6, 7))) | np.pad(v, 0, "wrap")
-np.pad(a, (9, 2), "edge") | np.pad(a, (9, 8), "reflect") | np.pad(a, (9, 8), "symmetric")
-np.pad(a[:1], 7, "wrap") | np.unravel_index(i * 3, (2, 5)) | np.ravel_multi_index((i, 1), (4, 3))
+np.unravel_index(i * 3, (2, 5)) | np.ravel_multi_index((i, 1), (4, 3))
 np.lib.stride_tricks.sliding_window_view(a, (2, 3)).sum(-1)
 np.lib.stride_tricks.sliding_window_view(v[::-1], 2, 0)
 np.diag(v, -1) | np.diag(a, 1) | np.shape(t) | np.ndim(t) | np.size(t, 1) | np.iscomplexobj(z)
@@ -174,8 +172,6 @@ def test_memory_shared_with_the_host_is_reported(strict):
         ("np.sum(a, 2)", np.exceptions.AxisError, "axis 2"),
         ("np.add(a, b, out=v)", ValueError, "broadcast"),
         ("np.add(a, b, out=np.broadcast_to(v, (3, 4)))", ValueError, "read-only"),
-        ("np.pad(a, -1)", ValueError, "negative"),
-        ("np.pad(a[:0], 1, 'edge')", ValueError, "empty axis"),
         ("np.unravel_index(i, (1, 2))", ValueError, "out of bounds"),
         ("np.ravel_multi_index((i, i), (2, 9))", ValueError, "out of bounds"),
         ("np.lib.stride_tricks.sliding_window_view(v, 5)", ValueError, "does not fit"),

@@ -40,7 +40,7 @@ def _repeated(x: Array, axis: int, before: int, after: int, mode: str) -> Array:
     return clxp.take(x, clxp.asarray(places, usm_type=x.usm_type), axis=axis)  # type: ignore[arg-type]
 
 
-@twin("pad")
+# It is no twin of `np.pad`, whose result SciPy's `welch` goes on to multiply by a NumPy array.
 def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
     """Extend each axis by `pad_width`: a width, a pair (before, after), or a pair for each axis.
 
