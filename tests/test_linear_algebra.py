@@ -42,6 +42,7 @@ def test_every_dtype(rng, device, dtype):
         (700, 2, 701),
         (1, 3001, 77),
         (77, 3001, 1),
+        (401, 3001, 1),
     ],
 )
 def test_shapes_off_the_tile_borders(rng, device, rows, depth, columns):

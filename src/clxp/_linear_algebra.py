@@ -34,6 +34,7 @@ from clxp._runtime.memory import Pool
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
 _HOST_PER_MATRIX = 5 * 5 * 5
 _HOST_IN_ALL = 1 << 15
+_HOST_WITH_VECTOR = 1 << 20
 # The kernel for small products adds one term after the other, so its error grows with the depth.
 _LONG_SUM = 256
 
@@ -45,27 +46,33 @@ def _promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType,
     return x1, x2, dtype, pool
 
 
+def _blas_pays(a: Array, b: Array, results: int) -> bool:
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    if rows == 1 or columns == 1:
+        matrix = a if columns == 1 else b
+        large = rows * columns * depth >= _HOST_WITH_VECTOR and min(rows * columns, depth) > 1
+        return large and 1 in matrix._layout.strides[-2:] and min(matrix.strides[-2:]) > 0
+    per_matrix = rows * columns * depth
+    return per_matrix > _HOST_PER_MATRIX and (results * depth > _HOST_IN_ALL or depth > _LONG_SUM)
+
+
 def _stacked_product(a: Array, b: Array, stack: tuple[int, ...], pool: Pool) -> Array:
     (rows, depth), columns, dtype = a.shape[-2:], b.shape[-1], a.dtype
     layout = dense(check_shape((*stack, rows, columns)))
     if not layout.size or not depth:
         return constant(0, dtype, layout, pool)
+    on_host = shares_host(pool) and dtype.kind in _dtypes.FLOATING and _blas_pays(a, b, layout.size)
     # With a vector it is a reduction, which reads each element once and fuses with its neighbours.
-    if columns == 1:
+    if columns == 1 and not on_host:
         return _statistical.sum(a * b.mT, axis=-1, dtype=dtype, keepdims=True)
-    if rows == 1:
+    if rows == 1 and not on_host:
         return _statistical.sum(a.mT * b, axis=-2, dtype=dtype, keepdims=True)
     if dtype == _dtypes.bool_:
         counter = _dtypes.uint32 if depth < 2**32 else _dtypes.uint64
         return _stacked_product(copy_of(a, counter), copy_of(b, counter), stack, pool) != 0
 
     c = uninitialised(dtype, layout, pool)
-    if (
-        shares_host(pool)
-        and dtype.kind in _dtypes.FLOATING
-        and rows * columns * depth > _HOST_PER_MATRIX
-        and (layout.size * depth > _HOST_IN_ALL or depth > _LONG_SUM)
-    ):
+    if on_host:
         with host_call(a, b, out=c) as (left, right, out):
             np.matmul(left, right, out=out)
         return c

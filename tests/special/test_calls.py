@@ -14,13 +14,20 @@ def test_every_function_is_covered():
     assert sorted(ARITY) == xp.special.__all__
 
 
+# What SciPy 1.17 does with integers of up to 16 bits. Other versions choose otherwise.
+KEEP_NARROW = {"erfinv", "ndtri", "entr", "rel_entr", "betainc", "stdtr", "chdtrc"}
+
+
 @pytest.mark.parametrize("name", ARITY)
 def test_integers_promote_as_in_scipy(auto, name):
     for dtype in of_kind("biu"):
         a = np.array([0, 1, 2, 5]).astype(dtype)
         want = getattr(scipy.special, name)(*[a] * ARITY[name])
         got = getattr(xp.special, name)(*[xp.asarray(a, device=auto)] * ARITY[name])
-        assert got.dtype == narrow(want.dtype)
+        if dtype.itemsize > 2:
+            assert got.dtype == narrow(want.dtype)
+        else:
+            assert got.dtype == ("float32" if name in KEEP_NARROW else FLOAT)
         assert_allclose(xp.asnumpy(got), want, rtol=1e-5)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 import clxp
 from clxp._array import Array
 from clxp._layout import as_axes, as_indices
@@ -83,7 +85,9 @@ twin("linalg.eigvalsh")(lambda a, UPLO="L": clxp.linalg.eigvalsh(_lower(a, UPLO)
 
 
 def _stays_real(a: Array, eigenvalues: Array) -> bool:
-    """NumPy gives real results for a real matrix whose eigenvalues are all real."""
+    """Before version 2.5, NumPy gives real results for a real matrix with real eigenvalues."""
+    if np.linalg.eigvals([[1.0]]).dtype.kind == "c":
+        return False
     return a.dtype.kind != "c" and not clxp.any(clxp.imag(eigenvalues))
 
 

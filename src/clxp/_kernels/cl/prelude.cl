@@ -27,8 +27,10 @@
 
 /* NVIDIA's assembler drops an integer negation that feeds a minimum, and does not wrap one of 16
  * bits. A subtraction from a zero that it cannot foresee is right. */
-#if ON_NVIDIA
+#if ON_NVIDIA && WIDTH == 1
 #define NEGATED(x) (get_work_dim() - 1 - UNSIGNED(x))
+#elif ON_NVIDIA
+#define NEGATED(x) (UNSIGNED(N((REAL)(get_work_dim() - 1))) - UNSIGNED(x))
 #else
 #define NEGATED(x) (-UNSIGNED(x))
 #endif
