@@ -89,7 +89,7 @@ np.linalg.norm(t) | np.linalg.norm(a, 1)
 np.linalg.norm(a, 1, 0) | np.linalg.norm(t, 1, (2, 0), True)
 np.linalg.solve(m, a) | np.linalg.inv(m) | np.linalg.slogdet(m) | np.linalg.cholesky(m)
 np.linalg.eigvalsh(m) | np.linalg.eigvalsh(m, "U") | abs(np.linalg.eigh(m, "U").eigenvectors)
-np.sort(np.linalg.eigvals(m + m.T)) | np.linalg.eig(m + m.T).eigenvectors.dtype
+np.sort(np.linalg.eigvals(m + m.T).real) | np.linalg.eig(m + m.T).eigenvectors.dtype
 np.linalg.eigvals(m - m.T).dtype | abs(np.linalg.qr(a, "r")) | np.linalg.svd(a, compute_uv=False)
 np.linalg.svd(a, False).Vh.shape | np.linalg.pinv(m) | np.linalg.matrix_rank(a, 0.8)
 np.linalg.matrix_rank(m) | np.linalg.lstsq(m, m[0])[0]
