@@ -1,5 +1,4 @@
 import functools
-import math
 import os
 import random
 from collections import defaultdict
@@ -17,23 +16,22 @@ os.environ["SCIPY_ARRAY_API"] = "1"
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--one-in",
-        type=int,
-        default=1,
-        metavar="N",
-        help="run every test, but only one in N of its parameter sets",
+        "--share",
+        default="1/1",
+        metavar="K/N",
+        help="run every test, but on only the K-th of N shares of its parameter sets",
     )
-    parser.addoption("--draw", default="", help="any text; each picks other parameter sets")
 
 
 def pytest_collection_modifyitems(config, items):
-    share, draw = config.getoption("--one-in"), config.getoption("--draw")
+    share, shares = map(int, config.getoption("--share").split("/"))
     cases = defaultdict(list)
     for item in items:
         cases[item.nodeid.partition("[")[0]].append(item)
     kept = set()
     for name, group in cases.items():
-        kept.update(random.Random(draw + name).sample(group, math.ceil(len(group) / share)))
+        random.Random(name).shuffle(group)
+        kept.update(group[(share - 1) % len(group) :: shares])
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]
 

@@ -67,8 +67,9 @@ def test_size_is_known_without_evaluating():
 def test_tokens_follow_values_and_place(device_with):
     x = xp.asarray(A)
     token = tokenize(x, ensure_deterministic=True)
-    assert token == tokenize(xp.asarray(A, order="F")) == tokenize(pickle.loads(pickle.dumps(x)))
+    assert token == tokenize(xp.asarray(A)) == tokenize(pickle.loads(pickle.dumps(x)))
     others = [x.reshape(8, 6), x.T, xp.asarray(A.view("int32")), x.to_device(device_with()), A]
+    others.append(xp.asarray(A, order="F"))
     assert len({token, *map(tokenize, others)}) == 1 + len(others)
     x[5, 7] = 0
     assert tokenize(x) != token

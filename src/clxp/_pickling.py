@@ -65,4 +65,5 @@ def token_of(x: Array) -> tuple[Any, ...]:
     # dask keeps one of two chunks with equal tokens, so those must be able to meet the same arrays.
     listed = [k for k, c in enumerate(candidates()) if c.hardware == x.queue.device]
     digest = hashlib.sha256(_bytes_of(x).data).hexdigest()
-    return "clxp.Array", x.dtype.str, x.shape, digest, x.usm_type, repr(x.device), listed
+    order = x._layout.order()
+    return "clxp.Array", x.dtype.str, x.shape, order, digest, x.usm_type, repr(x.device), listed

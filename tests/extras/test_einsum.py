@@ -59,3 +59,10 @@ def test_a_chain_is_contracted_from_its_narrow_end():
         assert downloaded(lambda: xp.einsum("ij,kj,k->i", tall, tall, vector)) == 0
     assert p.peak_bytes < 10 * tall.nbytes
     check(xp.einsum("ij,kj,k->i", tall, tall, vector), np.full(2000, 4000), FLOAT)
+
+
+@pytest.mark.parametrize("subscripts", ["ij->i", "ij->", "ii"])
+def test_a_sum_of_one_term_is_no_view(subscripts):
+    x = xp.ones((1, 1))
+    xp.einsum(subscripts, x)[...] = 5
+    check(x, [[1]], FLOAT)

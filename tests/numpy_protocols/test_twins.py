@@ -51,6 +51,7 @@ np.concatenate((a, t), None) | np.concatenate([i, i], dtype="f4") | np.stack([a,
 np.concatenate([b[1:], b[:1]], out=a) is a | np.vstack([a, v])
 np.hstack([v, v]) | np.hstack([a, b])
 np.dstack([a, b]) | np.column_stack([a, a[:, 0]]) | np.append(a, v) | np.append(i[0], 7)
+np.hsplit(a, 2)[1][0] = 5; a | np.hsplit(v, 2) | np.vsplit(a, 3) | np.dsplit(t, [1])
 np.split(a, 2, 1) | np.array_split(a, 3, 1) | np.split(v, [1, 9]) | np.diagonal(t, 1, 2, 1)
 np.unravel_index(i * 3, (2, 5)) | np.ravel_multi_index((i, 1), (4, 3))
 np.lib.stride_tricks.sliding_window_view(a, (2, 3)).sum(-1)
@@ -70,6 +71,7 @@ np.asarray([1, 2], like=a) | np.asarray(a, like=a) is a | np.array(v, ndmin=2, l
 np.eye(2, dtype="f4", like=a) | np.asanyarray(np.ones(2, "f4"), like=a)
 """
 VALUES = """
+np.where(mask, np.float32(1), 0) | np.where(mask, mask.astype("u1"), np.int64(1000))
 np.where(mask, a, 0) | np.where(mask, 1, 2) | np.where(i) | np.nonzero(i) | np.argwhere(mask)
 np.flatnonzero(i) | np.clip(a, -0.5, b) | np.clip(i, 0.5, None) | np.clip(a, max=0, out=b) is b
 np.round(a * 9) | np.round(a, 2) | np.around(i * 7, -1) | np.nan_to_num(n) | np.angle(z, True)

@@ -153,5 +153,8 @@ def einsum(
     chosen_layout(total.shape, order, total._layout)
     if order.upper() == "A":
         order = "F" if all(x.flags.f_contiguous for x in arrays) else "C"
-    is_view = total._storage is arrays[0]._storage
-    return deliver("einsum", total if is_view else asarray(total, order=order), out)
+    # A sum over axes of length one takes no work, but its result is still a new array.
+    shared = any(total._storage is x._storage for x in arrays)
+    if not (shared and len(arrays) == 1 and set(terms[0]) <= set(result)):
+        total = asarray(total, order=order, copy=shared or None)
+    return deliver("einsum", total, out)

@@ -81,6 +81,6 @@ def call(
             return twin(*args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
         except Refused:
             raise
-        except (TypeError, NotImplementedError) as error:
+        except (TypeError, NotImplementedError, OverflowError) as error:
             cause = f"{full_name} cannot run on the device ({error})"
     return on_host(undispatched, args, kwargs, cause)

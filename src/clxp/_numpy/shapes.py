@@ -191,6 +191,19 @@ def _split(ary: Array, indices_or_sections: Any, axis: Any = 0) -> list[Array]:
     return parts
 
 
+@twin("hsplit")
+def _hsplit(ary: Array, indices_or_sections: Any) -> list[Array]:
+    return _split(ary, indices_or_sections, int(array(ary).ndim > 1))
+
+
+@twin("vsplit")
+def _vsplit(ary: Array, indices_or_sections: Any) -> list[Array]:
+    return _split(ary, indices_or_sections, as_axis(1, array(ary).ndim) - 1)
+
+
+twin("dsplit")(lambda ary, indices_or_sections: _split(ary, indices_or_sections, 2))
+
+
 @twin("diagonal")
 def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """Return a read-only view of a diagonal, along a new last axis."""

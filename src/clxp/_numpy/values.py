@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 import clxp
 from clxp import _dtypes
 from clxp._array import Array
@@ -26,6 +28,12 @@ def _where(condition: Any, /, *choices: Any) -> Any:
     if not choices:
         return clxp.nonzero(condition)
     condition, x, y = operands(condition, *choices)
+    # No operator leads here, so a NumPy scalar can keep its dtype, as it does in NumPy.
+    model = next(value for value in (condition, x, y) if isinstance(value, Array))
+    x, y = (
+        arrays(model, given)[1] if isinstance(given, np.generic) else found
+        for given, found in zip(choices, (x, y), strict=True)
+    )
     if not isinstance(condition, Array):
         condition = arrays(condition, x, y)[0]
     if not isinstance(x, Array) and not isinstance(y, Array):
