@@ -59,6 +59,8 @@ def prepare_all(
     """
     for size, group in groupby(wanted, key=lambda pair: pair[1]):
         workloads, threads = [workload for workload, _ in group], _affordable_threads(size)
+        # Run side by side on many cores, the pipelines give wrong answers that vary by run.
+        threads = 1 if any(workload.is_pipeline for workload in workloads) else threads
         for start in range(0, len(workloads), threads):
             with ThreadPoolExecutor(threads) as pool:
                 chosen = workloads[start : start + threads]

@@ -13,6 +13,7 @@ from tests.support import check
 
 READS = """
 np.cbrt(a) | np.frexp(a) | np.reciprocal(i + 1) | special.j0(a) | np.max(z)
+np.unique(i) | np.unique(a, True, True, True) | np.pad(a, 1)
 np.sort(z) | np.unique(n) | np.unique(i, axis=0) | np.take(v, [9], mode="wrap") | np.cov(a)
 np.subtract.reduce(a) | np.add.reduceat(v, [0, 2]) | np.maximum(a, np.zeros(4)) | np.block([[a, b]])
 np.concatenate([v, np.ones(2)]) | np.zeros_like(a, "f2") | np.sin(a, out=np.empty((3, 4)))

@@ -27,7 +27,3 @@ def test_errors():
         xp.pad(xp.asarray(A), -1)
     with pytest.raises(ValueError, match="empty axis"):
         xp.pad(xp.asarray(A[:0]), 1, "edge")
-
-
-def test_numpys_pad_gives_a_numpy_array(lenient):
-    assert type(np.pad(xp.asarray(A, device=lenient), 1)) is np.ndarray

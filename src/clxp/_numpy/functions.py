@@ -14,11 +14,10 @@ from clxp._numpy.fallback import on_host
 from clxp._numpy.twins import TWINS, Refused, Twin, public
 
 #: clxp's function of this name takes NumPy's arguments, or a part of them, and gives its result.
-#: `unique_values` is left out: without dispatch, scikit-learn compares it with NumPy arrays.
 _SAME_NAME: Final = frozenset(
     {
         *["matrix_transpose", "nonzero", "unstack"],
-        *["unique_all", "unique_counts", "unique_inverse"],
+        *["unique_all", "unique_counts", "unique_inverse", "unique_values"],
         *["nansum", "nanprod", "nanmin", "nanmax", "nanargmin", "nanargmax", "nanmean", "nanvar"],
         *["nanstd", "nancumsum", "nancumprod", "nanmedian", "nanquantile", "nanpercentile"],
         *["isclose", "median", "quantile", "percentile", "bincount", "histogram", "einsum"],

@@ -163,26 +163,6 @@ def _isin(
     return clxp.isin(element, test_elements, invert=invert)
 
 
-@twin("unique")
-def _unique(
-    ar: Array,
-    return_index: bool = False,
-    return_inverse: bool = False,
-    return_counts: bool = False,
-    axis: Any = None,
-    *,
-    equal_nan: bool = True,
-    sorted: bool = True,
-) -> Any:
-    supported(axis is None, "unique along an axis")
-    if equal_nan and array(ar).dtype.kind in _dtypes.FLOATING:
-        supported(not clxp.any(clxp.isnan(ar)), "counting all NaNs as one")
-    wanted = (True, return_index, return_inverse, return_counts)
-    if not any(wanted[1:]):
-        return clxp.unique_values(ar)
-    return tuple([part for part, asked in zip(clxp.unique_all(ar), wanted, strict=True) if asked])
-
-
 @twin("unravel_index")
 def _unravel_index(indices: Array, shape: Any) -> tuple[Array, ...]:
     supported(array(indices).dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
