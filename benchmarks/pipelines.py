@@ -29,7 +29,7 @@ def rows_at(size: int) -> int:
 
 
 def import_consumers() -> None:
-    """Import what the pipelines use, ahead of threads, which can deadlock on its cycles."""
+    """Import what the pipelines use, so that a missing package shows before any is run."""
     for name in _MODULES:
         import_module(name)
 

@@ -21,13 +21,18 @@ def pytest_addoption(parser):
         metavar="K/N",
         help="run every test, but on only the K-th of N shares of its parameter sets",
     )
+    parser.addoption(
+        "--thin",
+        action="store_true",
+        help="share out whole tests too, so that one with few parameter sets may not run",
+    )
 
 
 def pytest_collection_modifyitems(config, items):
     share, shares = map(int, config.getoption("--share").split("/"))
     cases = defaultdict(list)
     for item in items:
-        cases[item.nodeid.partition("[")[0]].append(item)
+        cases[item.nodeid.partition("::" if config.getoption("--thin") else "[")[0]].append(item)
     kept = set()
     for name, group in cases.items():
         random.Random(name).shuffle(group)

@@ -45,8 +45,8 @@ def test_positions_past_32_bits(device_with, style):
     check(xp.sum(corners), np.int64(2 * (2**34 - 1)))
 
 
-def test_no_double_reaches_a_device_without_float64(device_with):
-    device = device_with(CLXP_DISABLE_FLOAT64="1", CLXP_FUSION="auto")
+def test_no_double_reaches_a_device_without_float64():
+    device = new_device(CLXP_DISABLE_FLOAT64="1", CLXP_FUSION="auto")
     x = xp.linspace(0, 1j, 50, device=device)
     xp.std(xp.log(x) / xp.arange(50, device=device)).finish()
     for program in device._backend.programs.values():
