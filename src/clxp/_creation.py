@@ -24,7 +24,7 @@ from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
-from clxp._results import constant, copy_of, counting, positions, uninitialised
+from clxp._results import cast, constant, copy_of, counting, positions, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.memory import Pool
 
@@ -94,10 +94,6 @@ def _counting(length: int, dtype: DType, pool: Pool) -> Array:
     counter = counting(length, pool)
     _check_fits(counter._layout, dtype, pool)
     return counter
-
-
-def _cast(x: Array, dtype: DType) -> Array:
-    return x if x.dtype == dtype else copy_of(x, dtype)
 
 
 def empty(
@@ -261,7 +257,7 @@ def arange(
             pace = 0.0
         elif wanted == _dtypes.float64:
             pace = (first + pace) - first  # The step that NumPy takes.
-    return _cast(counter * pace + first, wanted)
+    return cast(counter * pace + first, wanted)
 
 
 def linspace(
@@ -299,7 +295,7 @@ def linspace(
         values = where(counter == 0, first, (1 - share) * first + share * last)
     if endpoint and length > 1:
         values = where(counter == length - 1, last, values)
-    return _cast(floor(values) if wanted.kind in _dtypes.INTEGRAL else values, wanted)
+    return cast(floor(values) if wanted.kind in _dtypes.INTEGRAL else values, wanted)
 
 
 def _diagonals(layout: Layout, k: SupportsIndex, pool: Pool) -> tuple[Array, int]:
@@ -326,7 +322,7 @@ def eye(
     wanted = chosen_dtype(dtype, _dtypes.float64, pool)
     _check_fits(layout, wanted, pool)
     diagonals, chosen = _diagonals(layout, k, pool)
-    return _cast(diagonals == chosen, wanted)
+    return cast(diagonals == chosen, wanted)
 
 
 def _triangle(function: str, x: Array, k: SupportsIndex, *, lower: bool) -> Array:

@@ -41,6 +41,11 @@ def copy_of(
     return result(COPY.loops[dtype], [source_of(x, dtype)], layout, pool or pool_of(x))
 
 
+def cast(x: Array, dtype: DType) -> Array:
+    """Return `x` itself if it has `dtype`, and otherwise a copy that has."""
+    return x if x.dtype == dtype else copy_of(x, dtype)
+
+
 def cast_once(x: Array, dtype: DType) -> Array:
     """Return `x` in `dtype`, for reading only. What is broadcast in `x` stays so."""
     if x.dtype == dtype:

@@ -11,7 +11,7 @@ from clxp._indexing.indices import true_indices
 from clxp._indexing.take import take
 from clxp._indexing.windows import search
 from clxp._layout import dense
-from clxp._results import constant, copy_of
+from clxp._results import cast, constant
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:
@@ -36,7 +36,7 @@ def _search_array(ordered: Array, values: Array, right: bool) -> Array:
     dtype = _dtypes.narrow(_dtypes.promote((ordered.dtype, values.dtype)), pool.has_float64)
     if dtype.kind == "c":
         raise TypeError(f"searchsorted is not defined for {dtype}, which has no order")
-    ordered, values = (x if x.dtype == dtype else copy_of(x, dtype) for x in (ordered, values))
+    ordered, values = cast(ordered, dtype), cast(values, dtype)
     return search(ordered, values, right=right)
 
 

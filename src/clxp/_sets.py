@@ -17,7 +17,7 @@ from clxp._indexing.windows import compress, scatter, search, start_of
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
-from clxp._results import constant, copy_of, counting, temporary, uninitialised
+from clxp._results import cast, constant, copy_of, counting, temporary, uninitialised
 from clxp._sorting import sort_last_axis
 
 
@@ -108,7 +108,7 @@ def _is_member(x: Array, members: Array) -> Array:
         # A value that wraps in this cast finds a candidate, which the exact comparison rejects.
         dtype = members.dtype
     flat = reshape(members, (-1,))
-    ordered = _sorted(flat if flat.dtype == dtype else copy_of(flat, dtype), positions=False)[0]
+    ordered = _sorted(cast(flat, dtype), positions=False)[0]
     places = search(ordered, copy_of(x, dtype), right=False)
     return equal(take_in_bounds(ordered, minimum(places, ordered.size - 1), 0), x)
 

@@ -16,7 +16,7 @@ from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
 from clxp._layout import Axes, Layout, as_axes, as_axis, dense, reshaped
-from clxp._results import assign, check_out, constant, copy_of
+from clxp._results import assign, cast, check_out, constant
 
 _SUM = ReductionOp("sum", "sum.cl", fields=2)
 _PROD = ReductionOp("prod", "product.cl", fields=2)
@@ -232,5 +232,5 @@ def count_nonzero(
 ) -> Array:
     """Count the elements that are not zero."""
     call = _Reduction("count_nonzero", x, axis, keepdims, out)
-    truth = x if x.dtype == _dtypes.bool_ else copy_of(x, _dtypes.bool_)
+    truth = cast(x, _dtypes.bool_)
     return call.deliver(call.fold(_SUM, truth, _dtypes.int64, 0))

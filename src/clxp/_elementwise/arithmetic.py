@@ -8,7 +8,7 @@ from clxp._array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
 from clxp._kernels.operations import Cost, ElementwiseOp, PerLane, Result
-from clxp._results import copy_of
+from clxp._results import cast
 
 _ADD = ElementwiseOp(
     "add",
@@ -240,7 +240,5 @@ def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
         if exponent < 0 and dtype.kind in INTEGRAL:
             raise ValueError(f"an integer array cannot be raised to the negative power {exponent}")
         if exponent in _SIMPLE_POWERS:
-            return unary(
-                _SIMPLE_POWERS[exponent], x1 if x1.dtype == dtype else copy_of(x1, dtype), out
-            )
+            return unary(_SIMPLE_POWERS[exponent], cast(x1, dtype), out)
     return binary(_POW, x1, x2, out)

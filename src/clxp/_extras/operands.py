@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from clxp import _dtypes
+from clxp import _dtypes, _results
 from clxp._arguments import common_pool, pool_of, require_same_device, require_writable
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._dtypes import DType
 from clxp._host import asnumpy
-from clxp._results import assign, copy_of
+from clxp._results import assign
 
 Values: TypeAlias = "Array | ArrayLike"
 
@@ -40,7 +40,7 @@ def together(*operands: Values) -> list[Array]:
 def cast(x: Array, dtype: DType) -> Array:
     """Return `x` in `dtype`, or in what that narrows to on its device."""
     dtype = _dtypes.narrow(dtype, pool_of(x).has_float64)
-    return x if x.dtype == dtype else copy_of(x, dtype)
+    return _results.cast(x, dtype)
 
 
 def floating(dtype: DType) -> DType:

@@ -17,7 +17,7 @@ from clxp._indexing.key import Key
 from clxp._indexing.windows import compress, gather, is_last_occurrence, scatter
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense, reshaped
 from clxp._manipulation.views import reshape
-from clxp._results import assign, copy_of
+from clxp._results import assign, cast, copy_of
 
 
 def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:
@@ -110,7 +110,7 @@ def write(x: Array, key: Key, given: Operand) -> None:
     require_writable(x)
     if isinstance(given, Array):
         common_pool([x, given])
-        value: Operand = given if given.dtype == x.dtype else copy_of(given, x.dtype)
+        value: Operand = cast(given, x.dtype)
     else:
         value = _dtypes.convert_scalar(given, x.dtype)
     if _is_one_mask(key) and not _varies(value, key, 1):

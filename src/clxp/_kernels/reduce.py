@@ -126,6 +126,17 @@ def _gpu_passes(
     return [(tiles * chunks, common | first), (second["tiles"], common | second)], chunks * results
 
 
+def kept_loops(
+    backend: Backend, shape: Shape, strides: Sequence[Sequence[int]], axes: int, generic: bool
+) -> Loops:
+    """Return the loops over the first `axes` axes, which are not folded, in the result's order."""
+    order = sorted(range(axes), key=lambda axis: -abs(strides[-1][axis]))
+    kept = merge_axes(shape, strides, order)
+    if backend.style == "cpu":
+        kept = tiling.with_long_inner_loop(kept)
+    return padded(kept, tiling.compiled_rank(kept, generic), len(strides))
+
+
 def plan_reduction(
     backend: Backend,
     expression: ex.Expression,
@@ -140,12 +151,8 @@ def plan_reduction(
     """
     generic = ex.is_generic(expression)
     boundary, accesses = len(shape) - fold.axes, len(strides)
-    order = sorted(range(boundary), key=lambda axis: -abs(strides[-1][axis]))
-    kept = merge_axes(shape, strides, order)
+    kept = kept_loops(backend, shape, strides, boundary, generic)
     reduced = merge_axes(shape, strides, range(boundary, len(shape)))
-    if backend.style == "cpu":
-        kept = tiling.with_long_inner_loop(kept)
-    kept = padded(kept, tiling.compiled_rank(kept, generic), accesses)
     reduced = padded(reduced, tiling.compiled_rank(reduced, generic), accesses)
     results, terms = count(kept), count(reduced)
 

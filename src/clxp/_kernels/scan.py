@@ -15,13 +15,12 @@ from clxp._kernels.program import (
     Template,
     count,
     needs_wide_index,
-    padded,
     program_for,
     vector_width,
 )
-from clxp._kernels.reduce import cpu_along_rows, state_bytes
+from clxp._kernels.reduce import cpu_along_rows, kept_loops, state_bytes
 from clxp._kernels.tiling import ceil_div, log2, power_of_two_above, round_up
-from clxp._layout import Shape, merge_axes
+from clxp._layout import Shape
 from clxp._runtime.backend import Backend
 
 _SPLITTING: Final = ("totals_only", "chunk", "chunks", "tiles")
@@ -88,11 +87,7 @@ def plan_scan(
 ) -> Launch:
     """Plan `expression` over `shape`, along whose last axis it scans."""
     generic, terms = ex.is_generic(expression), shape[-1]
-    order = sorted(range(len(shape) - 1), key=lambda axis: -abs(strides[-1][axis]))
-    kept = merge_axes(shape, strides, order)
-    if backend.style == "cpu":
-        kept = tiling.with_long_inner_loop(kept)
-    kept = padded(kept, tiling.compiled_rank(kept, generic), len(strides))
+    kept = kept_loops(backend, shape, strides, len(shape) - 1, generic)
     loops = [*kept, (terms, tuple([access[-1] for access in strides]))]
     results, axis = count(kept), len(kept)
 

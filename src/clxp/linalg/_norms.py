@@ -11,7 +11,7 @@ from clxp._array import Array
 from clxp._elementwise import arithmetic
 from clxp._elementwise.floating import imag, real
 from clxp._layout import Axes, as_axes
-from clxp._results import copy_of
+from clxp._results import cast, copy_of
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._svd import svdvals
 
@@ -32,7 +32,7 @@ def vector_norm(
     if order is None or isinstance(order, complex):
         raise ValueError(f"ord of a vector norm must be a real number, got {ord!r}")
     dtype = floating_dtype(require_array("vector_norm", x))
-    x = x if x.dtype == dtype else copy_of(x, dtype)
+    x = cast(x, dtype)
     if order in (inf, -inf):
         return _extreme(abs(x), axis, keepdims, greatest=order > 0)
     if order == 0:

@@ -18,7 +18,7 @@ from clxp._kernels.lu_small import MANY_COLUMNS, is_small, solve_small
 from clxp._kernels.matmul import Matrices
 from clxp._kernels.triangular import B_FIELDS, placed
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
-from clxp._results import copy_of, uninitialised
+from clxp._results import cast, copy_of, uninitialised
 from clxp._runtime.memory import Pool
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._factoring import flat_stack, in_c_order, new_flag, raise_if_set, with_shape
@@ -98,7 +98,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     wanted = shape[:-1] if x2.ndim == 1 else shape
     if 0 in shape:
         return uninitialised(dtype, dense(wanted), pool)
-    a, b = (x if x.dtype == dtype else copy_of(x, dtype) for x in (x1, x2))
+    a, b = cast(x1, dtype), cast(x2, dtype)
     sides = b._layout
     if b.ndim == 1:
         sides = Layout((*sides.shape, 1), (*sides.strides, 1), sides.offset)
