@@ -12,7 +12,7 @@ from clxp._arguments import chosen_dtype, pool_of
 from clxp._array import Array
 from clxp._dtypes import float64
 from clxp._host import asnumpy
-from clxp._layout import as_axes, dense
+from clxp._layout import as_axes, dense, reduced_shape
 from clxp._results import constant
 
 
@@ -21,9 +21,9 @@ def _count(
 ) -> Array:
     """Return the number of terms in each sum. dask's own count is a NumPy array."""
     axes, pool = as_axes(axis, x.ndim), pool_of(x)
-    shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k not in axes]
+    layout = dense(reduced_shape(x.shape, axes, keepdims))
     terms = prod([x.shape[k] for k in axes])
-    return constant(terms, chosen_dtype(dtype, float64, pool), dense(tuple(shape)), pool)
+    return constant(terms, chosen_dtype(dtype, float64, pool), layout, pool)
 
 
 register_chunk_type(Array)  # type: ignore[no-untyped-call]

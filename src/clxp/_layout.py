@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from math import gcd, prod
 from typing import Any, Final, NamedTuple, SupportsIndex, TypeAlias
@@ -196,6 +196,19 @@ def _stretched(layout: Layout, shape: Shape) -> Layout:
         raise ValueError(f"shape {layout.shape} cannot be broadcast to {shape}")
     kept = [0 if n == 1 else s for n, s in zip(layout.shape, layout.strides, strict=True)]
     return Layout(shape, (0,) * added + tuple(kept), layout.offset)
+
+
+@_remembered
+def result_layout(operands: tuple[tuple[Shape, tuple[int, ...]], ...]) -> Layout:
+    """Return the layout of an elementwise result, given each operand's shape and strides."""
+    shape = broadcast_shapes(shape for shape, _ in operands)
+    strides = tuple([broadcast(Layout(*operand), shape).strides for operand in operands])
+    return dense(shape, common_order(shape, strides))
+
+
+def reduced_shape(shape: Shape, axes: Container[int], keepdims: bool) -> Shape:
+    """Return the shape of a reduction over `axes`."""
+    return tuple([1 if a in axes else n for a, n in enumerate(shape) if keepdims or a not in axes])
 
 
 def merge_axes(

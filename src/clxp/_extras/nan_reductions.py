@@ -26,7 +26,7 @@ from clxp._extras.operands import (
     require_ordered,
     widened,
 )
-from clxp._layout import Axes, as_axes, as_index, dense
+from clxp._layout import Axes, as_axes, as_index, dense, reduced_shape
 from clxp._manipulation.views import broadcast_to, reshape, squeeze
 from clxp._results import constant
 
@@ -57,7 +57,7 @@ class _Terms:
 
     def full(self, value: Scalar, dtype: DType) -> Array:
         """Return a result that is `value` everywhere. Like all results here, it keeps its axes."""
-        shape = tuple([1 if axis in self.axes else n for axis, n in enumerate(self.x.shape)])
+        shape = reduced_shape(self.x.shape, self.axes, keepdims=True)
         return constant(value, dtype, dense(shape), pool_of(self.x))
 
     def count(self) -> Array:

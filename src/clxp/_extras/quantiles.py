@@ -29,7 +29,16 @@ from clxp._extras.operands import (
 )
 from clxp._extras.quantile_methods import METHODS, locate
 from clxp._indexing.windows import gather
-from clxp._layout import Axes, Layout, Shape, as_axes, broadcast, broadcast_shapes, dense
+from clxp._layout import (
+    Axes,
+    Layout,
+    Shape,
+    as_axes,
+    broadcast,
+    broadcast_shapes,
+    dense,
+    reduced_shape,
+)
 from clxp._manipulation.joining import stack
 from clxp._manipulation.views import broadcast_to, permute_dims, reshape
 from clxp._results import constant
@@ -76,9 +85,7 @@ class _Slices:
         return where(isnan(ordered[:, -1]), nan, result)
 
     def deliver(self, result: Array, leading: Shape, keepdims: bool, out: Array | None) -> Array:
-        shape = [n if axis in self._others else 1 for axis, n in enumerate(self.x.shape)]
-        if not keepdims:
-            shape = [shape[axis] for axis in self._others]
+        shape = reduced_shape(self.x.shape, self.axes, keepdims)
         return deliver(self.function, reshape(result, (*leading, *shape)), out)
 
 

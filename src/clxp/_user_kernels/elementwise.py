@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import prod
 from typing import Any, NamedTuple, SupportsIndex
 
 from clxp._array import Array
 from clxp._dtypes import DType
 from clxp._fusion.evaluate import evaluate
 from clxp._kernels.user import UserLoop
-from clxp._layout import Shape, as_index, broadcast_shapes, check_shape, dense
+from clxp._layout import (
+    Layout,
+    as_index,
+    check_shape,
+    dense,
+    result_layout,
+)
 from clxp._runtime.backend import LOCK
 from clxp._user_kernels.check import check
-from clxp._user_kernels.launch import Index, Step, counters, layout_for, raw_sizes, variables
+from clxp._user_kernels.launch import Index, Step, counters, raw_sizes, variables
 from clxp._user_kernels.parameters import Parameter, bind, kernel_name, parse, require_code
 from clxp._user_kernels.source import Piece, Source, size_name
 
@@ -83,41 +88,41 @@ class ElementwiseKernel:
         call = bind(name, inputs, outputs, args)
         bound = list(zip(inputs + outputs, [*call.inputs, *call.outputs], strict=False))
         arrays = [x for parameter, x in bound if isinstance(x, Array) and not parameter.raw]
-        shape = self._shape(arrays, call.outputs, size)
+        layout = self._layout(arrays, call.outputs, size)
         source, step = _typed(definition, tuple(call.types.items()), bool(call.outputs))
         values: dict[str, Any] = {parameter.name: value for parameter, value in bound}
-        values["i"] = Index(dense(shape).strides)
-        values[size_name("_ind")] = count = prod(shape)
+        values["i"] = Index(dense(layout.shape).strides)
+        values[size_name("_ind")] = count = layout.size
         for parameter in inputs + outputs:
             if parameter.raw:
                 raw = values.get(parameter.name)
                 values[size_name(parameter.name)] = count if raw is None else raw.size
         with LOCK:
             check(name, source, call.pool.backend)
-            results = step.run(values, layout_for(shape, arrays), call.pool)
+            results = step.run(values, layout, call.pool)
             if not source.may_wait:
                 evaluate(results[0]._storage.node)
         if self._no_return:
             return None
         return tuple(results) if self._return_tuple or len(results) > 1 else results[0]
 
-    def _shape(
+    def _layout(
         self, arrays: Sequence[Array], given: Sequence[Array], size: SupportsIndex | None
-    ) -> Shape:
+    ) -> Layout:
         name, outputs = self.name, self._definition.outputs
         if size is not None:
             if arrays:
                 raise ValueError(f"{name}: size is only for calls in which every array is raw")
-            return check_shape((as_index(size, "size"),))
+            return dense(check_shape((as_index(size, "size"),)))
         if not arrays:
             raise ValueError(f"{name}: no array says how many elements there are; pass size=")
         if not given and any(parameter.raw for parameter in outputs):
             raise ValueError(f"{name}: the size of a raw output is unknown; pass the outputs too")
-        shape = broadcast_shapes([x.shape for x in arrays])
+        layout = result_layout(tuple([x._layout[:2] for x in arrays]))
         for parameter, output in zip(outputs, given, strict=False):
-            if not parameter.raw and output.shape != shape:
+            if not parameter.raw and output.shape != layout.shape:
                 raise ValueError(
                     f"{name}: the output {parameter.name} has shape {output.shape}, "
-                    f"but the arguments broadcast to {shape}"
+                    f"but the arguments broadcast to {layout.shape}"
                 )
-        return shape
+        return layout

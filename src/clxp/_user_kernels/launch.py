@@ -15,7 +15,7 @@ from clxp._fusion.graph import Storage
 from clxp._fusion.storage import Source
 from clxp._kernels.program import most_buffers
 from clxp._kernels.user import Role, UserLoop
-from clxp._layout import Layout, Shape, broadcast, common_order, dense
+from clxp._layout import Layout, Shape, broadcast, dense
 from clxp._results import assign, constant, copy_of, positions, result, temporary, uninitialised
 from clxp._runtime.memory import Pool
 from clxp._user_kernels.lexer import mentioned
@@ -53,13 +53,6 @@ def variables(
         *[(p, Role.READS) for p in inputs if p.raw],
         *[(p, Role.VALUE) for p in inputs if not p.raw],
     )
-
-
-def layout_for(shape: Shape, operands: Iterable[object]) -> Layout:
-    """Return the layout of a result, which follows those of the arrays among `operands`."""
-    arrays = [x for x in operands if isinstance(x, Array)]
-    strides = tuple([broadcast(x._layout, shape).strides for x in arrays])
-    return dense(shape, common_order(shape, strides))
 
 
 def _addressable(x: Array) -> Array:

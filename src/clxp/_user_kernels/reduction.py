@@ -10,13 +10,21 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._array import Array, view_of, wrap
+from clxp._array import Array, wrap
 from clxp._dtypes import DType
 from clxp._fusion.evaluate import evaluate
 from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.user import UserLoop, UserReduction
-from clxp._layout import Axes, Shape, as_axes, broadcast_shapes, dense, reshaped
+from clxp._layout import (
+    Axes,
+    Shape,
+    as_axes,
+    dense,
+    reduced_shape,
+    result_layout,
+)
+from clxp._manipulation.views import reshape
 from clxp._replay import replayed
 from clxp._results import temporary
 from clxp._runtime.backend import LOCK
@@ -24,7 +32,7 @@ from clxp._runtime.memory import Pool
 from clxp._runtime.type_names import vector_names
 from clxp._statistical import prepared_fold
 from clxp._user_kernels.check import check, measure
-from clxp._user_kernels.launch import Index, Step, counters, layout_for, raw_sizes, variables
+from clxp._user_kernels.launch import Index, Step, counters, raw_sizes, variables
 from clxp._user_kernels.lexer import mentioned, names_in
 from clxp._user_kernels.parameters import (
     Call,
@@ -112,13 +120,6 @@ def _spread(shape: Shape, axes: Sequence[int]) -> list[int]:
 def _indices(shape: Shape, kept: Sequence[int], reduced: Sequence[int]) -> dict[str, Index]:
     orders = range(len(shape)), kept, [*reduced, *kept], reduced
     return {n: Index(tuple(_spread(shape, axes))) for n, axes in zip(_INDICES, orders, strict=True)}
-
-
-def _reshaped(x: Array, shape: Shape) -> Array:
-    """Return a view that differs only in axes of length one."""
-    layout = reshaped(x._layout, shape)
-    assert layout is not None
-    return x if shape == x.shape else view_of(x, layout)
 
 
 class ReductionKernel:
@@ -217,13 +218,12 @@ class ReductionKernel:
             raise ValueError(
                 f"{name}: there is nothing to reduce, as every input is raw or a scalar"
             )
-        shape = broadcast_shapes([x.shape for x in arrays])
+        layout = result_layout(tuple([x._layout[:2] for x in arrays]))
+        shape = layout.shape
         reduced = tuple(sorted(as_axes(axis, len(shape))))
         kept = [axis for axis in range(len(shape)) if axis not in reduced]
-        short = tuple([shape[axis] for axis in kept])
-        final = (
-            tuple([1 if a in reduced else n for a, n in enumerate(shape)]) if keepdims else short
-        )
+        short = reduced_shape(shape, reduced, keepdims=False)
+        final = reduced_shape(shape, reduced, keepdims)
         values: dict[str, Any] = {parameter.name: value for parameter, value in bound}
         values |= {size_name(p.name): values[p.name].size for p in inputs if p.raw}
         values |= {_TERMS: prod(shape), _RESULTS: prod(short), **_indices(shape, kept, reduced)}
@@ -233,13 +233,13 @@ class ReductionKernel:
                     f"{name}: the output {parameter.name} has shape {output.shape}, "
                     f"but the result has {final}"
                 )
-            values[parameter.name] = _reshaped(output, short)
+            values[parameter.name] = reshape(output, short)
 
         pool = call.pool
         with LOCK:
             typed = self._typed(call)
             if prod(shape):
-                (terms,) = typed.map.run(values, layout_for(shape, arrays), pool)
+                (terms,) = typed.map.run(values, layout, pool)
                 total = _fold(typed.op, temporary(terms), reduced, pool)
             else:
                 (total,) = typed.identity.run({}, dense(short), pool)
@@ -247,7 +247,7 @@ class ReductionKernel:
             made = typed.post_map.run(values, total._layout, pool)
             if not typed.source.may_wait:
                 evaluate(made[0]._storage.node)
-        results = call.outputs or [_reshaped(x, final) for x in made]
+        results = call.outputs or [reshape(x, final) for x in made]
         return tuple(results) if len(results) > 1 else results[0]
 
     def _typed(self, call: Call) -> _Typed:
