@@ -48,6 +48,13 @@ def require_writable(x: Array) -> None:
         )
 
 
+def copy_mode(copy: object) -> bool | None:
+    """Return a `copy=` argument as True, False or None."""
+    if copy is not None and not isinstance(copy, bool | np.bool_):
+        raise TypeError(f"copy must be True, False or None, got {copy!r}")
+    return None if copy is None else bool(copy)
+
+
 def pool_of(x: Array) -> Pool:
     return x._storage.node.pool
 

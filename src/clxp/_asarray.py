@@ -17,6 +17,7 @@ from clxp._arguments import (
     chosen_layout,
     chosen_pool,
     common_pool,
+    copy_mode,
     pool_of,
 )
 from clxp._array import Array, view_of, wrap
@@ -25,11 +26,12 @@ from clxp._dtypes import DType, DTypeLike
 from clxp._fusion.exposure import adopt
 from clxp._fusion.storage import upload
 from clxp._host import asnumpy
-from clxp._interop import from_pyopencl, is_pyopencl_array, shared_with
+from clxp._interop import from_pyopencl, shared_with
 from clxp._layout import Layout, check_shape, dense
 from clxp._nested import Nested, host_array, is_sequence, packed, read_nested
 from clxp._results import assign, constant, copy_of, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
+from clxp._runtime.foreign import is_pyopencl_array
 from clxp._runtime.memory import Pool
 
 
@@ -50,9 +52,7 @@ def asarray(
     memory, so no operation on it is deferred. A pyopencl array is shared in the same way, on any
     device, unless `copy=True`. A clxp array is shared with another queue on its context and device.
     """
-    if copy is not None and not isinstance(copy, bool | np.bool_):
-        raise TypeError(f"copy must be True, False or None, got {copy!r}")
-    no_copy = copy is not None and not copy
+    no_copy = copy_mode(copy) is False
     if not isinstance(obj, Array) and is_pyopencl_array(obj):
         place = None if device is None and queue is None else chosen_pool(device, queue)
         obj = from_pyopencl(obj, place, no_copy=no_copy)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
+from clxp._arguments import copy_mode, pool_of
 from clxp._array import Array, view_of
 from clxp._asarray import asarray
 from clxp._fusion.exposure import conceal_after, expose_buffer, holder_at
@@ -146,12 +146,6 @@ def _pair(value: object, name: str) -> tuple[int, int]:
     return first, second
 
 
-def _copy_mode(copy: object) -> bool | None:
-    if copy is not None and not isinstance(copy, bool | np.bool_):
-        raise TypeError(f"copy must be True, False or None, got {copy!r}")
-    return None if copy is None else bool(copy)
-
-
 def _check_stream(stream: object, target: tuple[int, int]) -> None:
     """An export waits for the device, which makes it safe on whichever queue is named."""
     if stream is None:
@@ -184,7 +178,7 @@ def export(
     """Return the capsule for `x.__dlpack__`."""
     if x.dtype.kind == _dtypes.RECORD:
         raise BufferError(f"DLPack has no records; export a field or a view of {x.dtype} instead")
-    copy = _copy_mode(copy)
+    copy = copy_mode(copy)
     versioned = max_version is not None and _pair(max_version, "max_version") >= _VERSION
     own = device_of(x)
     target = own if dl_device is None else _pair(dl_device, "dl_device")
@@ -278,7 +272,7 @@ def from_dlpack(
     to `device`, or else to the default device, unless `copy=False`. That needs host memory and a
     CPU device; the array then shares the memory, so no operation on it is deferred.
     """
-    copy = _copy_mode(copy)
+    copy = copy_mode(copy)
     chosen = None if device is None else Device(device)
     data = view_of(x, x._layout) if isinstance(x, Array) else _received(x, copy)
     try:

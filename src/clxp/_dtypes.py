@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
 
 import numpy as np
 
 DType: TypeAlias = np.dtype[Any]
 DTypeLike: TypeAlias = np.dtype[Any] | type | str
 Scalar: TypeAlias = bool | int | float | complex
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 bool_: Final[DType] = np.dtype("bool")
 int8: Final[DType] = np.dtype("int8")
@@ -103,6 +104,12 @@ def _record(dtype: DType) -> DType:
 def require_numbers(function: str, dtype: DType) -> DType:
     if dtype.kind == RECORD:
         raise TypeError(f"{function} is not defined for records of {dtype}; take a field first")
+    return dtype
+
+
+def require_order(function: str, dtype: DType) -> DType:
+    if dtype.kind == COMPLEX:
+        raise TypeError(f"{function} is not defined for {dtype}, which has no order")
     return dtype
 
 
@@ -217,3 +224,9 @@ def check_cast(source: DType, target: DType) -> None:
         raise TypeError(f"cannot cast {source} to {target}; convert records field by field")
     if source.kind == "c" and target.kind in "iuf":
         raise TypeError(f"cannot cast {source} to {target}; take real(), imag() or abs() first")
+
+
+def check_casting(function: str, source: DType, target: DType, casting: Casting) -> None:
+    """Refuse a cast that NumPy's rule `casting` does not allow."""
+    if not np.can_cast(source, target, casting):
+        raise TypeError(f"{function} cannot cast {source} to {target} under the rule {casting!r}")

@@ -12,10 +12,8 @@ from clxp._layout import as_shape, dense
 from clxp._results import uninitialised
 from clxp._runtime import foreign
 from clxp._runtime.backend import LOCK
-from clxp._runtime.foreign import PyOpenCLArray, is_pyopencl_array
+from clxp._runtime.foreign import PyOpenCLArray
 from clxp._runtime.memory import Pool
-
-__all__ = ["from_pyopencl", "is_pyopencl_array", "shared_with", "to_pyopencl"]
 
 
 def shared_with(x: Array, pool: Pool) -> Array | None:

@@ -38,7 +38,7 @@ def is_sequence(kind: type) -> bool:
     )
 
 
-def require_numbers(host: NDArray[Any]) -> NDArray[Any]:
+def _require_numbers(host: NDArray[Any]) -> NDArray[Any]:
     if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
         kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
         raise TypeError(f"asarray needs numbers, got {kind or host.dtype} data")
@@ -52,7 +52,7 @@ def host_array(obj: Any) -> NDArray[Any]:
     host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
     if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
         raise TypeError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
-    return require_numbers(host)
+    return _require_numbers(host)
 
 
 @np.errstate(all="ignore")
@@ -123,7 +123,7 @@ def read_nested(obj: Any, dtype: DType | None, depth: int = 0) -> Nested:
     if records and all(k in _PYTHON_SCALARS or issubclass(k, tuple | np.number) for k in kinds):
         return Nested(tuple(shape), [_with_zero_padding(np.array(level, dtype))])
     if all(k in _PYTHON_SCALARS or issubclass(k, np.number | np.bool_) for k in kinds):
-        return Nested(tuple(shape), [require_numbers(_scalars(level, kinds, dtype))])
+        return Nested(tuple(shape), [_require_numbers(_scalars(level, kinds, dtype))])
     if not shape:
         if (scalar := _dtypes.python_scalar(obj)) is not None:
             return read_nested(scalar, dtype)

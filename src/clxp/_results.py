@@ -103,12 +103,40 @@ def assign(target: Array, value: Array | Scalar) -> None:
     barrier.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
 
 
-def check_out(function: str, out: object, dtype: DType, pool: Pool) -> Array:
-    """Return `out` if a result of `dtype`, computed from `pool`'s device, may be written to it."""
+def require_out(function: str, out: object) -> Array:
+    """Return `out` if it is an array that can be written."""
     if not isinstance(out, Array):
         raise TypeError(f"{function}: out must be a clxp array, got {type(out).__name__}")
     require_writable(out)
+    return out
+
+
+def check_out(function: str, given: object, dtype: DType, pool: Pool) -> Array:
+    """Return `given` if a result of `dtype`, computed on `pool`'s device, may be written to it."""
+    out = require_out(function, given)
     require_same_device(pool, pool_of(out))
     if out.dtype != dtype and not np.can_cast(dtype, out.dtype, "same_kind"):
         raise TypeError(f"{function}: cannot write a {dtype} result to an array of {out.dtype}")
     return out
+
+
+def check_out_shape(function: str, out: Array, result: Array) -> None:
+    """Refuse an `out` that has not exactly the shape of `result`."""
+    if out.shape != result.shape:
+        raise ValueError(f"{function}: out has shape {out.shape}, the result {result.shape}")
+
+
+def deliver(function: str, result: Array, out: object, *, unsafe: bool = False) -> Array:
+    """Return `result`, or else write it to `out`, which has its shape, and return that.
+
+    With `unsafe`, `out` may have a dtype of any kind, as in NumPy's reductions.
+    """
+    if out is None:
+        return result
+    if unsafe:
+        target = require_out(function, out)
+    else:
+        target = check_out(function, out, result.dtype, pool_of(result))
+    check_out_shape(function, target, result)
+    assign(target, result)
+    return target

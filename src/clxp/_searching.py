@@ -34,8 +34,7 @@ def _search_scalar(ordered: Array, value: _dtypes.Scalar, right: bool) -> Array:
 def _search_array(ordered: Array, values: Array, right: bool) -> Array:
     pool = common_pool([ordered, values])
     dtype = _dtypes.common((ordered.dtype, values.dtype), pool.has_float64)
-    if dtype.kind == "c":
-        raise TypeError(f"searchsorted is not defined for {dtype}, which has no order")
+    _dtypes.require_order("searchsorted", dtype)
     ordered, values = cast(ordered, dtype), cast(values, dtype)
     return search(ordered, values, right=right)
 

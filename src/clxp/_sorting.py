@@ -37,8 +37,7 @@ def sort_last_axis(
 
 
 def _along(function: str, x: Array, axis: SupportsIndex, descending: bool, values: bool) -> Array:
-    if require_array(function, x).dtype.kind == "c":
-        raise TypeError(f"{function} is not defined for {x.dtype}, which has no order")
+    _dtypes.require_order(function, require_array(function, x).dtype)
     axis = as_axis(axis, x.ndim)
     # The other axes go in memory order, so a row that is contiguous needs no copy.
     order = [*[other for other in x._layout.order() if other != axis], axis]

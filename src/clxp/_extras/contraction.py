@@ -6,20 +6,19 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 from math import prod
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import KeptOrder, chosen_dtype, chosen_layout, pool_of
 from clxp._array import Array, view_of
 from clxp._asarray import asarray
-from clxp._dtypes import DTypeLike
-from clxp._extras.operands import cast, deliver, out_dtype, require_numeric, together, widened
+from clxp._dtypes import Casting, DTypeLike
+from clxp._extras.operands import cast, require_numeric, together, widened
 from clxp._extras.subscripts import Labels, name_of, resolve, split_arguments
 from clxp._layout import Layout
 from clxp._linear_algebra import matmul
 from clxp._manipulation.views import reshape
+from clxp._results import deliver, require_out
 
 
 class _Factor(NamedTuple):
@@ -127,7 +126,7 @@ def einsum(
     out: Array | None = None,
     dtype: DTypeLike | None = None,
     order: KeptOrder = "K",
-    casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "safe",
+    casting: Casting = "safe",
     optimize: Any = False,
 ) -> Array:
     """Sum products of the operands over the axes that the subscripts leave out of the result.
@@ -140,13 +139,14 @@ def einsum(
     arrays = [require_numeric("einsum", x) for x in together(*given)]
     terms, result = resolve(inputs, output, [x.ndim for x in arrays])
     dtypes = [x.dtype for x in arrays]
-    targets = [] if out is None else [out_dtype("einsum", out)]
-    wanted = chosen_dtype(dtype, _dtypes.promote((*dtypes, *targets)), pool_of(arrays[0]))
+    targets = [] if out is None else [require_out("einsum", out).dtype]
+    common = _dtypes.promote((*dtypes, *targets))
+    wanted = chosen_dtype(dtype, common, pool_of(arrays[0]))
     # A dtype that is inferred is judged before the device narrows it.
-    judged = _dtypes.promote((*dtypes, *targets)) if dtype is None else wanted
+    judged = common if dtype is None else wanted
     for source, target in [(d, judged) for d in dtypes] + [(wanted, d) for d in targets]:
-        if not np.can_cast(source, target, casting):
-            raise TypeError(f"einsum cannot cast {source} to {target} under the rule {casting!r}")
+        _dtypes.check_casting("einsum", source, target, casting)
+
     lengths: dict[int, int] = {}
     rearranges = len(arrays) == 1 and set(terms[0]) <= set(result)
     values = [cast(x, wanted) if rearranges else widened(cast(x, wanted)) for x in arrays]
@@ -159,4 +159,4 @@ def einsum(
     shared = any(total._storage is x._storage for x in arrays)
     if not (shared and rearranges):
         total = asarray(total, order=order, copy=shared or None)
-    return deliver("einsum", total, out)
+    return deliver("einsum", total, out, unsafe=True)

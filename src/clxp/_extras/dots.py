@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from clxp._arguments import pool_of
 from clxp._array import Array
-from clxp._extras.operands import Values, deliver, require_numeric, together
+from clxp._extras.operands import Values, require_numeric, together
 from clxp._linear_algebra import tensordot, vecdot
 from clxp._manipulation.views import permute_dims, reshape
-from clxp._results import check_out
+from clxp._results import deliver
 
 
 def dot(a: Values, b: Values, out: Array | None = None) -> Array:
@@ -26,8 +25,6 @@ def dot(a: Values, b: Values, out: Array | None = None) -> Array:
         product = tensordot(x, y, axes=((x.ndim - 1,), (axis,)))
     else:
         product = x * y
-    if out is not None:
-        check_out("dot", out, product.dtype, pool_of(product))
     return deliver("dot", product, out)
 
 

@@ -10,10 +10,9 @@ from clxp._arguments import chosen_dtype, pool_of, require_array
 from clxp._array import Array
 from clxp._cumulative import scan
 from clxp._dtypes import DType, DTypeLike
-from clxp._extras.operands import deliver
 from clxp._kernels.operations import ReductionOp
 from clxp._layout import Axes
-from clxp._results import check_out
+from clxp._results import deliver
 from clxp._statistical import Reduction
 
 _LOGSUMEXP: Final = ReductionOp("logsumexp", "logsumexp.cl", fields=3)
@@ -73,7 +72,5 @@ def cumulative_logsumexp(
     """Return the running `logsumexp`, whose initial value is `-inf`."""
     function = _RUNNING_LOGSUMEXP.name
     wanted = _real_floating(function, x, dtype)
-    if out is not None:
-        check_out(function, out, wanted, pool_of(x))
     result = scan(_RUNNING_LOGSUMEXP, x, axis, wanted, -inf if include_initial else None)
     return deliver(function, result, out)

@@ -19,16 +19,14 @@ from clxp._extras.operands import (
     Values,
     beside,
     cast,
-    deliver,
     floating,
-    out_dtype,
     require_numeric,
     require_ordered,
     widened,
 )
 from clxp._layout import Axes, as_axes, as_index, dense, reduced_shape
 from clxp._manipulation.views import broadcast_to, reshape, squeeze
-from clxp._results import constant
+from clxp._results import constant, deliver, require_out
 
 
 class _Terms:
@@ -77,7 +75,7 @@ class _Terms:
     def accumulator(self, dtype: DTypeLike | None, out: Array | None, usual: DType) -> DType:
         """Return the dtype in which to add or multiply: as asked, or wide enough for `out`."""
         if out is not None:
-            wide = _dtypes.promote((self.x.dtype, out_dtype(self.function, out)))
+            wide = _dtypes.promote((self.x.dtype, require_out(self.function, out).dtype))
             usual = _dtypes.promote((usual, wide)) if wide.kind in FLOATING else usual
         return chosen_dtype(dtype, usual, pool_of(self.x))
 
@@ -98,7 +96,8 @@ class _Terms:
         return cast(start, dtype)
 
     def deliver(self, result: Array, keepdims: bool, out: Array | None) -> Array:
-        return deliver(self.function, result if keepdims else squeeze(result, self.axes), out)
+        result = result if keepdims else squeeze(result, self.axes)
+        return deliver(self.function, result, out, unsafe=True)
 
 
 def _quotient(total: Array, count: Array) -> Array:
@@ -209,11 +208,11 @@ def _place_of_extremum(
     filled = terms.filled(_worst(require_ordered(function, terms.x).dtype, greatest))
     fold = _statistical.argmax if greatest else _statistical.argmin
     places = fold(filled, axis=axis, keepdims=keepdims)
-    if out is not None and out_dtype(function, out).kind in FLOATING:
+    if out is not None and require_out(function, out).dtype.kind in FLOATING:
         raise TypeError(f"{function}: out must hold integers, got {out.dtype}")
     if terms.kept is not None and not _statistical.all(_statistical.any(terms.kept, axis=axis)):
         raise ValueError(f"{function}: All-NaN slice encountered")
-    return deliver(function, places, out)
+    return deliver(function, places, out, unsafe=True)
 
 
 def nanargmin(
@@ -343,7 +342,7 @@ def _running(
     x = terms.filled(identity)
     wanted = terms.accumulator(dtype, out, _dtypes.accumulator(x.dtype))
     result = scan(reshape(x, (-1,)) if axis is None else x, axis=axis, dtype=wanted)
-    return deliver(function, result, out)
+    return deliver(function, result, out, unsafe=True)
 
 
 def nancumsum(

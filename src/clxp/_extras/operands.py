@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clxp import _dtypes, _results
-from clxp._arguments import common_pool, pool_of, require_same_device, require_writable
+from clxp._arguments import common_pool, pool_of, require_same_device
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._dtypes import DType
 from clxp._host import asnumpy
 from clxp._nested import check_nesting
-from clxp._results import assign
 
 Values: TypeAlias = "Array | ArrayLike"
 
@@ -60,27 +59,8 @@ def require_numeric(function: str, x: Array) -> Array:
 
 
 def require_ordered(function: str, x: Array) -> Array:
-    if require_numeric(function, x).dtype.kind == "c":
-        raise TypeError(f"{function} is not defined for {x.dtype}, which has no order")
+    _dtypes.require_order(function, require_numeric(function, x).dtype)
     return x
-
-
-def out_dtype(function: str, out: object) -> DType:
-    if not isinstance(out, Array):
-        raise TypeError(f"{function}: out must be a clxp array, got {type(out).__name__}")
-    return out.dtype
-
-
-def deliver(function: str, result: Array, out: Array | None) -> Array:
-    """Return `result`, or write it to `out` whatever its dtype, as NumPy's reductions do."""
-    if out is None:
-        return result
-    out_dtype(function, out)
-    require_writable(out)
-    if out.shape != result.shape:
-        raise ValueError(f"{function}: out has shape {out.shape}, the result {result.shape}")
-    assign(out, result)
-    return out
 
 
 def on_host(values: Values) -> NDArray[Any]:

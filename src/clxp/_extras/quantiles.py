@@ -21,7 +21,6 @@ from clxp._extras.operands import (
     Values,
     beside,
     cast,
-    deliver,
     floating,
     on_host,
     require_ordered,
@@ -41,7 +40,7 @@ from clxp._layout import (
 )
 from clxp._manipulation.joining import stack
 from clxp._manipulation.views import broadcast_to, permute_dims, reshape
-from clxp._results import constant
+from clxp._results import constant, deliver
 from clxp._sorting import sort_last_axis
 
 
@@ -86,7 +85,7 @@ class _Slices:
 
     def deliver(self, result: Array, leading: Shape, keepdims: bool, out: Array | None) -> Array:
         shape = reduced_shape(self.x.shape, self.axes, keepdims)
-        return deliver(self.function, reshape(result, (*leading, *shape)), out)
+        return deliver(self.function, reshape(result, (*leading, *shape)), out, unsafe=True)
 
 
 def _clipped(index: Array, count: Array) -> Array:
@@ -96,7 +95,7 @@ def _clipped(index: Array, count: Array) -> Array:
 def _median(slices: _Slices, keepdims: bool, out: Array | None) -> Array:
     x, dtype = slices.x, floating(slices.x.dtype)
     if not x.size:
-        return deliver(slices.function, nanmean(x, slices.axes, keepdims=keepdims), out)
+        return slices.deliver(nanmean(x, slices.axes), (), keepdims, out)
     ordered = slices.sorted()
     if slices.skips_nan:
         count = slices.count(ordered)
@@ -225,7 +224,7 @@ def _quantile(
         raise ValueError(f"only the method 'inverted_cdf' supports weights, got {method!r}")
     rows = None if weights is None else _weight_rows(slices, weights, axis)
     if function == "nanquantile" and not slices.x.size:
-        return deliver(function, nanmean(slices.x, axis, keepdims=keepdims), out)
+        return slices.deliver(nanmean(slices.x, axis), (), keepdims, out)
     if not slices.length:
         raise IndexError(f"{function} of no elements has no value: got shape {slices.x.shape}")
     column = levels.reshape(-1, 1)

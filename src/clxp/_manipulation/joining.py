@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from clxp import _dtypes
 from clxp._arguments import common_pool, require_array
@@ -13,11 +13,16 @@ from clxp._manipulation.views import expand_dims, reshape
 from clxp._results import assign, uninitialised
 
 
-def _pieces(function: str, arrays: Sequence[Array]) -> list[Array]:
-    if not isinstance(arrays, Sequence | Array):
-        raise TypeError(f"{function} needs a tuple or list of arrays, got {type(arrays).__name__}")
-    if not len(arrays):
+def require_pieces(function: str, given: Any, *other_types: type) -> None:
+    """Refuse what is not a sequence or an array, or is empty."""
+    if not isinstance(given, (Sequence, Array, *other_types)):
+        raise TypeError(f"{function} needs a tuple or list of arrays, got {type(given).__name__}")
+    if not len(given):
         raise ValueError(f"{function} needs at least one array")
+
+
+def _pieces(function: str, arrays: Sequence[Array]) -> list[Array]:
+    require_pieces(function, arrays)
     return [require_array(function, x) for x in arrays]
 
 

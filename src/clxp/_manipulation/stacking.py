@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, SupportsIndex, TypeAlias
+from typing import SupportsIndex
 
 import numpy as np
 
 from clxp import _dtypes
 from clxp._arguments import chosen_dtype, pool_of, require_array
 from clxp._array import Array
-from clxp._dtypes import DTypeLike
+from clxp._dtypes import Casting, DTypeLike
 from clxp._extras.operands import Values, together
 from clxp._layout import as_axis
-from clxp._manipulation.joining import concat
+from clxp._manipulation.joining import concat, require_pieces
 from clxp._manipulation.views import permute_dims, reshape
 from clxp._results import cast
-
-Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 def swapaxes(a: Array, axis1: SupportsIndex, axis2: SupportsIndex) -> Array:
@@ -46,18 +44,12 @@ def joined(
     # A dtype that is inferred is judged before the device narrows it.
     judged = common if dtype is None else wanted
     for x in pieces:
-        if not np.can_cast(x.dtype, judged, casting):
-            raise TypeError(
-                f"{function} cannot cast {x.dtype} to {judged} under the rule {casting!r}"
-            )
+        _dtypes.check_casting(function, x.dtype, judged, casting)
     return concat([cast(x, wanted) for x in pieces], axis=axis)
 
 
 def _pieces(function: str, given: Sequence[Values] | Array, ndim: int) -> list[Array]:
-    if not isinstance(given, Sequence | Array | np.ndarray):
-        raise TypeError(f"{function} needs a tuple or list of arrays, got {type(given).__name__}")
-    if not len(given):
-        raise ValueError(f"{function} needs at least one array")
+    require_pieces(function, given, np.ndarray)
     return [at_least(ndim, x) for x in together(*given)]
 
 

@@ -29,9 +29,9 @@ def copy(a: Array, order: Any = "K", subok: bool = False) -> Array:
 
 def astype(a: Array, dtype: Any, order: Any, casting: Any, copy: bool) -> Array:
     """Return `a` cast to `dtype`, if the rule `casting` allows that."""
-    if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
-        raise TypeError(f"cannot cast {a.dtype} to {np.dtype(dtype)} under the rule {casting!r}")
     _dtypes.canonical(dtype)
+    if casting != "unsafe":
+        _dtypes.check_casting("astype", a.dtype, np.dtype(dtype), casting)
     return clxp.asarray(a, dtype=dtype, order=order or "K", copy=bool(copy) or None)
 
 

@@ -12,10 +12,9 @@ from typing import Any, Final, TypeAlias, TypeVar
 import numpy as np
 
 import clxp
-from clxp import _dtypes
-from clxp._arguments import not_an_array, pool_of, require_array
+from clxp import _dtypes, _results
+from clxp._arguments import not_an_array, require_array
 from clxp._array import Array
-from clxp._results import assign, check_out
 
 Twin: TypeAlias = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Twin)
@@ -97,10 +96,4 @@ def flat(x: Array) -> Array:
 
 def deliver(result: Array, out: object) -> Array:
     """Return `result`, or else write it to `out`, which has its shape, and return that."""
-    if out is None:
-        return result
-    target = check_out("this function", out, result.dtype, pool_of(result))
-    if target.shape != result.shape:
-        raise ValueError(f"out has shape {target.shape}, but the result has {result.shape}")
-    assign(target, result)
-    return target
+    return _results.deliver("this function", result, out)

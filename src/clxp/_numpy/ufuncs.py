@@ -18,7 +18,7 @@ from clxp._extras.operands import widened
 from clxp._numpy import reductions
 from clxp._numpy.fallback import on_host
 from clxp._numpy.twins import Twin, array, arrays, operands, public, supported
-from clxp._results import assign, check_out
+from clxp._results import assign, check_out, check_out_shape
 
 _RENAMED: Final = {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
@@ -127,8 +127,7 @@ def _to_write(ufunc: np.ufunc, result: Array, out: Any, where: Any, casting: Any
     target = check_out(ufunc.__name__, out, result.dtype, pool_of(result))
     if ufunc.signature:
         supported(where is True, "where= here")
-        if target.shape != result.shape:
-            raise ValueError(f"out has shape {target.shape}, but the result has {result.shape}")
+        check_out_shape(ufunc.__name__, target, result)
     elif where is not True:
         mask = arrays(target, where)[1]
         supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
