@@ -19,6 +19,7 @@ from clxp._arguments import (
     common_pool,
     copy_mode,
     pool_of,
+    require_same_device,
 )
 from clxp._array import Array, view_of, wrap
 from clxp._byte_views import Region
@@ -91,6 +92,22 @@ def asarray(
     if no_copy:
         return _shared(host, own, _change(host.dtype, wanted, own, layout, order), pool)
     return _uploaded(host, wanted, layout, pool)
+
+
+def asarray_in(
+    pool: Pool, obj: Any, dtype: DTypeLike | None = None, copy: bool | None = None
+) -> Array:
+    """Return `asarray(obj)` on the pool's device, and in its kind of memory."""
+    usm_type: Any = pool.usm_type
+    return asarray(obj, dtype=dtype, device=pool.backend.device, copy=copy, usm_type=usm_type)
+
+
+def on_device(value: Any, pool: Pool) -> Array:
+    """Return host data as an array from `pool`. A clxp array must be on its device already."""
+    if not isinstance(value, Array):
+        return asarray_in(pool, value)
+    require_same_device(pool, pool_of(value))
+    return value
 
 
 def _element_strides(host: NDArray[Any]) -> tuple[int, ...]:

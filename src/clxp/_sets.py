@@ -107,7 +107,7 @@ def _grouped(function: str, x: Array, *, positions: bool) -> _Runs | _Tally:
         most = min(x.size, _MOST_BINS)
         lowest, highest = (0, 1) if kind == "b" else _dtypes.bounds(x.dtype)
         if highest - lowest >= most:
-            lowest, highest = extremes(x)
+            lowest, highest = extremes(x).tolist()
         if highest - lowest < most:
             return _Tally(x, lowest, highest - lowest + 1)
     return _Runs(function, x, positions=positions)

@@ -27,6 +27,10 @@ def imag(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_IMAG, x, out)
 
 
+# These replace one part. Arithmetic would let an infinite part turn the other one into NaN.
+WITH_REAL = ElementwiseOp("with_real", 2, {COMPLEX: "Z(b.x, a.y)"})
+WITH_IMAG = ElementwiseOp("with_imag", 2, {COMPLEX: "Z(a.x, b.x)"})
+
 _CONJ = ElementwiseOp("conj", 1, {INTEGRAL + REAL_FLOATING: "a", COMPLEX: "Z(a.x, -a.y)"})
 
 

@@ -12,20 +12,15 @@ from numpy.typing import NDArray
 from clxp import _dtypes, _statistical
 from clxp._arguments import check_fits, pool_of
 from clxp._array import Array
-from clxp._extras.counting import totals_by_bin
+from clxp._extras.counting import extremes, totals_by_bin
 from clxp._extras.operands import beside, cast, on_host, widened
 from clxp._extras.quantiles import quantile
 from clxp._layout import as_index, check_shape, dense
 from clxp._manipulation.differences import diff
-from clxp._manipulation.joining import stack
 from clxp._searching import searchsorted
 from clxp._sorting import sort
 
 _LEAST_STONE_CANDIDATES: Final = 100
-
-
-def _extremes(x: Array) -> NDArray[Any]:
-    return on_host(stack([_statistical.min(x), _statistical.max(x)]))
 
 
 def _distance(low: Any, high: Any) -> Any:
@@ -39,7 +34,7 @@ def _limits(x: Array, given: Sequence[Any] | None) -> tuple[Any, Any]:
     if given is not None:
         low, high = (on_host(end)[()] if isinstance(end, Array) else end for end in given)
     else:
-        low, high = _extremes(x) if x.size else (0, 1)
+        low, high = extremes(x) if x.size else (0, 1)
     if low > high:
         raise ValueError(f"histogram: the range must ascend, got [{low}, {high}]")
     if not (math.isfinite(low) and math.isfinite(high)):
@@ -59,7 +54,7 @@ class _Sample:
 
     def __init__(self, x: Array, limits: tuple[Any, Any]) -> None:
         self.x, self.limits, self.size = x, limits, x.size
-        self.spread = _distance(*_extremes(x))
+        self.spread = _distance(*extremes(x))
 
     def sqrt(self) -> Any:
         return self.spread / np.sqrt(self.size)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
+
+from numpy.typing import NDArray
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import common_pool, pool_of
@@ -89,12 +91,11 @@ def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int =
     return _added_privately(places, lowest, addends, tables, pool)
 
 
-def extremes(x: Array) -> list[int]:
-    """Return the least and the greatest of some integers, with one wait for the device."""
+def extremes(x: Array) -> NDArray[Any]:
+    """Return the least and the greatest element, with one wait for the device."""
     # As operands of one operation, the two reductions share a pass over `x`.
     second = cast(counting(2, pool_of(x)), _dtypes.bool_)
-    found: list[int] = on_host(where(second, _statistical.max(x), _statistical.min(x))).tolist()
-    return found
+    return on_host(where(second, _statistical.max(x), _statistical.min(x)))
 
 
 def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsIndex = 0) -> Array:
@@ -118,7 +119,7 @@ def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsInd
     if not places.size:
         # NumPy gives integers here, even with weights.
         return totals_by_bin(places, None, bins)
-    least, greatest = extremes(places)
+    least, greatest = extremes(places).tolist()
     if least < 0:
         raise ValueError(f"bincount counts no negative values, got {least}")
     return totals_by_bin(places, addends, max(bins, greatest + 1))

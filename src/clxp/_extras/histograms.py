@@ -12,7 +12,7 @@ from clxp import _dtypes, _statistical
 from clxp._array import Array
 from clxp._dtypes import float64, int32, int64
 from clxp._elementwise.dispatch import binary
-from clxp._elementwise.floating import imag, real
+from clxp._elementwise.floating import WITH_IMAG, imag, real
 from clxp._elementwise.selection import minimum, where
 from clxp._extras.bin_edges import equal_edges
 from clxp._extras.counting import totals_by_bin
@@ -26,15 +26,11 @@ from clxp._extras.operands import (
     widened,
 )
 from clxp._indexing.windows import gather, search, start_of
-from clxp._kernels.operations import ElementwiseOp
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
 
 # Arithmetic finds a bin to within one if each is this many times wider than the edges' rounding.
 _ROUNDINGS_PER_BIN: Final = 16
-
-# Multiplying by 1j instead would turn an infinite part into NaN.
-_FROM_PARTS: Final = ElementwiseOp("from_parts", 2, {_dtypes.COMPLEX: "Z(a.x, b.x)"})
 
 
 def _searched_places(x: Array, edges: Array) -> Array:
@@ -71,7 +67,7 @@ def _weighted_totals(places: Array, weights: Array, bins: int) -> Array:
         wide = cast(weights, float64 if weights.dtype.kind == "f" else int64)
         return cast(totals_by_bin(places, wide, bins), weights.dtype)
     reals, imaginaries = (_weighted_totals(places, part(weights), bins) for part in (real, imag))
-    return binary(_FROM_PARTS, cast(reals, weights.dtype), imaginaries, None)
+    return binary(WITH_IMAG, cast(reals, weights.dtype), imaginaries, None)
 
 
 def histogram(

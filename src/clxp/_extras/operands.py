@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clxp import _dtypes, _results
-from clxp._arguments import common_pool, pool_of, require_same_device
+from clxp._arguments import common_pool, pool_of
 from clxp._array import Array
-from clxp._asarray import asarray
+from clxp._asarray import asarray, on_device
 from clxp._dtypes import DType
 from clxp._host import asnumpy
 from clxp._nested import check_nesting
@@ -20,11 +20,7 @@ Values: TypeAlias = "Array | ArrayLike"
 
 def beside(x: Array, values: Values) -> Array:
     """Return `values` as an array on the device of `x`. A clxp array must be there already."""
-    if isinstance(values, Array):
-        require_same_device(pool_of(x), pool_of(values))
-        return values
-    usm_type: Any = x.usm_type
-    return asarray(values, device=x.device, usm_type=usm_type)
+    return on_device(values, pool_of(x))
 
 
 def together(*operands: Values) -> list[Array]:
@@ -33,8 +29,7 @@ def together(*operands: Values) -> list[Array]:
     if not arrays:
         return [asarray(x) for x in operands]
     pool = common_pool(arrays)
-    leader = next(x for x in arrays if pool_of(x) is pool)
-    return [beside(leader, x) for x in operands]
+    return [on_device(x, pool) for x in operands]
 
 
 def cast(x: Array, dtype: DType) -> Array:

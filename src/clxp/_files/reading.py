@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._arguments import UsmType, chosen_pool
 from clxp._array import Array, view_of, wrap
-from clxp._asarray import asarray
+from clxp._asarray import asarray_in
 from clxp._dtypes import DType
 from clxp._files.header import Header, read_header
 from clxp._files.streams import (
@@ -174,9 +174,8 @@ def _mapped(file: BinaryIO, name: str, mode: MmapMode, pool: Pool) -> Array:
     else:
         memory = np.memmap(file, np.uint8, mode, file.tell(), (header.nbytes,))
         host = np.ndarray(header.shape, dtype, memory, order="F" if header.fortran_order else "C")
-        usm_type: Any = pool.usm_type
         try:
-            return asarray(host, device=pool.backend.device, usm_type=usm_type, copy=False)
+            return asarray_in(pool, host, copy=False)
         except ValueError as error:
             cause = str(error)
     raise ValueError(f"load cannot map {name}, since {cause}; leave out mmap_mode to copy it")

@@ -6,18 +6,15 @@ a write to one raises instead of being lost.
 
 from __future__ import annotations
 
-from typing import Any, Final
+from typing import Any
 
 import clxp
 from clxp import _dtypes
 from clxp._array import Array, wrap
 from clxp._elementwise.dispatch import binary
+from clxp._elementwise.floating import WITH_IMAG, WITH_REAL
 from clxp._kernels.operations import ElementwiseOp
 from clxp._numpy.twins import array, twin
-
-# Arithmetic would let an infinite part turn the other one into NaN.
-_WITH_REAL: Final = ElementwiseOp("with_real", 2, {_dtypes.COMPLEX: "Z(b.x, a.y)"})
-_WITH_IMAG: Final = ElementwiseOp("with_imag", 2, {_dtypes.COMPLEX: "Z(a.x, b.x)"})
 
 
 def _read_only(x: Array) -> Array:
@@ -45,7 +42,7 @@ def _set_part(op: ElementwiseOp, x: Array, value: Any) -> None:
 def set_real(x: Array, value: Any) -> None:
     """Do `x.real = value`."""
     if x.dtype.kind == "c":
-        _set_part(_WITH_REAL, x, value)
+        _set_part(WITH_REAL, x, value)
     else:
         x[...] = value
 
@@ -54,4 +51,4 @@ def set_imag(x: Array, value: Any) -> None:
     """Do `x.imag = value`."""
     if x.dtype.kind != "c":
         raise TypeError(f"an array of {x.dtype} has no imaginary part to set")
-    _set_part(_WITH_IMAG, x, value)
+    _set_part(WITH_IMAG, x, value)

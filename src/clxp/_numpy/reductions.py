@@ -10,7 +10,9 @@ import numpy as np
 
 import clxp
 from clxp import _dtypes
+from clxp._arguments import pool_of
 from clxp._array import Array
+from clxp._asarray import asarray_in
 from clxp._dtypes import DType
 from clxp._elementwise.arithmetic import sqrt
 from clxp._extras.operands import widened
@@ -27,7 +29,7 @@ def _mask(a: Array, where: Any) -> Array:
 
 
 def _scalar(value: Any, dtype: Any, like: Array) -> Array:
-    scalar = clxp.asarray(value, dtype=dtype, device=like.device, usm_type=like.usm_type)  # type: ignore[arg-type]
+    scalar = asarray_in(pool_of(like), value, dtype)
     supported(not scalar.ndim, "an initial= that is no scalar")
     return scalar
 

@@ -13,8 +13,9 @@ import numpy as np
 
 import clxp
 from clxp import _dtypes, _results
-from clxp._arguments import not_an_array, require_array
+from clxp._arguments import not_an_array, pool_of, require_array
 from clxp._array import Array
+from clxp._asarray import asarray_in
 
 Twin: TypeAlias = Callable[..., Any]
 _Function = TypeVar("_Function", bound=Twin)
@@ -62,7 +63,7 @@ def operands(*values: Any) -> list[Any]:
     found: list[Any] = []
     for value in values:
         if isinstance(value, list | tuple) and first is not None:
-            value = clxp.asarray(value, device=first.device, usm_type=first.usm_type)  # type: ignore[arg-type]
+            value = asarray_in(pool_of(first), value)
         elif not isinstance(value, Array):
             # NumPy hands its scalars on as 0-d arrays in places, such as in comparisons.
             is_0d = type(value) is np.ndarray and not value.ndim
@@ -77,9 +78,8 @@ def operands(*values: Any) -> list[Any]:
 def arrays(*values: Any) -> list[Array]:
     """Like `operands`, but scalars become 0-d arrays, as where NumPy calls `asarray` on them."""
     first = array(next((value for value in values if isinstance(value, Array)), None))
-    place: dict[str, Any] = {"device": first.device, "usm_type": first.usm_type}
     return [
-        found if isinstance(found, Array) else clxp.asarray(given, **place)
+        found if isinstance(found, Array) else asarray_in(pool_of(first), given)
         for given, found in zip(values, operands(*values), strict=True)
     ]
 

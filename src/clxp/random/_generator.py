@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._arguments import chosen_pool, require_array, require_writable
 from clxp._array import Array
+from clxp._asarray import on_device
 from clxp._dtypes import DTypeLike
 from clxp._host import asnumpy
 from clxp._indexing.take import take_in_bounds
@@ -26,7 +27,7 @@ from clxp._runtime.backend import LOCK
 from clxp._runtime.device import Device, DeviceLike
 from clxp.random import _parameters, _selection
 from clxp.random._draws import ALGORITHMS, MOST_ELEMENTS, Distribution, Draw, word_dtype
-from clxp.random._parameters import ArrayLike, IntegerLike, RealLike, on_device, shape_of
+from clxp.random._parameters import ArrayLike, IntegerLike, RealLike, shape_of
 
 Algorithm: TypeAlias = Literal["philox", "threefry"]
 # In quotes, since NumPy imports its `random` when that is first named.

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes, _statistical
-from clxp._arguments import chosen_dtype, pool_of, require_same_device
+from clxp._arguments import chosen_dtype
 from clxp._array import Array
-from clxp._asarray import asarray
+from clxp._asarray import on_device
 from clxp._dtypes import DType, DTypeLike
 from clxp._elementwise.floating import isfinite
 from clxp._layout import Shape, ShapeLike, as_shape, broadcast_shapes
@@ -24,14 +24,6 @@ from clxp.random._draws import word_dtype
 ArrayLike: TypeAlias = Array | NDArray[Any] | Sequence[Any]
 RealLike: TypeAlias = float | np.floating[Any] | np.integer[Any] | ArrayLike
 IntegerLike: TypeAlias = int | np.integer[Any] | ArrayLike
-
-
-def on_device(value: Any, pool: Pool) -> Array:
-    """Return `value` as an array on the generator's device. Only host data is moved there."""
-    if not isinstance(value, Array):
-        return asarray(value, device=pool.backend.device)
-    require_same_device(pool, pool_of(value))
-    return value
 
 
 def anywhere(condition: Array | bool) -> bool:

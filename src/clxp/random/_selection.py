@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes, _statistical
 from clxp._array import Array
+from clxp._asarray import on_device
 from clxp._cumulative import cumulative_sum
 from clxp._elementwise.rounding import ceil
 from clxp._elementwise.transcendental import log
@@ -23,7 +24,7 @@ from clxp._searching import searchsorted
 from clxp._sets import unique_all
 from clxp._sorting import argsort, sort
 from clxp.random._draws import Draw
-from clxp.random._parameters import ArrayLike, anywhere, on_device
+from clxp.random._parameters import ArrayLike, anywhere
 
 Probabilities: TypeAlias = Array | NDArray[np.float64]
 
