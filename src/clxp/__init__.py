@@ -146,8 +146,9 @@ from clxp._interop import to_pyopencl
 from clxp._linear_algebra import matmul, tensordot, vecdot
 from clxp._manipulation.differences import diff
 from clxp._manipulation.joining import concat, stack
+from clxp._manipulation.padding import pad
 from clxp._manipulation.repeating import repeat, roll, tile
-from clxp._manipulation.stacking import hstack, swapaxes, vstack
+from clxp._manipulation.stacking import hstack, swapaxes, transpose, vstack
 from clxp._manipulation.views import (
     broadcast_arrays,
     broadcast_shapes,
@@ -161,8 +162,6 @@ from clxp._manipulation.views import (
     squeeze,
     unstack,
 )
-from clxp._numpy.padding import pad
-from clxp._numpy.shapes import transpose
 from clxp._pinned import copy_async, empty_pinned
 from clxp._pools import memory_pool
 from clxp._printing import get_printoptions, printoptions, set_printoptions

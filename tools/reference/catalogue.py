@@ -15,10 +15,13 @@ import numpy as np
 _TITLES: Final = {
     "": "Array",
     "asarray": "Creation",
+    "cumulative": "Statistical",
     "dlpack": "DLPack",
     "explain": "Devices and profiling",
-    "host": "Devices and profiling",
+    "extras": "NumPy functions beyond the standard",
+    "host": "Memory",
     "info": "Inspection",
+    **dict.fromkeys(("interop", "pinned", "pools", "reinterpret"), "Memory"),
     "runtime": "Devices and profiling",
 }
 

@@ -12,10 +12,16 @@ from clxp._arguments import chosen_dtype, pool_of, require_array
 from clxp._array import Array
 from clxp._dtypes import Casting, DTypeLike
 from clxp._extras.operands import Values, together
-from clxp._layout import as_axis
+from clxp._layout import Axes, as_axis
 from clxp._manipulation.joining import concat, require_pieces
 from clxp._manipulation.views import permute_dims, reshape
 from clxp._results import cast
+
+
+def transpose(a: Array, axes: Axes | None = None) -> Array:
+    """Return a view with the axes in this order, by default reversed."""
+    ndim = require_array("transpose", a).ndim
+    return permute_dims(a, tuple(range(ndim))[::-1] if axes is None else axes)
 
 
 def swapaxes(a: Array, axis1: SupportsIndex, axis2: SupportsIndex) -> Array:

@@ -10,16 +10,12 @@ from typing import Any
 import numpy as np
 
 import clxp
-from clxp._array import Array, view_of
-from clxp._layout import Layout, as_axis, as_indices
+from clxp._array import Array, view_of, wrap
+from clxp._layout import Layout, as_axis, as_indices, check_shape
 from clxp._manipulation import stacking
 from clxp._numpy.twins import Twin, array, arrays, deliver, flat, supported, twin
 
-
-@twin("transpose")
-def transpose(a: Array, axes: Any = None) -> Array:
-    """Return a view with the axes in this order, by default reversed."""
-    return clxp.permute_dims(a, tuple(range(array(a).ndim))[::-1] if axes is None else axes)
+transpose = twin("transpose")(stacking.transpose)
 
 
 @twin("reshape")
@@ -215,3 +211,24 @@ def _square(m: Array) -> Array:
 
 twin("tril")(lambda m, k=0: clxp.tril(_square(m), k=k))
 twin("triu")(lambda m, k=0: clxp.triu(_square(m), k=k))
+
+
+@twin("lib.stride_tricks.sliding_window_view")
+def _windows(
+    x: Array, window_shape: Any, axis: Any = None, *, subok: bool = False, writeable: bool = False
+) -> Array:
+    if writeable:
+        raise ValueError("windows of a clxp array overlap, so they cannot be writable")
+    window = as_indices(window_shape, "window_shape")
+    given = range(array(x).ndim) if axis is None else as_indices(axis, "axis")
+    axes = [as_axis(along, x.ndim) for along in given]
+    if len(window) != len(axes):
+        raise ValueError(f"window_shape {window} needs one length for each of {len(axes)} axes")
+    shape, strides = list(x.shape), x._layout.strides
+    for along, length in zip(axes, window, strict=True):
+        if not 0 <= length <= shape[along]:
+            raise ValueError(f"a window of {window} does not fit shape {x.shape}")
+        shape[along] -= length - 1
+    steps = (*strides, *[strides[along] for along in axes])
+    layout = Layout(check_shape((*shape, *window)), steps, x._layout.offset)
+    return wrap(x._storage, layout, writable=False)
