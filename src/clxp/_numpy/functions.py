@@ -19,8 +19,8 @@ _SAME_NAME: Final = frozenset(
         *["matrix_transpose", "nonzero", "unstack", "angle", "put", "put_along_axis", "place"],
         *["unique_all", "unique_counts", "unique_inverse", "unique_values"],
         *["nansum", "nanprod", "nanmin", "nanmax", "nanargmin", "nanargmax", "nanmean", "nanvar"],
-        *["nanstd", "nancumsum", "nancumprod", "nanmedian", "nanquantile", "nanpercentile"],
-        *["isclose", "median", "quantile", "percentile", "bincount", "histogram", "einsum"],
+        *["nanstd", "nancumsum", "nancumprod", "nanmedian", "nanquantile"],
+        *["isclose", "allclose", "median", "quantile", "bincount", "histogram", "einsum"],
         *["linalg.cholesky", "linalg.cross", "linalg.det", "linalg.diagonal", "linalg.inv"],
         *["linalg.lstsq", "linalg.matmul", "linalg.matrix_norm", "linalg.matrix_power"],
         *["linalg.matrix_transpose", "linalg.outer", "linalg.slogdet", "linalg.solve"],
@@ -80,6 +80,6 @@ def call(
             return twin(*args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
         except Refused:
             raise
-        except (TypeError, NotImplementedError, OverflowError) as error:
+        except (TypeError, OverflowError) as error:
             cause = f"{full_name} cannot run on the device ({error})"
     return on_host(undispatched, args, kwargs, cause)

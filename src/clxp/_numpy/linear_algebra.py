@@ -8,7 +8,7 @@ import numpy as np
 
 import clxp
 from clxp._array import Array
-from clxp._layout import as_axes, as_indices
+from clxp._layout import as_axes
 from clxp._numpy.shapes import diagonal
 from clxp._numpy.twins import array, arrays, deliver, flat, floating, supported, twin
 
@@ -38,8 +38,6 @@ def _outer(a: Any, b: Any, out: Any = None) -> Array:
 @twin("tensordot")
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     a, b = arrays(a, b)
-    if isinstance(axes, list | tuple):
-        axes = tuple([as_indices(side, "axes") for side in axes])
     return clxp.tensordot(a, b, axes=axes)
 
 

@@ -17,15 +17,9 @@ from clxp._dtypes import DType
 from clxp._elementwise.arithmetic import sqrt
 from clxp._extras.operands import widened
 from clxp._layout import as_axes
-from clxp._numpy.twins import array, arrays, deliver, flat, floating, supported, twin
+from clxp._numpy.twins import array, arrays, deliver, flat, floating, mask_for, supported, twin
 
 _Reducing: TypeAlias = Callable[..., Array]
-
-
-def _mask(a: Array, where: Any) -> Array:
-    mask = arrays(a, where)[1]
-    supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
-    return clxp.broadcast_to(mask, a.shape)
 
 
 def _scalar(value: Any, dtype: Any, like: Array) -> Array:
@@ -38,7 +32,7 @@ def _selected(a: Array, where: Any, neutral: Any) -> Array:
     """Return `a` with `neutral` in the places that `where` leaves out."""
     if where is True:
         return array(a)
-    return clxp.where(_mask(a, where), a, _scalar(neutral, a.dtype, a))
+    return clxp.where(mask_for(a, where), a, _scalar(neutral, a.dtype, a))
 
 
 def _lenient(a: Array, axis: Any) -> Any:
@@ -174,7 +168,7 @@ def mean(
     total = sum(terms, axis, _dtypes.computed_in(terms.dtype), keepdims=keepdims, where=where)
     count: Any = _terms(a, axis)
     if where is not True:
-        count = clxp.count_nonzero(_mask(a, where), axis=axis, keepdims=keepdims)
+        count = clxp.count_nonzero(mask_for(a, where), axis=axis, keepdims=keepdims)
     return _rounded(total / count, terms.dtype, out)
 
 
@@ -206,7 +200,7 @@ def _variance(terms: Array, axis: Any, ddof: float, keepdims: bool, where: Any) 
     """Return the squared deviations over `n - ddof`, or over 0 if that is negative."""
     if where is not True:
         squares = clxp.abs(terms - mean(terms, axis, keepdims=True, where=where)) ** 2
-        count = clxp.count_nonzero(_mask(terms, where), axis=axis, keepdims=keepdims)
+        count = clxp.count_nonzero(mask_for(terms, where), axis=axis, keepdims=keepdims)
         freedom = clxp.astype(clxp.maximum(count - ddof, 0), squares.dtype)
         return sum(squares, axis, keepdims=keepdims, where=where) / freedom
     if ddof >= _terms(terms, axis):

@@ -18,25 +18,28 @@ from clxp._numpy.twins import Twin, array, arrays, deliver, flat, supported, twi
 transpose = twin("transpose")(stacking.transpose)
 
 
+def _letter(a: Array, order: Any, valid: str) -> str:
+    """Return the order as "C", "F" or "K", if it is one of the `valid` letters."""
+    letter = "C" if order is None else str(order).upper()
+    if letter not in tuple(valid):
+        raise ValueError(f"order must be one of {', '.join(map(repr, valid))}, got {order!r}")
+    return letter if letter != "A" else "F" if array(a).flags.fnc else "C"
+
+
 @twin("reshape")
 def reshape(a: Array, /, shape: Any, order: Any = "C", *, copy: bool | None = None) -> Array:
     """Return the elements under a new shape, read and placed in C or Fortran order."""
-    letter = "C" if order is None else str(order).upper()
-    if letter not in ("C", "F", "A"):
-        raise ValueError(f"order must be 'C', 'F' or 'A', got {order!r}")
-    if letter == "F" or (letter == "A" and array(a).flags.fnc):
+    if _letter(a, order, "CFA") == "F":
         return transpose(clxp.reshape(transpose(a), as_indices(shape, "shape")[::-1], copy=copy))
     return clxp.reshape(a, shape, copy=copy)
 
 
 def _in_order(a: Array, order: Any) -> Array:
     """Return a view whose C order is the given order of `a`."""
-    letter = "C" if order is None else str(order).upper()
+    letter = _letter(a, order, "CFAK")
     if letter == "K":
-        return clxp.permute_dims(a, tuple(array(a)._layout.order()))
-    if letter not in ("C", "F", "A"):
-        raise ValueError(f"order must be 'C', 'F', 'A' or 'K', got {order!r}")
-    return transpose(a) if letter == "F" or (letter == "A" and array(a).flags.fnc) else array(a)
+        return transpose(a, array(a)._layout.order())
+    return transpose(a) if letter == "F" else array(a)
 
 
 @twin("ravel")
@@ -58,7 +61,7 @@ def squeeze(a: Array, axis: Any = None) -> Array:
     return clxp.squeeze(a, ones if axis is None else axis)
 
 
-swapaxes = twin("swapaxes")(stacking.swapaxes)
+twin("swapaxes")(stacking.swapaxes)
 twin("moveaxis")(lambda a, source, destination: clxp.moveaxis(a, source, destination))
 twin("expand_dims")(lambda a, axis: clxp.expand_dims(a, axis))
 twin("flip")(lambda m, axis=None: clxp.flip(m, axis=axis))
@@ -70,23 +73,8 @@ twin("tile")(lambda A, reps: clxp.tile(A, as_indices(reps, "reps")))
 twin("meshgrid")(lambda *xi, indexing="xy": tuple(clxp.meshgrid(*map(flat, xi), indexing=indexing)))
 
 
-@twin("roll")
-def _roll(a: Array, shift: Any, axis: Any = None) -> Array:
-    shifts = as_indices(shift, "shift")
-    if axis is None:
-        return clxp.roll(a, sum(shifts))
-    totals = [0] * array(a).ndim
-    for step, along in np.broadcast(shifts, as_indices(axis, "axis")):
-        totals[as_axis(along, a.ndim)] += int(step)
-    moved = tuple([k for k, total in enumerate(totals) if total])
-    return clxp.roll(a, tuple([totals[k] for k in moved]), axis=moved) if moved else a.copy()
-
-
-@twin("repeat")
-def _repeat(a: Array, repeats: Any, axis: Any = None) -> Array:
-    if isinstance(repeats, list | tuple | np.ndarray):
-        repeats = clxp.asarray(repeats, device=array(a).device)
-    return clxp.repeat(a, repeats, axis=axis)
+twin("roll")(lambda a, shift, axis=None: clxp.roll(a, shift, axis=axis))
+twin("repeat")(lambda a, repeats, axis=None: clxp.repeat(a, repeats, axis=axis))
 
 
 def _at_least(ndim: int, a: Array) -> Array:

@@ -84,6 +84,13 @@ def arrays(*values: Any) -> list[Array]:
     ]
 
 
+def mask_for(x: Array, where: Any) -> Array:
+    """Return a `where=` argument as bools in the shape of `x`."""
+    mask = arrays(x, where)[1]
+    supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+    return clxp.broadcast_to(mask, x.shape)
+
+
 def floating(x: Array) -> Array:
     """Return `x`, with integers and bools cast to the default floating dtype."""
     return x if array(x).dtype.kind in _dtypes.FLOATING else clxp.astype(x, float)

@@ -17,7 +17,7 @@ from clxp._dtypes import DType
 from clxp._extras.operands import widened
 from clxp._numpy import reductions
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import Twin, array, arrays, operands, public, supported
+from clxp._numpy.twins import Twin, array, arrays, mask_for, operands, public, supported
 from clxp._results import assign, check_out, check_out_shape
 
 _RENAMED: Final = {
@@ -129,8 +129,7 @@ def _to_write(ufunc: np.ufunc, result: Array, out: Any, where: Any, casting: Any
         supported(where is True, "where= here")
         check_out_shape(ufunc.__name__, target, result)
     elif where is not True:
-        mask = arrays(target, where)[1]
-        supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+        mask = mask_for(target, where)
         result = clxp.where(mask, clxp.astype(result, target.dtype, copy=False), target)
     return clxp.broadcast_to(result, target.shape)
 
@@ -207,6 +206,6 @@ def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str
         try:
             only = {"out": outs[0]} if len(outs) == 1 else {}
             return _METHODS[method](ufunc, *inputs, **kwargs | only)
-        except (TypeError, NotImplementedError) as error:
+        except TypeError as error:
             cause = f"the ufunc {name} cannot run on the device ({error})"
     return on_host(getattr(ufunc, method), inputs, kwargs, cause)

@@ -16,7 +16,6 @@ from clxp._numpy.twins import (
     deliver,
     flat,
     operands,
-    public,
     supported,
     twin,
 )
@@ -102,14 +101,6 @@ def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     if a1.shape != a2.shape:
         return False
     return bool(clxp.all((a1 == a2) | ((a1 != a1) & (a2 != a2)) if equal_nan else a1 == a2))
-
-
-@twin("allclose")
-def _allclose(*args: Any, **options: Any) -> bool:
-    allclose = public("allclose")
-    if allclose is None:
-        raise TypeError("it has no twin in clxp")
-    return bool(allclose(*args, **options))
 
 
 @twin("take")

@@ -13,7 +13,7 @@ import clxp
 from clxp import _dtypes
 from clxp._array import Array
 from clxp._numpy.shapes import writable_diagonal
-from clxp._numpy.twins import Twin, array, arrays, supported, twin
+from clxp._numpy.twins import Twin, array, mask_for, supported, twin
 
 
 def fill(a: Array, value: Any) -> None:
@@ -35,8 +35,7 @@ def _copyto(dst: Array, src: Any, casting: Any = "same_kind", where: Any = True)
     if where is True:
         dst[...] = src
         return
-    mask, values = arrays(dst, where)[1], clxp.zeros_like(dst)
-    supported(mask.dtype == _dtypes.bool_, "a where= that is not of dtype bool")
+    mask, values = mask_for(dst, where), clxp.zeros_like(dst)
     values[...] = src
     clxp.where(mask, values, dst, out=dst)
 
