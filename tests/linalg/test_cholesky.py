@@ -57,11 +57,22 @@ def test_residuals(device, rng, dtype, count, order):
         check_factors(a, xp.linalg.cholesky(xp.asarray(a, device=device)))
 
 
-@pytest.mark.parametrize("dtype", OTHER_DTYPES)
-def test_several_blocks_on_a_weak_device(rng, dtype, monkeypatch):
+@pytest.mark.parametrize(("dtype", "upper"), [(OTHER_DTYPES[0], True), (OTHER_DTYPES[1], False)])
+def test_several_blocks_on_a_weak_device(rng, dtype, upper, monkeypatch):
     monkeypatch.setattr("clxp._kernels.cholesky._BLOCK", 64)
     a = definite(rng, 2, 133, dtype)
-    check_factors(a, xp.linalg.cholesky(xp.asarray(a, device=weak_device())))
+    x = xp.asarray(a, device=weak_device())
+    check_factors(a, xp.linalg.cholesky(x, upper=upper), upper=upper)
+
+
+@pytest.mark.parametrize("upper", [False, True])
+def test_only_the_result_and_a_flag_are_allocated(device, rng, upper):
+    a = definite(rng, 2, 97, "complex64")
+    x = xp.asarray(a, device=device)
+    with xp.profile() as p:
+        factors = xp.linalg.cholesky(x, upper=upper).finish()
+    assert p.peak_bytes <= x.nbytes + 4 and factors.flags.c_contiguous
+    check_factors(a, factors, upper=upper)
 
 
 @pytest.mark.parametrize("upper", [False, True])

@@ -10,12 +10,12 @@ from clxp._kernels.matmul import Matrices, multiply
 from clxp._kernels.routine import Routine
 from clxp._kernels.tiling import ceil_div
 from clxp._kernels.triangular import A_FIELDS, TILE_FILES, part, placed, tile_macros
-from clxp._layout import dense
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer
 
 _STEP: Final = Routine(
-    (*TILE_FILES, "cholesky.cl"), (*A_FIELDS, "order", "left", "down", "across", "follows")
+    (*TILE_FILES, "cholesky.cl"),
+    (*A_FIELDS, "order", "block", "left", "down", "across", "diagonal_only"),
 )
 
 #: Up to this order the input is only read, whatever the tiles: there are at most two steps.
@@ -27,37 +27,43 @@ _BLOCK: Final = 512
 
 @refitted
 def factor_cholesky(
-    backend: Backend, dtype: DType, work: Matrices, factors: Buffer, failed: Buffer
+    backend: Backend, dtype: DType, work: Matrices, factors: Matrices, failed: Buffer
 ) -> None:
-    """Write the lower factors of `work` to `factors`, in C order, and spoil `work`.
+    """Write the lower factors of `work` to `factors`, a stack in C order or its transpose.
 
-    The int32 in `failed` is set if a matrix is not positive definite.
+    Above `READ_ONLY_ORDER`, `work` is spoilt, and it may be `factors` itself. The int32 in `failed`
+    is set if a matrix is not positive definite.
     """
     count, order, _ = work.layout.shape
     if order <= _SMALL_TILE:
         macros = tile_macros(backend, dtype, _SMALL_TILE)
     else:
         macros = tile_macros(backend, dtype)
+    macros["BY_COLUMNS"] = int(factors.layout.strides[1] < factors.layout.strides[2])
     kernels, tile = _STEP.built_for(backend, dtype, **macros), macros["TILE"]
-    fields = placed(A_FIELDS, work) | {"order": order}
+    fields = placed(A_FIELDS, work) | {"order": order, "block": _BLOCK}
+
+    def step(left: int, across: int, diagonal_only: bool = False) -> None:
+        down = ceil_div(order - left, tile)
+        kernels.launch(
+            "cholesky_step",
+            count * down * across,
+            macros["GROUP_SIZE"],
+            [work.buffer, factors.buffer, failed],
+            **fields,
+            left=left,
+            down=down,
+            across=across,
+            diagonal_only=diagonal_only,
+        )
+
     for begin in range(0, order, _BLOCK):
         end = min(begin + _BLOCK, order)
-        for left in range(begin, end, tile):
-            down = ceil_div(order - left, tile)
-            across = ceil_div(end - left, tile) if left > begin else 1
-            kernels.launch(
-                "cholesky_step",
-                count * down * across,
-                macros["GROUP_SIZE"],
-                [work.buffer, factors, failed],
-                **fields,
-                left=left,
-                down=down,
-                across=across,
-                follows=left > begin,
-            )
+        for left in range(begin, min(end, order - tile), tile):
+            step(left, ceil_div(end - left, tile) if left > begin else 1)
         if end < order:
-            panel = part(Matrices(factors, dense(work.layout.shape)), end, order, begin, end)
-            adjoint = Matrices(factors, panel.layout.permuted((0, 2, 1)), conjugate=True)
+            panel = part(factors, end, order, begin, end)
+            adjoint = Matrices(panel.buffer, panel.layout.permuted((0, 2, 1)), conjugate=True)
             rest = part(work, end, order, end, order)
             multiply(backend, dtype, panel, adjoint, rest, subtract=True, lower_only=True)
+    step(0, 1, diagonal_only=True)

@@ -54,7 +54,7 @@ def tile_macros(backend: Backend, dtype: DType, tile: int = _TILE) -> dict[str, 
             f"than the {backend.limits.local_bytes:,} bytes of {backend.name}"
         )
     side = min(tile // 2, 1 << log2(limits_of(backend).group_size) // 2)
-    return {"TILE": tile, "SIDE": side, "GROUP_SIZE": side * side}
+    return {"TILE": tile, "SIDE": side, "GROUP_SIZE": side * side, "BY_COLUMNS": 0}
 
 
 def solve_lower(backend: Backend, dtype: DType, a: Matrices, b: Matrices, *, unit: bool) -> None:

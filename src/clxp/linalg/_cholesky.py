@@ -20,19 +20,26 @@ from clxp.linalg._factoring import by_lapack, flat_stack, in_c_order, new_flag, 
 _FAILURE: Final = "Matrix is not positive definite"
 
 
-def _lower_factors(x: Array, tiny: bool) -> Array:
-    pool, a = pool_of(x), flat_stack(x)
-    if tiny:
-        a = in_c_order(a)
-    elif x.shape[-1] > READ_ONLY_ORDER:
-        a = copy_of(a, layout=dense(a.shape))
+def _tiny_lower_factors(x: Array) -> Array:
+    pool, a = pool_of(x), in_c_order(flat_stack(x))
     factors, flag = uninitialised(x.dtype, dense(x.shape), pool), new_flag(pool)
-    with buffers_of(a._storage, factors._storage, flag._storage) as (source, target, failed):
-        matrices = Matrices(source, a._layout)
-        if tiny:
-            launch_tiny(pool.backend, x.dtype, "tiny_cholesky", matrices, [target, failed])
-        else:
-            factor_cholesky(pool.backend, x.dtype, matrices, target, failed)
+    with buffers_of(a._storage, factors._storage, flag._storage) as (source, *outputs):
+        launch_tiny(pool.backend, x.dtype, "tiny_cholesky", Matrices(source, a._layout), outputs)
+    raise_if_set(flag, _FAILURE)
+    return factors
+
+
+def _blocked_factors(x: Array, upper: bool) -> Array:
+    pool, layout = pool_of(x), dense(x.shape)
+    if x.shape[-1] > READ_ONLY_ORDER:
+        x = factors = copy_of(x, layout=layout)
+    else:
+        factors = uninitialised(x.dtype, layout, pool)
+    a, lower = (flat_stack(own.mT if upper else own) for own in (x, factors))
+    flag = new_flag(pool)
+    with buffers_of(a._storage, lower._storage, flag._storage) as (source, target, failed):
+        work, results = Matrices(source, a._layout), Matrices(target, lower._layout)
+        factor_cholesky(pool.backend, x.dtype, work, results, failed)
     raise_if_set(flag, _FAILURE)
     return factors
 
@@ -47,7 +54,8 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     pool = pool_of(x)
     if not x.size:
         return uninitialised(x.dtype, dense(x.shape), pool)
-    tiny = is_tiny(x.dtype, prod(x.shape[:-2]), x.shape[-1])
-    if shares_host(pool) and not tiny:
+    if is_tiny(x.dtype, prod(x.shape[:-2]), x.shape[-1]):
+        return in_c_order(_tiny_lower_factors(x.mT).mT) if upper else _tiny_lower_factors(x)
+    if shares_host(pool):
         return by_lapack("cholesky_up" if upper else "cholesky_lo", [x], x.shape, pool, _FAILURE)
-    return in_c_order(_lower_factors(x.mT, tiny).mT) if upper else _lower_factors(x, tiny)
+    return _blocked_factors(x, upper)

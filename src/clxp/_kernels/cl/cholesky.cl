@@ -1,19 +1,26 @@
-/* One step of the Cholesky factorisation of `work` into `factors`, which is in C order. The column
- * of tiles before `left` is factored, if `follows`. Each group takes it out of one tile of `work`,
- * and those at `left` go on to factor theirs. They need the factor of the tile on the diagonal, and
- * each computes it, since groups cannot wait for one another. */
+/* The matrices of `factors` are dense: in C order, or transposed if BY_COLUMNS. */
+#define DOWN (BY_COLUMNS ? 1 : n)
+#define ACROSS (BY_COLUMNS ? n : 1)
+#define FACTOR_TILE(row, column) factors + (row) * DOWN + (column) * ACROSS, DOWN, ACROSS
+
+/* One step of the Cholesky factorisation of `work` into `factors`, which may be the same matrices.
+ * The column of tiles before `left` is factored. Unless a `block` begins at `left`, each group takes
+ * that column out of one tile of `work`. Those at `left` go on to factor theirs. They need the factor
+ * of the tile on the diagonal, and each computes it, since groups cannot wait for one another. So
+ * that tile must stay as it is: the last step, with `diagonal_only`, factors the whole diagonal. */
 BLOCKED_KERNEL void cholesky_step(
     __global T *work, __global T *factors, __global int *failed, const Args args)
 {
     __local TileRow own[TILE], top[TILE];
     const uint group = get_group_id(0), down = args.down, across = args.across;
     const long matrix = group / down / across, n = args.order;
-    const long row = args.left + group % down * TILE;
-    const long column = args.left + group / down % across * TILE;
-    if (row < column)
+    const long row = args.left + group % down * TILE, left = args.diagonal_only ? row : args.left;
+    const long column = left + group / down % across * TILE;
+    if (row < column || (row == left && !args.diagonal_only))
         return;
+    const bool follows = (uint)left % (uint)args.block;
     const int rows = min(n - row, (long)TILE), columns = min(n - column, (long)TILE);
-    const bool in_panel = column == args.left, below = in_panel && row > column;
+    const bool in_panel = column == left, below = in_panel && row > column;
     work += args.a_offset + matrix * args.a_matrix + column * args.a_column;
     factors += matrix * n * n;
 
@@ -21,14 +28,14 @@ BLOCKED_KERNEL void cholesky_step(
     read_share(x, work + row * args.a_row, args.a_row, args.a_column, rows, columns);
     const int wanted = below ? TILE : 0;
     read_share(diagonal, work + column * args.a_row, args.a_row, args.a_column, wanted, wanted);
-    if (args.follows) {
-        read_share(p, factors + row * n + args.left - TILE, n, 1, rows, TILE);
-        read_share(q, factors + column * n + args.left - TILE, n, 1, columns, TILE);
+    if (follows) {
+        read_share(p, FACTOR_TILE(row, left - TILE), rows, TILE);
+        read_share(q, FACTOR_TILE(column, left - TILE), columns, TILE);
         publish(p, own);
         publish(q, top);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (args.follows) {
+    if (follows) {
         subtract_product(x, own, top, true);
         if (below)
             subtract_product(diagonal, top, top, true);
@@ -59,11 +66,11 @@ BLOCKED_KERNEL void cholesky_step(
     if (indefinite && get_local_id(0) == 0)
         *failed = 1;
     if (in_panel)
-        write_share(x, factors + row * n + column, n, 1, rows, columns);
+        write_share(x, FACTOR_TILE(row, column), rows, columns);
     else
         write_share(x, work + row * args.a_row, args.a_row, args.a_column, rows, columns);
     if (below) {
         EACH_OWN x[i][j] = ZERO;
-        write_share(x, factors + column * n + row, n, 1, TILE, rows);
+        write_share(x, FACTOR_TILE(column, row), TILE, rows);
     }
 }

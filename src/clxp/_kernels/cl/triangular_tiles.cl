@@ -1,8 +1,11 @@
 /* Square tiles of TILE x TILE, spread over the registers of SIDE x SIDE work-items. */
 
 #define SHARE (TILE / SIDE)
-#define ROW(i) ((int)get_local_id(0) / SIDE + SIDE * (i))
-#define COLUMN(j) ((int)get_local_id(0) % SIDE + SIDE * (j))
+/* Neighbouring work-items lie along a row, or along a column if BY_COLUMNS. */
+#define NEAR ((int)get_local_id(0) % SIDE)
+#define FAR ((int)get_local_id(0) / SIDE)
+#define ROW(i) ((BY_COLUMNS ? NEAR : FAR) + SIDE * (i))
+#define COLUMN(j) ((BY_COLUMNS ? FAR : NEAR) + SIDE * (j))
 #define EACH(i) GPU_UNROLLED for (int i = 0; i < SHARE; ++i)
 #define EACH_OWN EACH(i) EACH(j)
 
