@@ -111,3 +111,22 @@ def test_bad_arguments():
         xp.linalg.qr(xp.eye(2), mode="r")
     with pytest.raises(np.linalg.LinAlgError, match=r"2 dimensions, got shape \(3,\)"):
         xp.linalg.qr(xp.ones(3))
+
+
+@pytest.mark.parametrize(
+    ("style", "columns", "copies"), [("cpu", 9, 1.2), ("gpu", 9, 1.2), ("gpu", 96, 2.8)]
+)
+def test_reflectors_take_no_buffer_of_their_own(rng, style, columns, copies):
+    x = xp.asarray(normal(rng, (4000, columns), FLOAT), device=device_in(style))
+    with xp.profile() as p:
+        for factor in xp.linalg.qr(x):
+            factor.finish()
+    assert p.peak_bytes < copies * x.nbytes
+
+
+@pytest.mark.parametrize("columns", [9, 40])
+def test_factors_of_a_matrix_in_shared_memory_are_there_too(rng, columns):
+    a = normal(rng, (300, columns), FLOAT)
+    q, r = xp.linalg.qr(xp.asarray(a, device=device_in("gpu"), usm_type="shared"))
+    assert q.usm_type == r.usm_type == "shared"
+    assert_allclose(xp.asnumpy(q) @ xp.asnumpy(r), a, atol=100 * np.finfo(FLOAT).eps)

@@ -104,10 +104,18 @@ def is_one_tile(backend: Backend, dtype: DType, rows: int, columns: int) -> bool
 
 
 class Tree:
-    """The Q of a stack, as reflectors. Making it writes R to `triangles`, in C order."""
+    """The Q of a stack, as reflectors. Making it writes R to `triangles`, in C order.
+
+    `reflectors` has room for the stack. Without it, there is only R.
+    """
 
     def __init__(
-        self, backend: Backend, dtype: DType, a: Matrices, triangles: Buffer, *, keep_q: bool = True
+        self,
+        backend: Backend,
+        dtype: DType,
+        a: Matrices,
+        triangles: Buffer,
+        reflectors: Buffer | None,
     ) -> None:
         count, rows, columns = a.layout.shape
         self._backend, self._dtype, self._count, self._columns = backend, dtype, count, columns
@@ -118,7 +126,6 @@ class Tree:
         jobs_per_group = group_size if routine is _BY_ITEM else 1
         while True:
             tiles = ceil_div(rows, height)
-            reflectors = self._allocate(rows) if keep_q else None
             level = _Level(kernels, group_size, jobs_per_group, reflectors, rows, tiles)
             self._levels.append(level)
             rows = tiles * columns
@@ -128,11 +135,15 @@ class Tree:
             if tiles == 1:
                 return
             a = Matrices(target, dense((count, rows, columns)))
+            reflectors = None if reflectors is None else self._allocate(rows)
 
     def expand(self, cores: Buffer | None, out: Buffer, width: int) -> None:
-        """Write `width` columns of Q @ [[C, 0], [0, I]] in C order. Without `cores`, C is I."""
+        """Write `width` columns of Q @ [[C, 0], [0, I]] in C order. Without `cores`, C is I.
+
+        This spends the tree. With as many columns as R has, `out` may be its `reflectors`.
+        """
         for level in reversed(self._levels):
-            target = out if level is self._levels[0] else self._allocate(level.rows)
+            target = out if level is self._levels[0] else level.reflectors
             buffers = [level.reflectors, cores, target]
             self._launch("qr_expand", level, buffers, ceil_div(width, self._columns), width=width)
             cores = target

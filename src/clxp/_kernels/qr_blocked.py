@@ -12,9 +12,11 @@ from clxp._kernels.routine import Routine
 from clxp._kernels.tiling import ceil_div, gpu_group_size, power_of_two_above
 from clxp._layout import Layout, dense
 from clxp._runtime.backend import Backend
+from clxp._runtime.memory import Buffer
 
 _PANEL: Final = Routine(
-    ("scalar.cl", "orthogonal.cl", "qr_panel.cl"), (*STRIDED, "rows", "columns", "chunks")
+    ("scalar.cl", "orthogonal.cl", "qr_panel.cl"),
+    (*STRIDED, "rows", "columns", "chunks", "left", "order"),
 )
 # Sums run over an eighth of the rows, within these bounds, or over the root of a vast number.
 _PARTS, _LEAST_SPAN, _LONG_SPAN = 8, 16, 256
@@ -42,37 +44,37 @@ def _runs(a: Matrices, top: int, runs: int, span: int) -> Matrices:
 class Panels:
     """The Q of a stack, as block reflectors I - Y T Y^H.
 
-    Making it overwrites `work`, a stack in C order, whose upper triangles then hold R.
+    Making it writes R to `triangles`, in C order, and keeps the Y in `work`, a stack in C order.
     """
 
-    def __init__(self, backend: Backend, dtype: DType, work: Matrices) -> None:
+    def __init__(self, backend: Backend, dtype: DType, work: Matrices, triangles: Buffer) -> None:
         count, rows, columns = work.layout.shape
         self._backend, self._dtype, self._count = backend, dtype, count
         self._blocks: list[tuple[int, Matrices, Matrices]] = []
         step, group_size = widest(backend, dtype), gpu_group_size(backend)
         kernels = _PANEL.built_for(backend, dtype, GROUP_SIZE=group_size, WIDEST=step)
         self._kernels, self._group_size = kernels, group_size
-        normals = self._new(rows, columns)
         basis, triangle = self._new(rows, step).buffer, self._new(step, step).buffer
         for left in range(0, columns, step):
             right = min(left + step, columns)
             width, chunks = right - left, ceil_div(rows - left, group_size)
             panel, coupling = _part(work, left, left, right), self._new(width, width)
-            Tree(backend, dtype, panel, triangle).expand(None, basis, width)
+            Tree(backend, dtype, panel, triangle, basis).expand(None, basis, width)
             kernels.launch(
                 "qr_panel",
                 count * chunks,
                 group_size,
-                [basis, triangle, normals.buffer, coupling.buffer, work.buffer],
+                [basis, triangle, work.buffer, coupling.buffer, triangles],
                 **strided_fields(panel.layout),
                 rows=rows - left,
                 columns=width,
                 chunks=chunks,
+                left=left,
+                order=columns,
             )
-            y = _part(normals, left, left, right)
-            self._blocks.append((left, y, coupling))
+            self._blocks.append((left, panel, coupling))
             if right < columns:
-                self._reflect(y, _adjoint(coupling), _part(work, left, right, columns))
+                self._reflect(panel, _adjoint(coupling), _part(work, left, right, columns))
 
     def apply(self, target: Matrices, *, is_identity: bool) -> None:
         """Multiply `target` by Q from the left, in place."""

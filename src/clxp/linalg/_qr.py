@@ -8,7 +8,6 @@ import numpy as np
 
 from clxp._arguments import pool_of
 from clxp._array import Array
-from clxp._creation import triu
 from clxp._elementwise.floating import conj
 from clxp._fusion.storage import buffers_of
 from clxp._host_calls import shares_host
@@ -57,22 +56,30 @@ class Householder:
         pool = pool_of(x)
         self._shape = count, rows, width
         self._q: Tree | Panels
+        self.r = uninitialised(x.dtype, dense((count, columns, columns)), pool)
+        near = pool.backend.pools["device"]
         if _suits_tree(x, width):
-            self.r = uninitialised(x.dtype, dense((count, columns, columns)), pool)
-            with buffers_of(x._storage, self.r._storage) as (source, triangles):
+            if width:
+                self._reflectors = uninitialised(x.dtype, dense(x.shape), near)
+            kept = [self._reflectors._storage] if width else []
+            with buffers_of(x._storage, self.r._storage, *kept) as (source, triangles, *given):
                 a = Matrices(source, x._layout)
-                self._q = Tree(pool.backend, x.dtype, a, triangles, keep_q=width > 0)
+                self._q = Tree(pool.backend, x.dtype, a, triangles, given[0] if given else None)
         else:
-            work = copy_of(x, layout=dense(x.shape))
-            with buffers_of(work._storage) as (buffer,):
-                self._q = Panels(pool.backend, x.dtype, Matrices(buffer, work._layout))
-            self.r = triu(work[:, :columns])
+            work = copy_of(x, layout=dense(x.shape), pool=near)
+            with buffers_of(work._storage, self.r._storage) as (buffer, triangles):
+                self._q = Panels(pool.backend, x.dtype, Matrices(buffer, work._layout), triangles)
 
     def q(self, core: Array | None = None) -> Array:
-        """Return Q, with its first columns multiplied by `core`, a new stack in C order."""
+        """Return Q, with its first columns multiplied by `core`, a new stack in C order.
+
+        It can be called only once, since Q takes the place of the reflectors where it fits.
+        """
         dtype, pool = self.r.dtype, pool_of(self.r)
         if isinstance(self._q, Tree):
-            q = uninitialised(dtype, dense(self._shape), pool)
+            q = self._reflectors
+            if q.shape != self._shape or pool_of(q) is not pool:
+                q = uninitialised(dtype, dense(self._shape), pool)
             cores = [] if core is None else [core._storage]
             with buffers_of(q._storage, *cores) as (out, *given):
                 self._q.expand(given[0] if given else None, out, self._shape[2])

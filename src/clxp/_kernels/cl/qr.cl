@@ -2,11 +2,12 @@
  * with fewer rows than columns.
  *
  * qr_factor writes each tile's R to `triangles`, one below the other. Its reflectors I - tau v v^H
- * go to `reflectors`, column after column, with tau in the place of v's leading 1.
+ * go to `reflectors`, column after column, with tau in the place of v's leading 1. They take the
+ * places that the tile's rows have in a stack in C order.
  *
  * qr_expand multiplies each tile's Q by [[C, 0], [0, I]], and writes `width` columns of that. The C
  * lie in `cores` as the R do in `triangles`; without them C is I. The work is split into `chunks` of
- * `columns` columns. */
+ * `columns` columns. If `width` is `columns`, the output may overwrite the reflectors. */
 
 typedef struct { long matrix, first; int height; } Tile;
 
@@ -23,7 +24,8 @@ INLINE Tile tile_numbered(long number, const Args args)
     return tile;
 }
 
-#define REFLECTOR(tile, j) (((tile).matrix * args.columns + (j)) * args.rows + (tile).first)
+#define REFLECTOR(tile, j) \
+    (((tile).matrix * args.rows + (tile).first) * args.columns + (j) * (tile).height)
 
 /* The reflector that takes (alpha, x) to (beta, 0) has v = (1, scale * x). Signs are LAPACK's. */
 typedef struct { T tau, scale; REAL beta; } Reflector;

@@ -109,6 +109,7 @@ GROUP_KERNEL void qr_expand(
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    barrier(CLK_GLOBAL_MEM_FENCE);
     __global T *out = output + (tile.matrix * args.rows + tile.first + top) * args.width + target;
     EACH_ROW if (busy && top + k < tile.height) out[k * args.width] = a[k];
 }

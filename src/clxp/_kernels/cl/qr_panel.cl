@@ -2,15 +2,16 @@
  * products can apply (Ballard and others, "Reconstructing Householder vectors from tall-skinny QR").
  *
  * With signs S that keep every pivot at 1 or more, Q - [S; 0] = Y U, and T = -U S Y1^-H, where Y1 is
- * the top of Y. The panel's R becomes S R. Y and S R go to the same strided place in `normals` and
- * in `work`. Each of a matrix's `chunks` groups factors the top for itself, then solves its rows. */
+ * the top of Y. Y takes the panel's place in `work`, which begins in row and column `left`. The same
+ * columns of `results`, the whole R of `order` columns, get what lies above the panel, then S R, then
+ * zeros. Each of a matrix's `chunks` groups factors the top for itself, then solves its rows. */
 
 #define LU(i, j) lu[(i) * (WIDEST + 1) + (j)]
 #define EACH_COLUMN(j) IN_REGISTERS for (int j = 0; j < WIDEST; ++j) if (j < n)
 
 GROUP_KERNEL void qr_panel(
-    __global const T *bases, __global const T *triangles, __global T *normals, __global T *couplings,
-    __global T *work, const Args args)
+    __global const T *bases, __global const T *triangles, __global T *work, __global T *couplings,
+    __global T *results, const Args args)
 {
     __local T lu[WIDEST * (WIDEST + 1)], inverses[WIDEST];
     __local REAL signs[WIDEST];
@@ -36,12 +37,21 @@ GROUP_KERNEL void qr_panel(
     }
 
     const long row = chunk * GROUP_SIZE + id;
+    results += matrix * args.order * args.order + args.left;
+    for (long e = row; e < args.order * WIDEST; e += args.chunks * GROUP_SIZE) {
+        const long i = e / WIDEST - args.left;
+        const int j = e % WIDEST;
+        if (j < n) {
+            results[e / WIDEST * args.order + j] = i < 0 ? work[STRIDED(matrix, i, j)]
+                : i <= j ? triangles[(matrix * n + i) * n + j] * signs[i] : ZERO;
+        }
+    }
+
     T y[WIDEST];
     if (row < n) {
         for (int j = 0; j < n; ++j) {
-            const long at = STRIDED(matrix, row, j);
-            normals[at] = j < id ? multiply(LU(id, j), inverses[j]) : j == id ? ONE : ZERO;
-            work[at] = triangles[(matrix * n + id) * n + j] * signs[id];
+            work[STRIDED(matrix, row, j)] =
+                j < id ? multiply(LU(id, j), inverses[j]) : j == id ? ONE : ZERO;
         }
         EACH_COLUMN(j) {
             T t = j < id ? ZERO : from_real(j == id) - LU(id, j) * signs[j];
@@ -55,7 +65,7 @@ GROUP_KERNEL void qr_panel(
             T rest = q[row * n + j];
             IN_REGISTERS for (int i = 0; i < j; ++i)
                 rest = multiply_add(-y[i], LU(i, j), rest);
-            normals[STRIDED(matrix, row, j)] = y[j] = multiply(rest, inverses[j]);
+            work[STRIDED(matrix, row, j)] = y[j] = multiply(rest, inverses[j]);
         }
     }
 }
