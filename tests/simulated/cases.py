@@ -220,14 +220,15 @@ def test_lu(rng, monkeypatch, count, order, dtype):
 
 
 @pytest.mark.parametrize(
-    ("count", "order", "dtype"), [(259, 2, FLOAT), (2, 5, COMPLEX), (1, 35, "float32")]
+    ("count", "order", "dtype", "upper"),
+    [(259, 2, FLOAT, 0), (2, 5, COMPLEX, 0), (1, 35, "float32", 0), (1, 50, "float32", 1)],
 )
-def test_cholesky(rng, monkeypatch, count, order, dtype):
+def test_cholesky(rng, monkeypatch, count, order, dtype, upper):
     monkeypatch.setattr(cholesky, "tile_macros", lambda *given: tile_macros(*given[:2], 16))
     lower(monkeypatch, cholesky__BLOCK=32)
     root = well_conditioned(rng, count, order, dtype)
     a = root @ adjoint(root)
-    near(xp.linalg.cholesky(xp.asarray(a)), np.linalg.cholesky(a))
+    near(xp.linalg.cholesky(xp.asarray(a), upper=upper), np.linalg.cholesky(a, upper=upper))
 
 
 @pytest.mark.parametrize(
@@ -286,6 +287,12 @@ def test_fft(rng, monkeypatch, specialised, name, shape, n, dtype):
         monkeypatch.setattr("clxp._kernels.fft.tiles.longest_line", lambda *_, **__: 16)
     a = signal(rng, name, shape, dtype)
     check_transform(name, a, xp.asarray(a), n=n, axis=1)
+
+
+def test_fft_in_place_in_one_stage(rng, monkeypatch):
+    lower(monkeypatch, fft__launch__SPECIALISED_POINTS=0, fft__tiles__USUAL_GROUP_SIZE=32)
+    a = signal(rng, "fftn", (5, 7), "float32")
+    check_transform("fftn", a, xp.asarray(a))
 
 
 @pytest.mark.parametrize("algorithm", streams.CIPHERS)

@@ -53,10 +53,13 @@ def _arranged(
     )
 
 
-def transform_axis(x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm) -> Array:
+def transform_axis(
+    x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm, *, spare: bool = False
+) -> Array:
     """Return the transform of `n` points along `axis`, with its axes in memory as those of `x`.
 
-    `x` is real for the kind "from_real", complex for "to_real", and either for "complex".
+    `x` is real for the kind "from_real", complex for "to_real", and either for "complex". If
+    it is `spare`, nothing else has its storage, and the result may take its place.
     """
     pool = pool_of(x)
     dtype, layout, lines = _arranged(x.dtype, x._layout, kind, inverse, n, axis, norm)
@@ -69,8 +72,9 @@ def transform_axis(x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm:
             transform_on_host(a, b, kind, inverse, n, axis, norm, backend.limits.compute_units)
         return out
     if lines is None:
-        return transform_axis(copy_of(x), kind, inverse, n, axis, norm)
-    out = uninitialised(dtype, layout, pool)
+        return transform_axis(copy_of(x), kind, inverse, n, axis, norm, spare=True)
+    fits = spare and dtype == x.dtype and layout == x._layout
+    out = x if fits else uninitialised(dtype, layout, pool)
     with buffers_of(x._storage, out._storage) as (source, target):
-        transform_lines(backend, source, target, lines)
+        transform_lines(pool, source, target, lines)
     return out

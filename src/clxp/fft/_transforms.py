@@ -82,8 +82,8 @@ def _many_axes(
     shape = check_shape(tuple([lengths.get(axis, n) for axis, n in enumerate(x.shape)]))
     check_fits(dense(shape), _dtypes.real_of(x.dtype), pool_of(x))
     # The real side is the last axis: transformed first on the way there, and last on the way back.
-    for own, n, axis in steps if kind == "to_real" else reversed(steps):
-        x = transform_axis(x, own, function.startswith("i"), n, axis, norm)
+    for done, (own, n, axis) in enumerate(steps if kind == "to_real" else reversed(steps)):
+        x = transform_axis(x, own, function.startswith("i"), n, axis, norm, spare=done > 0)
     return x
 
 

@@ -12,8 +12,17 @@
 #define UINDEX JOIN(u, INDEX)
 #define UNROLLED _Pragma("unroll")
 
+/* With IN_PLACE the source may be the target, and each line is written where it was read. */
+#if IN_PLACE
+#define APART
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#else
+#define APART restrict
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+
 #define BUFFERS                                                                         \
-    __global const T *restrict source, __global T *restrict target,                     \
+    __global const T *APART source, __global T *APART target,                           \
     __global const T *restrict roots, __global const T *restrict pass_roots,            \
     __global const T *restrict real_roots, __global const T *restrict before,           \
     __global const T *restrict after

@@ -37,7 +37,7 @@ GPU_KERNEL void fft_generic(BUFFERS, KERNEL_ARGS)
         if (THE(span) > 1)
             x = multiply(x, pass_twiddle(PASS, line, point));
         now[row * length + point] = x)
-    barrier(CLK_LOCAL_MEM_FENCE);
+    SYNC;
 
     for (uint done = 1; done < length;) {
         const uint radix = next_radix(length / done), apart = length / radix, rest = apart / done;

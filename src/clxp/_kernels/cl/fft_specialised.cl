@@ -5,7 +5,6 @@
  * `roots` has each stage's twiddles in the order in which neighbouring work-items want them. */
 
 #define LENGTH FIXED_length
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 
 /* A gap after every GAP points spreads the first stage's results over the banks. */
 #if GAP
@@ -107,6 +106,9 @@ GPU_KERNEL void fft_specialised(BUFFERS, KERNEL_ARGS)
 
     EACH_BUTTERFLY(FIRST_RADIX, JOIN(butterfly_, FIRST_RADIX)(v))
     LATER_STAGES
+#if IN_PLACE && FIRST_RADIX == LENGTH
+    SYNC;
+#endif
 
 #if STAGES_OUTPUT
     SYNC;

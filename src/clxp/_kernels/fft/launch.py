@@ -12,7 +12,7 @@ from clxp._kernels.fitting import limits_of, refitted
 from clxp._kernels.routine import Prepared
 from clxp._layout import Layout
 from clxp._runtime.backend import Backend
-from clxp._runtime.memory import Buffer
+from clxp._runtime.memory import Buffer, Pool
 
 #: From this many points in all, the time saved soon pays for a kernel compiled for one length.
 _SPECIALISED_POINTS: Final = 1 << 19
@@ -39,18 +39,19 @@ def _prepare(backend: Backend, problem: Problem) -> list[tuple[Prepared, Launch]
     return steps
 
 
-def transform_lines(backend: Backend, source: Buffer, target: Buffer, lines: Lines) -> None:
-    """Transform into a dense `target`, with the lock held.
+def transform_lines(pool: Pool, source: Buffer, target: Buffer, lines: Lines) -> None:
+    """Transform into a dense `target` from `pool`, with the lock held.
 
-    The source is cut or padded with zeros to suit the number of points.
+    The source is cut or padded with zeros to suit the number of points. It may be `target` itself,
+    if it has the result's dtype and layout.
     """
+    backend, scratch = pool.backend, pool.backend.pools["device"]
     dtype, layout, kind, inverse, n, scale = lines
     shape, strides, offset = layout
     specialised = shape[0] * n * shape[2] >= _SPECIALISED_POINTS
     far = layout.span()[1] >= INT_REACH
-    problem = Problem(
-        kind, inverse, n, scale, dtype, shape, strides, offset % 2 == 0, far, specialised
-    )
+    traits = offset % 2 == 0, far, specialised, source is target
+    problem = Problem(kind, inverse, n, scale, dtype, shape, strides, *traits)
     steps = backend.plans.get(problem)
     if steps is None:
         steps = _prepare(backend, problem)
@@ -60,7 +61,8 @@ def transform_lines(backend: Backend, source: Buffer, target: Buffer, lines: Lin
     dtype, cache = _dtypes.complex_of(dtype), TableCache.of(backend)
     for start, launch in steps:
         tables = [table and cache.buffer(table, dtype) for table in launch.tables]
-        last = launch is steps[-1][1]
-        written = target if last else backend.pools["device"].allocate(launch.scratch_bytes)
+        # A target in the host's memory is too slow to hold the results of earlier passes.
+        direct = launch is steps[-1][1] or (launch.into_target and pool is scratch)
+        written = target if direct else scratch.allocate(launch.scratch_bytes)
         start([source, written, *tables], [offset])
         source, offset = written, 0

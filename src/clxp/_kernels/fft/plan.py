@@ -52,6 +52,7 @@ class Problem(NamedTuple):
     """Transforms of `n` points along the middle axis of a source of `shape` and `strides`.
 
     The target is dense. `far` says that a position in the source may need more than 30 bits.
+    With `overwrites`, the source is the target.
     """
 
     kind: Kind
@@ -64,10 +65,14 @@ class Problem(NamedTuple):
     even_offset: bool
     far: bool
     specialised: bool
+    overwrites: bool = False
 
 
 class Launch(NamedTuple):
-    """One kernel. Each but the last writes `scratch_bytes`, which the next one reads."""
+    """One kernel. Each but the last writes `scratch_bytes`, which the next one reads.
+
+    With `into_target` they may go to the target's buffer, which has room and holds nothing needed.
+    """
 
     routine: Routine
     macros: dict[str, int | str]
@@ -77,6 +82,7 @@ class Launch(NamedTuple):
     tables: tuple[Table | None, ...]
     fields: dict[str, int]
     scratch_bytes: int
+    into_target: bool = False
 
 
 class _Input(NamedTuple):
@@ -159,7 +165,26 @@ class _Planner:
             self.unfold(read, target)
         else:
             self.any_length(source, target)
+        self.share_target(target)
         return self.launches
+
+    def share_target(self, target: _Output) -> None:
+        """Send results to and fro between the target and one scratch buffer, as far as they fit."""
+        launches, overwrites = self.launches, self.problem.overwrites
+        last = launches[-1]
+        room = last.scratch_bytes
+        if target.form in (Form.REAL_POINTS, Form.REAL_PAIRS):
+            room //= 2
+        # The last pass writes each point where it read one. Run in place, it leaves two passes no
+        # need for scratch, and keeps the first of an odd number from writing over its own source.
+        in_place = (len(launches) % 2 == 1) if overwrites else (len(launches) == 2)
+        free = in_place and target.form == Form.COMPLEX_POINTS and self.length == self.signal
+        if free:
+            launches[-1] = last._replace(macros=last.macros | {"IN_PLACE": 1})
+        for number in reversed(range(len(launches) - 1)):
+            into_target = free and launches[number].scratch_bytes <= room
+            launches[number] = launches[number]._replace(into_target=into_target)
+            free = not into_target
 
     def any_length(self, source: _Input, target: _Output) -> None:
         if self.length == self.signal:
@@ -251,7 +276,8 @@ class _Planner:
     ) -> None:
         macros = tile.macros | {form.name: form.value for form in Form}
         macros |= {"GROUP_SIZE": tile.group_size, "INDEX": self.index}
-        macros["SPECIALISED"] = int(bool(tile.radices))
+        # The one generic program serves every pass.
+        macros |= {"SPECIALISED": int(bool(tile.radices)), "IN_PLACE": int(not tile.radices)}
         if tile.radices:
             macros |= {f"FIXED_{field}": fields[field] for field in _FIXED}
         real_roots = (tables.levelled_roots, (self.problem.n,)) if _folds(source, target) else None
