@@ -1,8 +1,22 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 import clxp as xp
-from tests.support import DTYPES, FLOAT, FLOATS, INF, LAYOUTS, NAN, check, laid_out, sample
+from tests.conftest import new_device
+from tests.support import (
+    DTYPES,
+    FLOAT,
+    FLOATS,
+    HAS_FLOAT64,
+    INF,
+    LAYOUTS,
+    NAN,
+    check,
+    laid_out,
+    sample,
+)
 
 
 @pytest.fixture(params=["auto", "gpu"])
@@ -105,6 +119,24 @@ def test_error_is_within_ten_times_that_of_blas(rng, device, dtype, rows, depth)
     exact = a[:4].astype(np.longdouble) @ b.astype(np.longdouble)
     got = xp.asnumpy(xp.asarray(a, device=device) @ xp.asarray(b, device=device))
     assert np.abs(got[:4] - exact).max() <= 10 * np.abs((a @ b)[:4] - exact).max()
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_exact_or_wide_sums_take_no_more_scratch_for_more_depth(dtype):
+    device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
+    backend = device._backend
+    backend.limits = dataclasses.replace(backend.limits, compute_units=2)
+    backend.has_float64_mma |= backend.is_cpu and HAS_FLOAT64
+    if dtype == "float32" and not backend.has_float64_mma:
+        pytest.skip("only tensor cores add float32 in float64")
+    row, peaks = np.arange(20, dtype=dtype), []
+    for depth in (1 << 14, 1 << 15):
+        x = xp.broadcast_to(xp.asarray(row, device=device), (depth, 20))
+        with xp.profile() as p:
+            gram = (x.T @ x).finish()
+        peaks.append(p.peak_bytes)
+        check(gram, np.outer(row, row) * depth)
+    assert peaks[0] == peaks[1]
 
 
 def test_a_permutation_is_exact_and_special_values_stay_in_their_rows(rng, device):

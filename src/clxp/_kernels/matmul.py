@@ -52,6 +52,7 @@ _LONG_PART: Final = 2048
 # A part's depth is a 32-bit integer in the kernel.
 _MOST_PART: Final = 1 << 30
 _GROUPS_PER_UNIT: Final = 4
+_EVEN_LOAD: Final = 0.97
 
 
 class Matrices(NamedTuple):
@@ -97,6 +98,10 @@ def _in_tiles(
     parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units else 1
     # The error of a sum grows with its length, so long ones go in parts if that moves few bytes.
     longest = max(_LONG_PART, 8 * rows * columns // (rows + columns))
+    # Sums that are exact, or wider than the result, need no more parts than fill the device evenly.
+    roomy = dtype.kind == "u" or (routine is _TENSOR_TILES and dtype.itemsize < 8)
+    if roomy and parts > 1 and tiles * parts >= _EVEN_LOAD * _GROUPS_PER_UNIT * units:
+        longest = depth
     size = products * rows * columns
     most_parts = max(backend.limits.buffer_bytes // (size * dtype.itemsize), 1)
     span = min(max(ceil_div(depth, parts), _LEAST_PART), longest)
