@@ -16,10 +16,11 @@ from clxp._asarray import asarray
 from clxp._dtypes import SIGNED, bool_, int64, uint64
 from clxp._elementwise.logic import logical_or
 from clxp._elementwise.selection import clip
+from clxp._indexing import verdicts
 from clxp._indexing.windows import compress
 from clxp._kernels.operations import ElementwiseOp, Result
 from clxp._layout import Shape, dense
-from clxp._results import fixed_copy, positions, result, source_of
+from clxp._results import positions, result, source_of
 from clxp._runtime.memory import Pool
 
 Mode: TypeAlias = Literal["raise", "wrap", "clip"]
@@ -68,27 +69,30 @@ def checked(
 ) -> list[Array]:
     """Return private copies of indices along axes of `shape`, if all are within bounds.
 
-    Indices on the device cost one read-back between them.
+    Indices on the device cost one read-back between them, unless they have passed before.
     """
     copies, doubtful, flags = [], [], []
     usm_type: Any = pool.usm_type
     for values, axis in indices:
         length = shape[axis]
         if isinstance(values, Array):
-            copy = fixed_copy(values)
-            # A uint64 beyond the range of int64 turns negative.
-            lowest = -length if values.dtype.kind == "i" else 0
-            flags.append(_statistical.any(_apply(_OUTSIDE, copy, lowest, length)))
-            doubtful.append((copy, axis))
+            copy, version = verdicts.versioned_copy(values)
+            if not verdicts.has_passed(version, length):
+                # A uint64 beyond the range of int64 turns negative.
+                lowest = -length if values.dtype.kind == "i" else 0
+                flags.append(_statistical.any(_apply(_OUTSIDE, copy, lowest, length)))
+                doubtful.append((copy, axis, version))
         else:
             if values.size:
                 _require_within(int(values.min()), int(values.max()), axis, length)
             copy = asarray(values, dtype=int64, device=pool.backend.device, usm_type=usm_type)
         copies.append(copy)
     if flags and bool(reduce(logical_or, flags)):
-        for copy, axis in doubtful:
+        for copy, axis, _ in doubtful:
             low, high = int(_statistical.min(copy)), int(_statistical.max(copy))
             _require_within(low, high, axis, shape[axis])
+    for _, axis, version in doubtful:
+        verdicts.note_passed(version, shape[axis])
     return copies
 
 

@@ -14,6 +14,7 @@ from clxp._indexing.key import index_array
 from clxp._indexing.windows import gather
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
 from clxp._manipulation.views import reshape
+from clxp._results import fixed_copy
 
 
 def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
@@ -43,6 +44,8 @@ def _in_bounds(
 ) -> Array:
     if mode != "raise":
         indices = confined(function, indices, x.shape[axis], mode)
+        if isinstance(indices, Array):
+            return fixed_copy(indices)
     return checked([(indices, axis)], x.shape, pool_of(x))[0]
 
 
