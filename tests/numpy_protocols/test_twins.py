@@ -25,6 +25,10 @@ special.erf(a) | special.expit(a) | special.xlogy(2 * t, t) | special.ndtr(a, ou
 REDUCTIONS = """
 np.sum(a) | np.sum(a, 1) | np.sum(i, 0, "f4") | np.sum(a, 0, None, v) is v | np.sum(a, where=mask)
 np.sum(v[0, ...], 0) | np.max(v[0, ...], -1) | np.any(v[0, ...], 0)
+np.argmax(v[0], 0) | np.count_nonzero(v[0], -1) | np.squeeze(v[0, ...], 0) | np.take(v[0], 0, 0)
+np.max(i.astype("i1"), 0, v, initial=2.5) | np.nanmax(i.astype("i1"), 0, v, initial=2.5)
+np.ptp(i.astype("i1") * 64, 0, i[0])
+np.cumulative_prod(i.astype("u1").ravel() + 250, out=a.ravel())
 np.sum(a, initial=3) | np.prod(a, 1, where=mask, initial=2)
 np.amax(a, 0) | np.min(a, None, None, 1)
 np.max(a, 1, where=mask, initial=-5) | np.min(a[:0], 0, initial=4) | np.ptp(a, 1) | np.mean(i, 0)
@@ -75,6 +79,8 @@ np.where(mask, np.float32(1), 0) | np.where(mask, mask.astype("u1"), np.int64(10
 np.where(mask, a, 0) | np.where(mask, 1, 2) | np.where(i) | np.nonzero(i) | np.argwhere(mask)
 np.flatnonzero(i) | np.clip(a, -0.5, b) | np.clip(i, 0.5, None) | np.clip(a, max=0, out=b) is b
 np.round(a * 9) | np.round(a, 2) | np.around(i * 7, -1) | np.nan_to_num(n) | np.angle(z, True)
+z.round(1) | (z * 99).round(-1) | (a * 1e-25).round(26) * 1e25 | np.round(a, 400)
+np.clip(v, 0, 1, a) is a | np.round(i.astype("i1") * 42, -1, a) | np.outer(v[:3], v, t) is t
 np.nan_to_num(n, False, 5, 6, 7) is n | np.real(z) | np.imag(z) | np.imag(a) | np.diff(a, 2, 1)
 np.diff(i, prepend=0) | np.take(a, [5, 0]) | np.take(a, 1, 1) | np.take(v, i) | np.sort(a, None)
 np.take(v, [9, -1], mode="wrap") | np.take(a, i * 9 - 4, 1, mode="clip")

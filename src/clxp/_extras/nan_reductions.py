@@ -6,6 +6,8 @@ from collections.abc import Callable
 from math import inf, nan, prod
 from typing import SupportsIndex
 
+import numpy as np
+
 from clxp import _dtypes, _statistical
 from clxp._arguments import chosen_dtype, pool_of
 from clxp._array import Array, Operand
@@ -148,16 +150,21 @@ def _worst(dtype: DType, greatest: bool) -> Scalar:
     return not greatest if dtype.kind == "b" else -inf if greatest else inf
 
 
-def _extremum(terms: _Terms, initial: Operand | None, where: Values, *, greatest: bool) -> Array:
+def _extremum(
+    terms: _Terms, out: Array | None, initial: Operand | None, where: Values, *, greatest: bool
+) -> Array:
     dtype = require_ordered(terms.function, terms.x).dtype
     if initial is None and where is not True:
         raise ValueError(f"{terms.function} has no identity, so where needs an initial value")
+    # As in NumPy, `initial` keeps what a wider `out` can hold of it.
+    wide = dtype if out is None else require_out(terms.function, out).dtype
+    wide = wide if wide.kind != "c" and np.can_cast(dtype, wide) else dtype
     if not terms.length:
         if initial is None:
             raise ValueError(
                 f"{terms.function} of no elements has no value: got shape {terms.x.shape}"
             )
-        return terms.full(False, dtype) + terms.initial(initial, dtype)
+        return terms.full(False, dtype) + terms.initial(initial, wide)
     fold = _statistical.max if greatest else _statistical.min
     best = fold(terms.filled(_worst(dtype, greatest)), axis=terms.axes, keepdims=True)
     if terms.kept is not None and dtype.kind == "f":
@@ -165,7 +172,7 @@ def _extremum(terms: _Terms, initial: Operand | None, where: Values, *, greatest
         best = selection.where(found, best, nan)
     if initial is None:
         return best
-    start = terms.initial(initial, dtype)
+    start = terms.initial(initial, wide)
     return selection.where((start > best if greatest else start < best) | isnan(best), start, best)
 
 
@@ -179,7 +186,7 @@ def nanmin(
 ) -> Array:
     """Return the least element that is not NaN, or NaN if there is none."""
     terms = _Terms("nanmin", a, axis, where)
-    return terms.deliver(_extremum(terms, initial, where, greatest=False), keepdims, out)
+    return terms.deliver(_extremum(terms, out, initial, where, greatest=False), keepdims, out)
 
 
 def nanmax(
@@ -192,7 +199,7 @@ def nanmax(
 ) -> Array:
     """Return the greatest element that is not NaN, or NaN if there is none."""
     terms = _Terms("nanmax", a, axis, where)
-    return terms.deliver(_extremum(terms, initial, where, greatest=True), keepdims, out)
+    return terms.deliver(_extremum(terms, out, initial, where, greatest=True), keepdims, out)
 
 
 def _place_of_extremum(

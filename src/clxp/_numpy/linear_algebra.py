@@ -9,8 +9,9 @@ import numpy as np
 import clxp
 from clxp._array import Array
 from clxp._layout import as_axes
+from clxp._numpy import reductions
 from clxp._numpy.shapes import diagonal
-from clxp._numpy.twins import array, arrays, deliver, flat, floating, supported, twin
+from clxp._numpy.twins import array, arrays, flat, floating, supported, twin
 
 
 @twin("dot")
@@ -32,7 +33,7 @@ twin("vdot")(lambda a, b, /: clxp.vdot(*arrays(a, b)))
 @twin("outer")
 def _outer(a: Any, b: Any, out: Any = None) -> Array:
     a, b = arrays(a, b)
-    return deliver(flat(a)[:, None] * flat(b), out)
+    return clxp.multiply(flat(a)[:, None], flat(b), out=out)
 
 
 @twin("tensordot")
@@ -52,7 +53,7 @@ def _cross(a: Any, b: Any) -> Array:
 def _trace(
     a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
 ) -> Array:
-    return deliver(clxp.sum(diagonal(a, offset, axis1, axis2), axis=-1, dtype=dtype), out)
+    return reductions.sum(diagonal(a, offset, axis1, axis2), -1, dtype, out)
 
 
 @twin("linalg.norm")

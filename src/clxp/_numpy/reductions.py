@@ -6,8 +6,6 @@ import math
 from collections.abc import Callable
 from typing import Any, Final, TypeAlias
 
-import numpy as np
-
 import clxp
 from clxp import _dtypes
 from clxp._arguments import pool_of
@@ -17,7 +15,18 @@ from clxp._dtypes import DType
 from clxp._elementwise.arithmetic import sqrt
 from clxp._extras.operands import widened
 from clxp._layout import as_axes
-from clxp._numpy.twins import array, arrays, deliver, flat, floating, mask_for, supported, twin
+from clxp._numpy.twins import (
+    array,
+    arrays,
+    deliver,
+    flat,
+    floating,
+    lenient,
+    mask_for,
+    supported,
+    twin,
+    working_dtype,
+)
 
 _Reducing: TypeAlias = Callable[..., Array]
 
@@ -35,20 +44,13 @@ def _selected(a: Array, where: Any, neutral: Any) -> Array:
     return clxp.where(mask_for(a, where), a, _scalar(neutral, a.dtype, a))
 
 
-def _lenient(a: Array, axis: Any) -> Any:
-    """NumPy's ufuncs reduce a 0-d array along axis 0 or -1, although it has neither."""
-    return None if not array(a).ndim and axis in (0, -1) else axis
-
-
 def _terms(a: Array, axis: Any) -> int:
     return math.prod([a.shape[k] for k in as_axes(axis, array(a).ndim)])
 
 
-def _working_dtype(a: Array, dtype: Any, out: Any) -> Any:
-    """NumPy accumulates in the dtype of `out` if that is the wider one."""
-    if dtype is None and out is not None and np.can_cast(array(a).dtype, array(out).dtype):
-        return out.dtype
-    return dtype
+def _as_wide_as(a: Array, out: Any) -> Array:
+    """Return `a` in the dtype in which NumPy reduces it into `out`."""
+    return clxp.astype(a, working_dtype(a, None, out) or array(a).dtype, copy=False)
 
 
 def _rounded(result: Array, dtype: DType, out: Any) -> Array:
@@ -70,8 +72,8 @@ def _accumulation(name: str, combine: str, neutral: float) -> _Reducing:
     ) -> Array:
         result = getattr(clxp, name)(
             _selected(a, where, neutral),
-            axis=_lenient(a, axis),
-            dtype=_working_dtype(a, dtype, out),
+            axis=lenient(a, axis),
+            dtype=working_dtype(a, dtype, out),
             keepdims=keepdims,
         )
         if initial is not None:
@@ -90,11 +92,12 @@ def _extremum(name: str, combine: str) -> _Reducing:
         initial: Any = None,
         where: Any = True,
     ) -> Array:
-        axis = _lenient(a, axis)
+        axis = lenient(a, axis)
         if initial is None:
             if where is not True:
                 raise ValueError(f"{name} has no identity, so where= needs initial=")
             return deliver(getattr(clxp, name)(a, axis=axis, keepdims=keepdims), out)
+        a = _as_wide_as(a, out)
         terms = _selected(a, where, initial)
         if not _terms(a, axis):
             empty = clxp.any(a, axis=axis, keepdims=keepdims)
@@ -109,7 +112,7 @@ def _truth(name: str, neutral: bool) -> _Reducing:
     def reduce(
         a: Array, axis: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
     ) -> Array:
-        terms, axis = _selected(a, where, neutral), _lenient(a, axis)
+        terms, axis = _selected(a, where, neutral), lenient(a, axis)
         return deliver(getattr(clxp, name)(terms, axis=axis, keepdims=keepdims), out)
 
     return twin(name)(reduce)
@@ -117,19 +120,20 @@ def _truth(name: str, neutral: bool) -> _Reducing:
 
 def _position(name: str) -> _Reducing:
     def reduce(a: Array, axis: Any = None, out: Any = None, *, keepdims: bool = False) -> Array:
-        return deliver(getattr(clxp, name)(a, axis=axis, keepdims=keepdims), out)
+        return deliver(getattr(clxp, name)(a, axis=lenient(a, axis), keepdims=keepdims), out)
 
     return twin(name)(reduce)
 
 
 def _scan(name: str, standard_name: str) -> _Reducing:
     def scan(a: Array, axis: Any = None, dtype: Any = None, out: Any = None) -> Array:
-        terms, dtype = flat(a) if axis is None else a, _working_dtype(a, dtype, out)
+        terms, dtype = flat(a) if axis is None else a, working_dtype(a, dtype, out)
         return deliver(getattr(clxp, standard_name)(terms, axis=axis, dtype=dtype), out)
 
     @twin(standard_name)
-    def standard_scan(x: Array, /, *, out: Any = None, **options: Any) -> Array:
-        return deliver(getattr(clxp, standard_name)(x, **options), out)
+    def standard_scan(x: Array, /, *, dtype: Any = None, out: Any = None, **options: Any) -> Array:
+        dtype = working_dtype(x, dtype, out)
+        return deliver(getattr(clxp, standard_name)(x, dtype=dtype, **options), out)
 
     return twin(name)(scan)
 
@@ -150,7 +154,7 @@ cumprod: Final[_Reducing] = _scan("cumprod", "cumulative_prod")
 
 def cumulative_logsumexp(a: Array, axis: Any, dtype: Any = None, out: Any = None) -> Array:
     """Do `np.logaddexp.accumulate`."""
-    return clxp.cumulative_logsumexp(a, axis=axis, dtype=_working_dtype(a, dtype, out), out=out)
+    return clxp.cumulative_logsumexp(a, axis=axis, dtype=working_dtype(a, dtype, out), out=out)
 
 
 @twin("mean")
@@ -214,12 +218,13 @@ std = _spread("std", sqrt)
 
 @twin("ptp")
 def _ptp(a: Array, axis: Any = None, out: Any = None, keepdims: bool = False) -> Array:
+    a = _as_wide_as(a, out)
     return deliver(max(a, axis, keepdims=keepdims) - min(a, axis, keepdims=keepdims), out)
 
 
 @twin("count_nonzero")
 def _count_nonzero(a: Array, axis: Any = None, *, keepdims: bool = False) -> Array:
-    return clxp.count_nonzero(a, axis=axis, keepdims=keepdims)
+    return clxp.count_nonzero(a, axis=lenient(a, axis), keepdims=keepdims)
 
 
 @twin("average")

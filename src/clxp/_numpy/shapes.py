@@ -13,7 +13,7 @@ import clxp
 from clxp._array import Array, view_of, wrap
 from clxp._layout import Layout, as_axis, as_indices, check_shape
 from clxp._manipulation import stacking
-from clxp._numpy.twins import Twin, array, arrays, deliver, flat, supported, twin
+from clxp._numpy.twins import Twin, array, arrays, deliver, flat, lenient, supported, twin
 
 transpose = twin("transpose")(stacking.transpose)
 
@@ -58,7 +58,7 @@ def flatten(a: Array, order: Any = "C") -> Array:
 def squeeze(a: Array, axis: Any = None) -> Array:
     """Return a view without the given axes of length one, by default without all of them."""
     ones = tuple([k for k, length in enumerate(array(a).shape) if length == 1])
-    return clxp.squeeze(a, ones if axis is None else axis)
+    return clxp.squeeze(a, ones if lenient(a, axis) is None else axis)
 
 
 twin("swapaxes")(stacking.swapaxes)

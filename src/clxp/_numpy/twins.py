@@ -91,6 +91,18 @@ def mask_for(x: Array, where: Any) -> Array:
     return clxp.broadcast_to(mask, x.shape)
 
 
+def lenient(a: Array, axis: Any) -> Any:
+    """Return None for axis 0 or -1 of a 0-d array, which NumPy often lets pass for a vector."""
+    return None if not array(a).ndim and axis in (0, -1) else axis
+
+
+def working_dtype(a: Array, dtype: Any, out: Any) -> Any:
+    """Return `dtype`, or else that of `out` if it is the wider one: NumPy then works in it."""
+    if dtype is None and out is not None and np.can_cast(array(a).dtype, array(out).dtype):
+        return out.dtype
+    return dtype
+
+
 def floating(x: Array) -> Array:
     """Return `x`, with integers and bools cast to the default floating dtype."""
     return x if array(x).dtype.kind in _dtypes.FLOATING else clxp.astype(x, float)

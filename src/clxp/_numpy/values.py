@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import Any, Final
 
 import numpy as np
 
 import clxp
 from clxp import _dtypes
 from clxp._array import Array
-from clxp._layout import as_shape, dense
+from clxp._elementwise.dispatch import binary
+from clxp._elementwise.floating import WITH_IMAG
+from clxp._layout import as_index, as_shape, dense
 from clxp._numpy.twins import (
     array,
     arrays,
     deliver,
     flat,
+    lenient,
     operands,
     supported,
     twin,
+    working_dtype,
 )
+
+_PAST_EVERY_FLOAT: Final = 309  # as a power of ten
 
 
 @twin("where")
@@ -55,19 +62,23 @@ def clip(
     given = [min if a_min is None else a_min, max if a_max is None else a_max]
     bounds = [None if bound is None else operands(array(a), bound)[1] for bound in given]
     dtype = clxp.result_type(array(a), *[bound for bound in bounds if bound is not None])
-    return deliver(clxp.clip(clxp.astype(a, dtype, copy=False), *bounds), out)
+    return clxp.clip(clxp.astype(a, dtype, copy=False), *bounds, out=out)
 
 
 @twin("round", "around")
 def round(a: Array, decimals: int = 0, out: Any = None) -> Array:
     """Round to `decimals` places, and halves to the even digit."""
-    kind = array(a).dtype.kind
-    if not decimals or (decimals > 0 and kind in _dtypes.INTEGRAL):
+    kind, places = array(a).dtype.kind, as_index(decimals, "decimals")
+    if not places or (places > 0 and kind in _dtypes.INTEGRAL):
         return deliver(clxp.round(a), out)
-    supported(kind in "iuf" and abs(decimals) <= 22, f"rounding {a.dtype} to {decimals} places")
-    scale = 10.0 ** abs(decimals)
-    rounded = clxp.round(a * scale) / scale if decimals > 0 else clxp.round(a / scale) * scale
-    return deliver(clxp.astype(rounded, a.dtype, copy=False), out)
+    supported(kind in _dtypes.NUMERIC, f"rounding {a.dtype} to {places} places")
+    if kind == "c":
+        reals, imaginaries = (round(part(a), places) for part in (clxp.real, clxp.imag))
+        return deliver(binary(WITH_IMAG, clxp.astype(reals, a.dtype), imaginaries, None), out)
+    # NumPy's power of ten is a running product, which rounds from 10**23 on.
+    scale = math.prod([10.0] * min(abs(places), _PAST_EVERY_FLOAT))
+    rounded = clxp.round(a * scale) / scale if places > 0 else clxp.round(a / scale) * scale
+    return deliver(clxp.astype(rounded, working_dtype(a, None, out) or a.dtype, copy=False), out)
 
 
 @twin("nan_to_num")
@@ -106,6 +117,7 @@ def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
 @twin("take")
 def _take(a: Array, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Array:
     supported(mode in ("raise", "wrap", "clip"), f"mode={mode!r}")
+    axis = lenient(a, axis)
     return deliver(clxp.take(flat(a) if axis is None else a, indices, axis=axis, mode=mode), out)
 
 
