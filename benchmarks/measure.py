@@ -48,32 +48,15 @@ class Uploads:
 
 
 def why_unavailable(library: Clxp, workload: Workload) -> str | None:
-    """Say what clxp lacks for `workload`, by trying it on small inputs. Other errors propagate."""
+    """Say what the device or the environment lacks for `workload`."""
     inputs = workload.inputs(SMALLEST_SIZE)
     if not library.device.has_float64 and any(x.dtype == np.float64 for x in inputs):
         return "the device has no float64"
-    if workload.interface.is_transfer:
-        return None
-    if workload.is_pipeline:  # a trial would compile many kernels that the real size does not use
+    if workload.is_pipeline:
         try:
             import_consumers()
         except ModuleNotFoundError as error:
-            return f"{error}; install clxp with its [test] extra"
-        return None
-    try:
-        for run in library.ways_to_run(workload.computation(SMALLEST_SIZE), workload.interface):
-            run(*map(library.upload, inputs))
-    except NotImplementedError as error:
-        return str(error) or "not implemented"
-    except AttributeError as error:
-        owner = getattr(error.obj, "__name__", None)
-        if owner not in ("clxp", "clxp.linalg", "clxp.fft"):
-            raise
-        return f"{owner} has no {error.name}"
-    except TypeError as error:
-        if "for @" not in str(error):
-            raise
-        return "clxp has no @"
+            return f"{error}; install clxp with its [benchmarks] extra"
     return None
 
 

@@ -6,7 +6,8 @@ import pytest
 
 import clxp
 from benchmarks.cli import main
-from benchmarks.libraries import PEERS, Library, NumPy
+from benchmarks.libraries import PEERS, Clxp, Library, NumPy
+from benchmarks.measure import why_unavailable
 from benchmarks.pipelines import PIPELINES, rows_at
 from benchmarks.workloads import SMALLEST_SIZE, WORKLOADS
 
@@ -42,21 +43,15 @@ def test_a_wrong_result_fails_the_run(run_as_add, capsys):
     assert "add on clxp disagrees" in capsys.readouterr().out
 
 
-def test_a_missing_function_is_listed(run_as_add, capsys):
-    assert run_as_add(lambda xp, x, y: xp.no_such_function(x)) == 0
-    assert "add is not available: clxp has no no_such_function" in capsys.readouterr().out
+def test_an_error_of_clxp_fails_the_run(run_as_add, capsys):
+    assert run_as_add(lambda xp, x, y: x + y if xp is np else xp.no_such_function(x)) == 1
+    assert "! add fails on clxp: AttributeError" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    ("function", "error"),
-    [
-        (lambda xp, x, y: x.no_such_attribute, AttributeError),
-        (lambda xp, x, y: xp.sin(), TypeError),
-    ],
-)
-def test_other_errors_are_not_swallowed(run_as_add, function, error):
-    with pytest.raises(error):
-        run_as_add(function)
+def test_a_workload_that_the_device_cannot_hold_is_listed(device_with):
+    library = Clxp(device_with(CLXP_DISABLE_FLOAT64="1"))
+    assert why_unavailable(library, WORKLOADS["matmul_f64"]) == "the device has no float64"
+    assert why_unavailable(library, WORKLOADS["add"]) is None
 
 
 def test_pipelines_have_a_million_rows_on_every_device():
