@@ -140,7 +140,7 @@ def _find(name: str, args: argparse.Namespace) -> Suite | Consumer:
     if name in CONSUMERS:
         return find_consumer(name, [m for m in args.modules if m.partition(".")[0] == name])
     suite = find_suite(args.suite)
-    require_packages(suite, [])
+    require_packages(suite)
     return suite
 
 

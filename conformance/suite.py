@@ -63,10 +63,10 @@ def find_suite(chosen: Path | None) -> Suite:
     return Suite(folder, _commit_of(folder), digest_of(folder) == PINNED_DIGEST)
 
 
-def require_packages(suite: Suite, others: Iterable[str]) -> None:
-    """Check that the suite's own requirements are installed, and `others` too."""
+def require_packages(suite: Suite) -> None:
+    """Check that the suite's own requirements are installed."""
     requirements = (suite.folder / "requirements.txt").read_text(encoding="utf-8")
-    require_installed({*re.findall(r"^\w[\w.-]*", requirements, re.MULTILINE), *others})
+    require_installed(re.findall(r"^\w[\w.-]*", requirements, re.MULTILINE))
 
 
 def require_installed(names: Iterable[str]) -> None:

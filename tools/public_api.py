@@ -13,22 +13,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 from unittest import mock
 
 import clxp
 from clxp import _cli
 from clxp._runtime import settings
 from tools.reference.catalogue import chapters, fields, members, public_names
+from tools.reference.markdown import signature
 
 COMMAND: Final = "python -m tools.public_api"
 LIST: Final = Path(__file__).parents[1] / "tests" / "compatibility" / "public_api.txt"
-
-
-def _signature(function: Any) -> str:
-    parameters = inspect.signature(function).parameters.values()
-    bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-    return re.sub(r"<[^<>]* at 0x\w+>", "...", str(bare))
 
 
 def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
@@ -42,7 +37,7 @@ def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
         if inspect.isfunction(getattr(cls, constructor)):
             found[constructor] = getattr(cls, constructor)
     for own, member in found.items():
-        yield f"{name}.{own}{'' if isinstance(member, property) else _signature(member)}"
+        yield f"{name}.{own if isinstance(member, property) else signature(own, member)}"
 
 
 def _names() -> Iterator[str]:
@@ -57,7 +52,7 @@ def _names() -> Iterator[str]:
         if inspect.isclass(value):
             yield from _class(name, value, is_exported=name in names)
         else:
-            yield name + (_signature(value) if callable(value) else "")
+            yield signature(name, value) if callable(value) else name
     with clxp.profile() as counts:
         yield from (f"Profile.{name}" for name in vars(counts) if name[0] != "_")
 

@@ -27,9 +27,9 @@ def test_the_submodule_is_required(fake_suite):
 
 def test_missing_packages_are_named(fake_suite):
     folder = fake_suite()
-    (folder / "requirements.txt").write_text("# remark\npytest\nabsent-one>=2\n")
+    (folder / "requirements.txt").write_text("# remark\npytest\nabsent-two>=2\nabsent-one\n")
     with pytest.raises(SetupError, match=r"needs absent-one, absent-two; .*\[conformance\]"):
-        require_packages(find_suite(folder), ["absent-two"])
+        require_packages(find_suite(folder))
 
 
 def test_a_copy_without_git_is_known_by_its_files(fake_suite, monkeypatch):
