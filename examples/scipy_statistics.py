@@ -18,6 +18,8 @@ with clxp.profile() as profile:
     means = stats.describe(treated).mean.tolist()
     p_values = stats.ttest_ind(control, treated).pvalue.tolist()
 
+assert p_values[3] < 0.001 < min(p_values[:3])
+
 for column, (mean, p) in enumerate(zip(means, p_values, strict=True)):
     print(f"column {column}: mean {mean:+.3f}, p = {p:.2g}")
 print(f"Downloaded {profile.bytes_to_host:,} bytes, for an input of {2 * control.nbytes:,}")

@@ -24,6 +24,8 @@ with sklearn.config_context(array_api_dispatch=True), clxp.profile() as profile:
     model.fit(x[:15_000], y[:15_000])
     score = model.score(x[15_000:], y[15_000:])
 
+assert score > 0.99
+
 print(f"R^2 on held-out rows: {score:.4f}")
 print(f"The coefficients are on {model[-1].coef_.device.name}")
 print(f"Downloaded {profile.bytes_to_host:,} bytes, for an input of {x.nbytes:,}")
