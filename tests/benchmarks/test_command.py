@@ -54,6 +54,12 @@ def test_a_workload_that_the_device_cannot_hold_is_listed(device_with):
     assert why_unavailable(library, WORKLOADS["add"]) is None
 
 
+def test_a_pipeline_whose_library_is_missing_is_listed(monkeypatch, capsys):
+    monkeypatch.setattr("benchmarks.pipelines._MODULES", ["no_such_library"])
+    assert main(["pca", *QUICK]) == 0
+    assert "pca is not available: No module named 'no_such_library'" in capsys.readouterr().out
+
+
 def test_pipelines_have_a_million_rows_on_every_device():
     assert {rows_at(PIPELINES["pca"].default_size(kind)) for kind in ("cpu", "gpu")} == {10**6}
 
