@@ -27,9 +27,10 @@ from clxp._dtypes import DType, DTypeLike
 from clxp._fusion.exposure import adopt
 from clxp._fusion.storage import upload
 from clxp._host import asnumpy
+from clxp._host_data import host_array, packed
 from clxp._interop import from_pyopencl, shared_with
 from clxp._layout import Layout, check_shape, dense
-from clxp._nested import Nested, host_array, is_sequence, packed, read_nested
+from clxp._nested import Nested, is_sequence, read_nested
 from clxp._results import assign, constant, copy_of, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.foreign import is_pyopencl_array

@@ -1,4 +1,4 @@
-"""Reading Python objects as arrays: scalars, buffers, and nested sequences of anything."""
+"""Reading nested sequences of scalars, buffers and arrays."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._array import Array
 from clxp._dtypes import DType
+from clxp._host_data import host_array, only_numbers, with_zero_padding
 from clxp._layout import MAX_DIMENSIONS, Shape, check_shape
 
 #: Lists that share their items can stand for more objects than any host could read.
@@ -36,45 +37,6 @@ def is_sequence(kind: type) -> bool:
         and not issubclass(kind, not_nested)
         and not hasattr(kind, "typecode")
     )
-
-
-def _require_numbers(host: NDArray[Any]) -> NDArray[Any]:
-    if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
-        kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
-        raise TypeError(f"asarray needs numbers, got {kind or host.dtype} data")
-    return host
-
-
-def host_array(obj: Any) -> NDArray[Any]:
-    """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
-    if isinstance(obj, str):
-        raise TypeError("asarray needs numbers, got a string")
-    host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
-    if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
-        raise TypeError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
-    return _require_numbers(host)
-
-
-@np.errstate(all="ignore")
-def packed(host: NDArray[Any], dtype: DType) -> NDArray[Any]:
-    """Return `host` in `dtype` and C order. The padding of records is their own, or else zero."""
-    if dtype.kind != _dtypes.RECORD:
-        return np.asarray(host, dtype, order="C")
-    # NumPy copies records field by field, and leaves in the gaps whatever the memory held.
-    if host.dtype == dtype:
-        return np.asarray(host.view(f"V{dtype.itemsize}"), order="C").view(dtype)
-    return _with_zero_padding(host.astype(dtype))
-
-
-def _with_zero_padding(records: NDArray[Any]) -> NDArray[Any]:
-    clean = np.zeros(records.shape, records.dtype)
-    pairs = [(clean, records)]
-    for target, source in pairs:
-        if source.dtype.names:
-            pairs += [(target[name], source[name]) for name in source.dtype.names]
-        else:
-            target[...] = source
-    return clean
 
 
 def _scalars(items: list[Any], kinds: set[type], dtype: DType | None) -> NDArray[Any]:
@@ -121,9 +83,9 @@ def read_nested(obj: Any, dtype: DType | None, depth: int = 0) -> Nested:
     if any(map(is_sequence, kinds)):
         check_nesting(obj)
     if records and all(k in _PYTHON_SCALARS or issubclass(k, tuple | np.number) for k in kinds):
-        return Nested(tuple(shape), [_with_zero_padding(np.array(level, dtype))])
+        return Nested(tuple(shape), [with_zero_padding(np.array(level, dtype))])
     if all(k in _PYTHON_SCALARS or issubclass(k, np.number | np.bool_) for k in kinds):
-        return Nested(tuple(shape), [_require_numbers(_scalars(level, kinds, dtype))])
+        return Nested(tuple(shape), [only_numbers(_scalars(level, kinds, dtype))])
     if not shape:
         if (scalar := _dtypes.python_scalar(obj)) is not None:
             return read_nested(scalar, dtype)

@@ -19,9 +19,9 @@ from clxp._array import Array, wrap
 from clxp._asarray import asarray
 from clxp._dtypes import DTypeLike
 from clxp._host import asnumpy
+from clxp._host_data import packed
 from clxp._layout import Shape, as_shape, dense
 from clxp._manipulation.views import permute_dims
-from clxp._nested import packed
 from clxp._runtime import forking
 from clxp._runtime.discovery import candidates
 

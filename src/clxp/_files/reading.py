@@ -26,8 +26,8 @@ from clxp._files.streams import (
     require_binary,
 )
 from clxp._fusion.storage import buffers_of, upload
+from clxp._host_data import packed
 from clxp._layout import dense
-from clxp._nested import packed
 from clxp._results import assign, uninitialised
 from clxp._runtime.device import DeviceLike
 from clxp._runtime.memory import Pool

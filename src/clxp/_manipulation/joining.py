@@ -15,7 +15,7 @@ from clxp._results import assign, uninitialised
 
 def require_pieces(function: str, given: Any, *other_types: type) -> None:
     """Refuse what is not a sequence or an array, or is empty."""
-    if not isinstance(given, (Sequence, Array, *other_types)):
+    if not issubclass(type(given), (Sequence, Array, *other_types)):
         raise TypeError(f"{function} needs a tuple or list of arrays, got {type(given).__name__}")
     if not len(given):
         raise ValueError(f"{function} needs at least one array")

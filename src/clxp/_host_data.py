@@ -1,0 +1,50 @@
+"""Host data on its way to a device: as a NumPy array of numbers, and packed for a transfer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp import _dtypes
+from clxp._dtypes import DType
+
+
+def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
+    if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
+        kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
+        raise TypeError(f"asarray needs numbers, got {kind or host.dtype} data")
+    return host
+
+
+def host_array(obj: Any) -> NDArray[Any]:
+    """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
+    if isinstance(obj, str):
+        raise TypeError("asarray needs numbers, got a string")
+    host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
+    if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
+        raise TypeError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
+    return only_numbers(host)
+
+
+@np.errstate(all="ignore")
+def packed(host: NDArray[Any], dtype: DType) -> NDArray[Any]:
+    """Return `host` in `dtype` and C order. The padding of records is their own, or else zero."""
+    if dtype.kind != _dtypes.RECORD:
+        return np.asarray(host, dtype, order="C")
+    # NumPy copies records field by field, and leaves in the gaps whatever the memory held.
+    if host.dtype == dtype:
+        return np.asarray(host.view(f"V{dtype.itemsize}"), order="C").view(dtype)
+    return with_zero_padding(host.astype(dtype))
+
+
+def with_zero_padding(records: NDArray[Any]) -> NDArray[Any]:
+    clean = np.zeros(records.shape, records.dtype)
+    pairs = [(clean, records)]
+    for target, source in pairs:
+        if source.dtype.names:
+            pairs += [(target[name], source[name]) for name in source.dtype.names]
+        else:
+            target[...] = source
+    return clean
