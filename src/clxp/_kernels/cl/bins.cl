@@ -1,6 +1,5 @@
 /* Totals per bin. `places` holds a bin for each term, counted from `lowest`. Terms outside the bins
  * are dropped. */
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define Bin JOIN(u, PLACE)
 #define BIN_OF(i) ((Bin)places[args.places_offset + (i)] - (Bin)args.lowest)
 #define IS_BIN(place) ((place) < (Bin)args.bins)
@@ -14,8 +13,8 @@
 
 /* Each work-item adds `span` terms, `step` apart, to a table of its own, so the order is fixed.
  * Without weights, each term is one. Only float32 has `errors`, which is laid out as `tables`. */
-KERNEL void add_privately(__global const PLACE *places, __global const T *weights,
-                          __global T *tables, __global T *errors, const Args args)
+GPU_KERNEL void add_privately(__global const PLACE *places, __global const T *weights,
+                              __global T *tables, __global T *errors, const Args args)
 {
     const long item = get_global_id(0), table = item * args.table_stride;
     if (item >= args.tables)
@@ -68,7 +67,7 @@ KERNEL void add_privately(__global const PLACE *places, __global const T *weight
 /* Each group counts a span in local memory. Neighbours use different `copies` of a counter, a power
  * of two of them, so that they seldom wait for each other. Bins that do not fit are shared out in
  * `parts` among neighbouring groups, which then find the span in the cache. */
-KERNEL void count_locally(__global const PLACE *places, __global uint *tables, const Args args)
+GPU_KERNEL void count_locally(__global const PLACE *places, __global uint *tables, const Args args)
 {
     __local uint counters[COUNTERS];
     const uint number = (uint)get_group_id(0) / (uint)args.parts;
@@ -96,7 +95,7 @@ KERNEL void count_locally(__global const PLACE *places, __global uint *tables, c
  * counted there, and a frequent bin is likely to be the first. Each group hashes in its own way, so
  * that two such bins do not collide everywhere. */
 #define SLOTS (COUNTERS / 2)
-KERNEL void count_globally(__global const PLACE *places, __global uint *tables, const Args args)
+GPU_KERNEL void count_globally(__global const PLACE *places, __global uint *tables, const Args args)
 {
     __local uint owners[SLOTS], counters[SLOTS];
     const int item = get_local_id(0);
@@ -125,8 +124,8 @@ KERNEL void count_globally(__global const PLACE *places, __global uint *tables, 
 /* The terms are sorted by bin, and a bin's run lies between two `starts`. Each element of `level`
  * is the sum of `span` terms. Add those of a run's elements that no whole BLOCK of them covers: the
  * next level has the rest. */
-KERNEL void add_runs(__global const long *starts, __global const T *level, __global T *totals,
-                     const Args args)
+GPU_KERNEL void add_runs(__global const long *starts, __global const T *level, __global T *totals,
+                         const Args args)
 {
     const long bin = get_global_id(0);
     if (bin >= args.bins)
