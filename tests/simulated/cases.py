@@ -22,6 +22,7 @@ from clxp._runtime.backend import Backend
 from tests.conftest import new_device
 from tests.fft.oracle import check_transform, signal
 from tests.fusion.test_rows import softmax, z_scores
+from tests.fusion.test_vast import nearest
 from tests.linalg.decompositions import adjoint, normal
 from tests.random import streams
 from tests.special.domains import arguments
@@ -119,6 +120,15 @@ def test_like_numpy(rng, request, tier, case):
     with xp.use_device(request.getfixturevalue(tier)):
         a, x = laid_out(sample(rng, shape, dtype), layout)
         near(function(xp, x), function(np, a))
+
+
+@pytest.mark.parametrize(("function", "shape"), [(softmax, (9, 261)), (nearest, (21, 12))])
+def test_kernels_for_vast_work(rng, monkeypatch, fusing, launched, function, shape):
+    lower(monkeypatch, reduce__GPU_VAST=0)
+    with xp.use_device(fusing):
+        a, x = laid_out(sample(rng, shape, "float32"), "C")
+        near(function(xp, x), function(np, a))
+    assert any(re.search("#define (HELD [1-9]|NESTED_TERMS)", source) for _, source in launched)
 
 
 def test_chained_scan(rng, monkeypatch, launched):

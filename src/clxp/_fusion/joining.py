@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from math import prod
 from typing import NamedTuple
 
@@ -19,13 +20,29 @@ class Visit(NamedTuple):
     slot: int
     layout: Layout
     per_term: bool
+    #: The slot of the nested reduction whose terms need it, if any.
+    within: int | None = None
+
+
+class Nest(NamedTuple):
+    """A short reduction that joins a kernel as an elementwise operation does."""
+
+    terms: int
+    lanes: int
+    #: The pending nodes that have a value for each of its terms.
+    slots: set[int]
 
 
 class Fusion:
-    """Follows an expression from its root, for a kernel with at most one reduction or scan."""
+    """Follows an expression from its root, for a kernel with at most one reduction or scan.
 
-    def __init__(self, backend: Backend, outline: Outline, cut: bool) -> None:
-        self.outline = outline
+    The reductions in `nests`, by slot, do not count.
+    """
+
+    def __init__(
+        self, backend: Backend, outline: Outline, cut: bool, nests: Mapping[int, Nest] = {}
+    ) -> None:
+        self.outline, self.nests = outline, nests
         self.costs, self.keepers = policy.costs_and_keepers(
             outline, cut, backend.limits.memory_bytes
         )
@@ -52,7 +69,7 @@ class Fusion:
     def _join(self, visit: Visit, edges: list[Edge]) -> None:
         self.visits[visit] = edges
         operation = self.outline.pending[visit.slot].operation
-        if isinstance(operation, Fold):
+        if isinstance(operation, Fold) and self.reduces(visit):
             assert edges[0].layout is not None
             self.folds.append(operation)
             self.shape = edges[0].layout.shape
@@ -60,7 +77,9 @@ class Fusion:
             self.reached[source.slot][source] = None
 
     def reduces(self, visit: Visit) -> bool:
-        return isinstance(self.outline.pending[visit.slot].operation, Fold)
+        """Tell whether the kernel's own loops are those of this node's reduction."""
+        operation = self.outline.pending[visit.slot].operation
+        return isinstance(operation, Fold) and visit.slot not in self.nests
 
     def start(self) -> Visit:
         return Visit(0, self.outline.pending[0].layout, False)
@@ -68,8 +87,9 @@ class Fusion:
     def sources(self, visit: Visit) -> list[Visit]:
         """Return the visits to the pending operands of a visit."""
         per_term = visit.per_term or self.reduces(visit)
+        within = visit.slot if visit.slot in self.nests else visit.within
         return [
-            Visit(slot, layout, per_term)
+            Visit(slot, layout, per_term, within)
             for slot, layout, _ in self.visits[visit]
             if slot is not None and slot in self.reached and layout is not None
         ]
@@ -79,7 +99,10 @@ class Fusion:
         layout = visits[0].layout
         once = len(visits) == 1 and not layout.repeats()
         whole = slot == 0 or (once and layout.size == node.layout.size and layout.has_no_gaps())
-        if isinstance(node.operation, Fold):
+        is_fold = isinstance(node.operation, Fold)
+        if (is_fold or slot in self.keepers) and visits[0].within is not None:
+            return False
+        if isinstance(node.operation, Fold) and slot not in self.nests:
             return whole and self.takes(node.operation, visits[0])
         if slot in self.keepers:
             return whole
@@ -108,12 +131,25 @@ class Fusion:
             edges.append(Edge(edge.slot, layout, edge.value))
         return edges
 
+    def visits_within(self, nest: int | None) -> list[Visit]:
+        """Return the visits for the terms of one nested reduction, or of none, operands first."""
+        return [visit for visit in reversed(self.visits) if visit.within == nest]
+
+    def term_stride(self, nest: int, edge: Edge) -> int:
+        """Return the stride from term to term of an edge within a nested reduction."""
+        assert edge.layout is not None
+        return edge.layout.strides[edge.layout.shape.index(self.nests[nest].terms, self.rank(nest))]
+
+    def rank(self, nest: int) -> int:
+        """Return how many of the kernel's axes come before those of a nested reduction."""
+        return len(next(iter(self.reached[nest])).layout.shape)
+
     def phases(self) -> list[list[Visit]]:
         """Return the visits, operands first, in phases that alternate: per term, then per result.
 
         A reduction ends the phase of its terms.
         """
-        visits = list(reversed(self.visits))
+        visits = self.visits_within(None)
         terms = [visit for visit in visits if visit.per_term]
         folds = [visit for visit in visits if self.reduces(visit)]
         return [terms + folds, [v for v in visits if not (v.per_term or self.reduces(v))]]

@@ -37,14 +37,14 @@ class Lowering:
         self.accesses: list[Access] = []
         self.scalars: list[int] = []
         self.windows: set[int] = set()
-        self._numbers: dict[Edge, int] = {}
-        #: The reductions and what follows from them. Other values last for one phase.
+        #: The reductions and what follows from them. Other values of a result last for one phase.
         self._carried: dict[Edge, int] = {}
-        self._loads: dict[tuple[Edge, bool], int] = {}
         self._unstored = {0, *fusion.keepers}
+        of_terms: dict[Edge, int] = {}
         for number, phase in enumerate(fusion.phases()):
-            self._numbers = dict(self._carried)
             self._per_term = number % 2 == 0
+            self._numbers = of_terms if self._per_term else {}
+            self._numbers |= self._carried
             if number and self._per_term:
                 self._add(ex.Again(_dtypes.bool_))
             self._write_phase(phase)
@@ -52,7 +52,7 @@ class Lowering:
     def _write_phase(self, visits: list[Visit]) -> None:
         folds = [visit for visit in visits if self.fusion.reduces(visit)]
         for visit in visits[: len(visits) - len(folds)]:
-            self._apply(visit)
+            (self._nest if visit.slot in self.fusion.nests else self._apply)(visit)
         # All terms come before the first `Reduce`, and all stores of results after the last.
         reductions = [self._reduction(visit) for visit in folds]
         numbers = [self._add(step) for step in reductions]
@@ -66,14 +66,38 @@ class Lowering:
         term = self._operand(self.fusion.visits[visit][0], fold.dtype)
         return ex.Reduce(fold.output, fold.op, fold.dtype, term)
 
+    def _nest(self, visit: Visit) -> None:
+        fusion, outer = self.fusion, self._numbers
+        first, first_access, self._numbers = len(self.steps), len(self.accesses), {}
+        for inner in fusion.visits_within(visit.slot):
+            self._apply(inner)
+        fold, strides, rank = self._reduction(visit), [], fusion.rank(visit.slot)
+        # To the kernel's loops, such an access is a window that opens at the first term.
+        for number, access in enumerate(self.accesses[first_access:], first_access):
+            strides.append((number, fusion.term_stride(visit.slot, Edge(*access))))
+            shape, steps, offset = access.layout
+            self.accesses[number] = access._replace(
+                layout=Layout(shape[:rank], steps[:rank], offset)
+            )
+            if access.slot is not None:
+                self.windows.add(access.slot)
+        terms, lanes, _ = fusion.nests[visit.slot]
+        step = ex.Nested(
+            fold.dtype, fold.op, fold.accumulator, fold.operand, first, terms, lanes, tuple(strides)
+        )
+        self._numbers = outer
+        outer[Edge(visit.slot, visit.layout, 0)] = number = self._add(step)
+        self._store(visit, number)
+
     def _apply(self, visit: Visit) -> None:
         loop, edges = self.outline.pending[visit.slot].operation, self.fusion.visits[visit]
         assert isinstance(loop, Loop)
+        if (own := Edge(visit.slot, visit.layout, 0)) in self._numbers:
+            return
         operands = tuple(
             self._window(edge, wanted) if _is_window(loop, place) else self._operand(edge, wanted)
             for place, (edge, wanted) in enumerate(zip(edges, loop.inputs, strict=True))
         )
-        own = Edge(visit.slot, visit.layout, 0)
         self._numbers[own] = number = self._add(ex.Apply(loop.output, loop, operands))
         if not self._per_term and any(edge in self._carried for edge in edges):
             self._carried[own] = number
@@ -124,9 +148,7 @@ class Lowering:
             elif edge.slot is None:
                 step = ex.Position(_dtypes.int64, self._access(edge))
             else:
-                if (key := (edge, self._per_term)) not in self._loads:
-                    self._loads[key] = self._access(edge)
                 stored = self.outline.stored[edge.slot]
-                step = ex.Load(stored, self._buffer(edge.slot), self._loads[key])
+                step = ex.Load(stored, self._buffer(edge.slot), self._access(edge))
             self._numbers[edge] = self._add(step)
         return self._numbers[edge]

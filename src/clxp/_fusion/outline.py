@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from clxp._dtypes import DType
 from clxp._fusion.snapshot import Structure
 from clxp._kernels.operations import Fold, Loop
+from clxp._kernels.user import UserLoop, UserReduction
 from clxp._layout import Layout
 
 
@@ -88,6 +89,15 @@ class Outline:
             if reader in found:
                 found.update([e.slot for e in self.pending[reader].edges if e.slot is not None])
         return found
+
+    def is_pure(self) -> bool:
+        """Tell whether all operations are clxp's own, and none writes through a window."""
+        return not any(
+            isinstance(operation, UserLoop)
+            or isinstance(operation.op, UserReduction)
+            or (isinstance(operation, Loop) and operation.op.writes)
+            for operation, *_ in self.pending.values()
+        )
 
     def after_reductions(self) -> set[int]:
         """Return the slots of the pending reductions, and of all that depends on one."""

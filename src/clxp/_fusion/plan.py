@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from clxp._fusion.joining import Fusion
 from clxp._fusion.lowering import Access, Lowering
+from clxp._fusion.nesting import nested_fusion
 from clxp._fusion.outline import Edge, Outline
 from clxp._fusion.rows import row_fusion, siblings_among
 from clxp._fusion.snapshot import Structure
@@ -93,12 +94,16 @@ def _plan_of(backend: Backend, fusion: Fusion, generic: bool) -> Plan:
 
 def _fused(backend: Backend, outline: Outline, cut: bool) -> Plan | Split:
     fusion = Fusion(backend, outline, cut)
-    if not fusion.first:
-        return _plan_of(backend, fusion, generic=False)
-    if rows := row_fusion(backend, fusion, cut):
+    if fusion.first and (rows := row_fusion(backend, fusion, cut)):
         with suppress(UnsuitedError):
             return replace(_plan_of(backend, rows, generic=False), instead=Split(fusion.first, []))
-    return Split(fusion.first, siblings_among(outline, fusion.first))
+    fusion = nested_fusion(backend, fusion, cut) or fusion
+    if fusion.first:
+        return Split(fusion.first, siblings_among(outline, fusion.first))
+    plan = _plan_of(backend, fusion, generic=False)
+    if fusion.nests and fusion.folds:
+        plan.instead = Split(list(fusion.nests), [])
+    return plan
 
 
 def _generic(backend: Backend, outline: Outline) -> Plan:

@@ -24,6 +24,8 @@ MOST_REDUCTIONS: Final = 4
 MOST_PASSES: Final = 3
 #: What those passes may compute more than once, per element: about one trip to memory.
 REPEATED_COST: Final = 24
+#: What the terms of a nested reduction may cost together, since each has its own code.
+NESTED_COST: Final = 1000
 
 #: From this many elements on, an expression is compiled at first sight.
 LARGE: Final = 1 << 16

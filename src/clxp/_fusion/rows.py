@@ -13,7 +13,6 @@ from clxp._fusion import policy
 from clxp._fusion.joining import Fusion, Visit
 from clxp._fusion.outline import Edge, Outline
 from clxp._kernels.operations import Fold, Loop
-from clxp._kernels.user import UserLoop, UserReduction
 from clxp._layout import Layout, Shape
 from clxp._runtime.backend import Backend
 
@@ -41,7 +40,7 @@ class RowFusion(Fusion):
     def sources(self, visit: Visit) -> list[Visit]:
         return [
             Visit(slot, layout, len(layout.shape) > self._kept)
-            for slot, layout, _ in super().sources(visit)
+            for slot, layout, *_ in super().sources(visit)
         ]
 
     def takes(self, fold: Fold, visit: Visit) -> bool:
@@ -121,13 +120,7 @@ def row_fusion(backend: Backend, plain: Fusion, cut: bool) -> RowFusion | None:
     outline = plain.outline
     reducing = outline.after_reductions()
     left_out = [slot for slot in plain.first if slot in reducing]
-    operations = [node.operation for node in outline.pending.values()]
-    if not left_out or any(
-        isinstance(operation, UserLoop)
-        or isinstance(operation.op, UserReduction)
-        or (isinstance(operation, Loop) and operation.op.writes)
-        for operation in operations
-    ):
+    if not left_out or not outline.is_pure():
         return None
     root = outline.pending[0].layout
     if plain.folds:

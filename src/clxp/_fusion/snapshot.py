@@ -6,8 +6,9 @@ pending node's is `operation, layout, held, computed` and then each operand, whi
 
     None                     a scalar, the next of the values
     slot                     a node read in the reader's own layout
-    (slot, layout)           a view of a pending node
-    (slot, shape, strides)   a view of a stored node, or positions if the slot is None;
+    (slot, layout)           a view of a pending node, or one from the start of a stored node,
+                             which a kernel then reads once however many operations have it
+    (slot, shape, strides)   another view of a stored node, or positions if the slot is None;
                              its offset is the next of the values
 """
 
@@ -60,7 +61,7 @@ def snapshot(root: Node, done: Container[Node] = ()) -> tuple[Structure, list[No
                 if slot is None:
                     slot = slots[source] = len(nodes)
                     nodes.append(source)
-                if source.operation is None or source in done:
+                if layout[2] and (source.operation is None or source in done):
                     records.append((slot, layout[0], layout[1]))
                     values.append(layout[2])
                 else:

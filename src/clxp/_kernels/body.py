@@ -7,12 +7,13 @@ kernel with several passes has both for each, and a struct of the values that th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Final
 
 from clxp._dtypes import DType, computed_in
 from clxp._kernels import expression as ex
-from clxp._kernels.c_types import cast, cl_file, tag
+from clxp._kernels.c_types import cast, cl_file, defines, tag
 from clxp._kernels.functions import function_name
 from clxp._kernels.joint import joint_state, private
 from clxp._kernels.operations import Loop
@@ -25,8 +26,8 @@ _PLACE: Final = "BUFFERS, ARGS, const INDEX *at, INDEX j"
 _LANES_IN_USE: Final = "int first, count"
 # The templates name the carried values alike, so their calls need not.
 _CARRYING: Final = {
-    "each": "#define each_compute(args, in) each_carrying(carried, args, in)\n",
-    "then": "#define then_compute(args, in, results) then_carrying(carried, args, in, results)\n",
+    "each": "#define each_compute(args, in) each_carrying(carried, STEP, args, in)\n",
+    "then": "#define then_compute(args, in, result) then_carrying(carried, 0, args, in, result)\n",
 }
 
 
@@ -44,17 +45,26 @@ def scalar_argument(number: int, dtype: DType) -> str:
     return f"splat_{tag(dtype)}({value})"
 
 
+@dataclass
+class _Kernel:
+    """What the phases of one kernel share."""
+
+    expression: ex.Expression
+    width: int
+    #: The per-term values that a work-item keeps for a later pass, in an array for each.
+    held: Collection[int]
+    #: The steps that have run per term. A later pass repeats those that are not held.
+    per_term: set[int] = field(default_factory=set)
+
+
 class _Phase:
     """Collects the C of the steps that run together."""
 
-    def __init__(
-        self, name: str, expression: ex.Expression, strides: Sequence[int], width: int, packed: bool
-    ) -> None:
-        self.packed = packed
+    def __init__(self, name: str, kernel: _Kernel, strides: Sequence[int], packed: bool) -> None:
         self.name = name
-        self.expression = expression
+        self.kernel, self.expression, self.width = kernel, kernel.expression, kernel.width
         self.strides = strides
-        self.width = width
+        self.packed = packed
         self.parameters = f"ARGS, {name}_inputs in"
         self.inputs: list[str] = []
         self.outputs: list[str] = []
@@ -64,23 +74,41 @@ class _Phase:
         self.packed_reads: list[str] = []
         self.packed_writes: list[str] = []
         self.aligned: list[str] = []
+        self.nests: list[str] = []
         #: The steps that it computes, those of earlier phases that it uses, and its reductions.
         self.own: set[int] = set()
         self.borrowed: set[int] = set()
         self.reductions: dict[int, ex.Reduce] = {}
 
-    def place(self, access: int) -> tuple[str, str]:
-        """Return an access's position at lane 0, and its stride from lane to lane."""
+    def index(self, access: int) -> tuple[str, str]:
+        """Return how far from its offset an access is at lane 0, and its stride between lanes."""
         known = self.strides[access]
         axis = f"{self.name.upper()}_AXIS"
         stride = f"args->stride[{axis}][{access}]" if known == ANY_STRIDE else str(known)
-        return f"args->offset[{access}] + (at[{access}] + j * {stride})", stride
+        return f"at[{access}] + j * {stride}", stride
+
+    def place(self, access: int) -> tuple[str, str]:
+        """Likewise with the offset."""
+        index, stride = self.index(access)
+        return f"args->offset[{access}] + ({index})", stride
+
+    def address(self, buffer: int, access: int) -> tuple[str, str, str]:
+        """Return a pointer to the offset, and `index`. A GPU adds those in one instruction."""
+        return f"b{buffer} + args->offset[{access}]", *self.index(access)
+
+    def carried(self, number: int) -> str:
+        return f"carried->v{number}{'[step]' if number in self.kernel.held else ''}"
 
     def operand(self, number: int, dtype: DType) -> str:
-        if number not in self.own:
+        step = self.expression[number]
+        if number in self.own:
+            pass
+        elif number in self.kernel.per_term and number not in self.kernel.held:
+            self.add(number, step)
+        else:
             self.borrowed.add(number)
-            self.value(number, self.expression[number].dtype, f"carried->v{number}")
-        return cast(f"v{number}", self.expression[number].dtype, dtype, self.width)
+            self.value(number, step.dtype, self.carried(number))
+        return cast(f"v{number}", step.dtype, dtype, self.width)
 
     def value(self, number: int, dtype: DType, code: str) -> None:
         self.own.add(number)
@@ -91,9 +119,9 @@ class _Phase:
         self.reads.append(f"in.v{number} = {code};")
         self.value(number, dtype, f"in.v{number}")
 
-    def output(self, field: str, type_name: str, code: str) -> None:
-        self.outputs.append(f"{type_name} {field}")
-        self.computes.append(f"out.{field} = {code};")
+    def output(self, name: str, type_name: str, code: str) -> None:
+        self.outputs.append(f"{type_name} {name}")
+        self.computes.append(f"out.{name} = {code};")
 
     def apply_user(self, number: int, loop: UserLoop, operands: Sequence[int]) -> None:
         arguments = [
@@ -124,12 +152,26 @@ class _Phase:
         at, _ = self.place(position.access)
         arguments = ", ".join([at, *map(scalar_argument, operands[1:], loop.inputs[1:])])
         self.input(number, loop.output, f"{function_name(loop)}({arguments})")
-        self.aligned.append(f"({at}) % LANES == 0")
+        self.aligned.append(f"({at}) % PACK == 0")
         self.packed_reads += [
-            f"v_{kind} made{number}[LANES];",
+            f"v_{kind} made{number}[PACK];",
             f"{loop.name}_packed_{kind}({arguments}, made{number});",
             f"EACH_PACKED(in[l].v{number} = made{number}[l]);",
         ]
+
+    def nest(self, number: int, step: ex.Nested) -> None:
+        """Make a nested reduction's value as if it were loaded. Its terms are a phase."""
+        strides, accesses = dict(step.strides), range(len(self.strides))
+        inner = _Phase("each", self.kernel, [strides.get(k, 0) for k in accesses], packed=True)
+        for earlier in range(step.first, number):
+            inner.add(earlier, self.expression[earlier])
+        inner.output("term", "Terms", f"(Terms){{{inner.operand(step.operand, step.accumulator)}}}")
+        sizes = defines({"NESTED_TERMS": step.terms, "NESTED_LANES": step.lanes})
+        source = joint_state({number: step}, 1) + inner.source() + sizes + cl_file("nested_gpu.cl")
+        self.nests.append(private(source, f"n{number}"))
+        at = ", ".join(self.index(k)[0] if k in strides else "0" for k in accesses)
+        self.reads.append(f"const INDEX at{number}[] = {{{at}}};")
+        self.input(number, step.dtype, f"nested_n{number}(PASS, at{number}).r{number}")
 
     def add(self, number: int, step: ex.Step) -> None:
         kind = tag(step.dtype)
@@ -138,6 +180,8 @@ class _Phase:
                 self.value(number, step.dtype, scalar_argument(number, step.dtype))
             case ex.Apply(_, UserLoop() as loop, operands):
                 self.apply_user(number, loop, operands)
+            case ex.Nested():
+                self.nest(number, step)
             case ex.Part(_, operand, place):
                 self.value(number, step.dtype, f"u{operand}.r{place}")
             case ex.Apply(_, loop, operands) if self.packed and self.can_share(step):
@@ -161,25 +205,25 @@ class _Phase:
                 code = f"(({window}){{b{buffer}, {at} + l * {stride}, 0, 0, 1}})"
                 self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {code});")
             case ex.Load(_, buffer, access):
-                at, stride = self.place(access)
+                start, at, stride = self.address(buffer, access)
                 self.input(
-                    number, step.dtype, f"load_{kind}(b{buffer}, {at}, {stride}, first, count)"
+                    number, step.dtype, f"load_{kind}({start}, {at}, {stride}, first, count)"
                 )
                 if stride == "1":
-                    self.aligned.append(f"ALIGNED({kind}, b{buffer} + {at})")
-                    self.packed_reads.append(f"READ_PACKED({kind}, v{number}, b{buffer} + {at});")
+                    self.aligned.append(f"ALIGNED({kind}, {start} + ({at}))")
+                    self.packed_reads.append(f"READ_PACKED({kind}, v{number}, {start} + ({at}));")
                 else:
-                    code = f"load_{kind}(b{buffer}, {at} + l * {stride}, 0, 0, 1)"
+                    code = f"load_{kind}({start}, {at} + l * {stride}, 0, 0, 1)"
                     self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {code});")
             case ex.Store(_, buffer, access, operand):
-                at, stride = self.place(access)
-                field = f"v{number}"
-                self.output(field, f"v_{kind}", self.operand(operand, step.dtype))
+                start, at, stride = self.address(buffer, access)
+                name, pointer = f"v{number}", f"{start} + ({at})"
+                self.output(name, f"v_{kind}", self.operand(operand, step.dtype))
                 self.writes.append(
-                    f"store_{kind}(b{buffer}, {at}, {stride}, first, count, out.{field});"
+                    f"store_{kind}({start}, {at}, {stride}, first, count, out.{name});"
                 )
-                self.aligned.append(f"ALIGNED({kind}, b{buffer} + {at})" if stride == "1" else "0")
-                self.packed_writes.append(f"WRITE_PACKED({kind}, {field}, b{buffer} + {at});")
+                self.aligned.append(f"ALIGNED({kind}, {pointer})" if stride == "1" else "0")
+                self.packed_writes.append(f"WRITE_PACKED({kind}, {name}, {pointer});")
             case ex.AnyLoad(_, buffer, access):
                 at, stride = self.place(access)
                 choice = f"args->code[{access}], {scalar_argument(number, step.dtype)}"
@@ -207,9 +251,10 @@ class _Phase:
     def source(self, carried: Collection[int] = ()) -> str:
         name, inputs, outputs = self.name, f"{self.name}_inputs", f"{self.name}_outputs"
         lanes = f"{_PLACE}, int first, int count"
-        kept = [f"carried->v{n} = v{n};" for n in carried if n in self.own - self.borrowed]
+        kept = [f"{self.carried(n)} = v{n};" for n in carried if n in self.own - self.borrowed]
         computes = [f"{outputs} out;", *self.computes, *kept, "return out;"]
         parts = [
+            *self.nests,
             _struct(inputs, self.inputs) + _struct(outputs, self.outputs) + "\n",
             _function(
                 f"{inputs} {name}_read({lanes})", [f"{inputs} in;", *self.reads, "return in;"]
@@ -217,7 +262,7 @@ class _Phase:
             _function(f"void {name}_write({lanes}, {outputs} out)", self.writes),
         ]
         if carried:
-            head = f"{outputs} {name}_carrying(Carried *carried, {self.parameters})"
+            head = f"{outputs} {name}_carrying(Carried *carried, int step, {self.parameters})"
             parts += [_function(head, computes), _CARRYING[name]]
         else:
             parts.append(_function(f"{outputs} {name}_compute({self.parameters})", computes))
@@ -231,43 +276,45 @@ class _Phase:
         return "".join(parts)
 
 
-def _carried_values(expression: ex.Expression, numbers: Sequence[int], width: int) -> str:
+def _carried_values(kernel: _Kernel, numbers: Sequence[int]) -> str:
     """Return the struct of the values that outlive their phase, and how to pick one row's."""
-    tags = {number: tag(expression[number].dtype) for number in numbers}
+    tags = {number: tag(kernel.expression[number].dtype) for number in numbers}
     picks = [
         f"{{ s_{kind} x[WIDTH]; to_lanes_{kind}(c.v{n}, x); c.v{n} = splat_{kind}(x[lane]); }}"
         for n, kind in tags.items()
     ]
-    struct = _struct("Carried", [f"v_{kind} v{n}" for n, kind in tags.items()])
+    fields = [f"v_{kind} v{n}{'[HELD]' * (n in kernel.held)}" for n, kind in tags.items()]
+    struct = _struct("Carried", fields) + f"#define STEP {'step' if kernel.held else 0}\n"
     pick = _function("Carried of_lane(Carried c, int lane)", [*picks, "return c;"])
-    return struct + (pick if width > 1 else "")
+    return struct + (pick if kernel.width > 1 else "")
 
 
 def body(
     expression: ex.Expression,
     strides: Sequence[int],
     width: int,
-    packed: bool,
+    macros: Mapping[str, object],
     files: Sequence[str],
 ) -> str:
     """Return the C of `expression`, given what is known of each access's stride between lanes.
 
-    With `packed` it also has functions that move several consecutive elements at once. `files`
-    follow the functions of each pass over a reduction's terms.
+    With several LANES it also has functions that move consecutive elements at once. With HELD, no
+    pass repeats what an earlier one did for a term. `files` follow the functions of each pass.
     """
-    phases, joint = (
-        [_Phase("each", expression, strides, width, packed)],
-        ex.has_joint_state(expression),
-    )
+    held = set[int]().union(*ex.between_passes(expression)) if macros.get("HELD") else ()
+    kernel, packed = _Kernel(expression, width, held), macros.get("LANES", 1) != 1
+    phases, joint = [_Phase("each", kernel, strides, packed)], ex.has_joint_state(expression)
+    nests = [range(s.first, n) for n, s in enumerate(expression) if isinstance(s, ex.Nested)]
     for number, step in enumerate(expression):
         if isinstance(step, ex.Again):
-            phases.append(_Phase("each", expression, strides, width, packed))
+            kernel.per_term |= phases[-2].own - phases[-2].borrowed
+            phases.append(_Phase("each", kernel, strides, packed))
         elif isinstance(step, ex.Reduce):
             phases[-1].reductions[number] = step
             if not isinstance(expression[number + 1], ex.Reduce):
-                phases.append(_Phase("then", expression, strides, width, packed=False))
+                phases.append(_Phase("then", kernel, strides, packed=False))
                 phases[-2].reduce(phases[-1], joint)
-        else:
+        elif not any(number in nest for nest in nests):
             phases[-1].add(number, step)
     if len(phases) == 1:
         return phases[0].source()
@@ -280,7 +327,7 @@ def body(
         + "".join(map(cl_file, files))
         for each, then in zip(phases[::2], phases[1::2], strict=False)
     ]
-    values = _carried_values(expression, carried, width)
+    values = _carried_values(kernel, carried)
     if len(phases) == 2:
         return values + passes[0]
     calls = "; ".join(f"run_pass_{number} arguments" for number in range(len(passes)))

@@ -73,6 +73,22 @@ class Reduce:
 
 
 @dataclass(unsafe_hash=True, repr=False)
+class Nested:
+    """A short reduction that one work-item makes alone. Its terms are the steps from `first` on."""
+
+    dtype: DType
+    op: ReductionOp
+    accumulator: DType
+    operand: int
+    first: int
+    terms: int
+    #: How many work-items would share the terms in a kernel of its own, which fixes their order.
+    lanes: int
+    #: Each access of those steps, and its stride from term to term: 0 or 1.
+    strides: tuple[tuple[int, int], ...]
+
+
+@dataclass(unsafe_hash=True, repr=False)
 class Again:
     """The start of another pass over the terms. It has no value, and its dtype is bool."""
 
@@ -109,8 +125,19 @@ class AnyApply:
     access: int
 
 
+Folding: TypeAlias = Reduce | Nested
 Step: TypeAlias = (
-    Load | Position | Window | Constant | Apply | Part | Reduce | Again | Store | AnyLoad | AnyApply
+    Load
+    | Position
+    | Window
+    | Constant
+    | Apply
+    | Part
+    | Folding
+    | Again
+    | Store
+    | AnyLoad
+    | AnyApply
 )
 Expression: TypeAlias = tuple[Step, ...]
 
@@ -130,22 +157,50 @@ def accesses_per_term(expression: Expression) -> set[int]:
     return found
 
 
+def between_passes(expression: Expression) -> list[set[int]]:
+    """Return, at each `Again`, the loaded or computed values of a term that are used later."""
+    crossing: list[set[int]] = []
+    made_in: dict[int, int] = {}
+    per_term = True
+    for number, step in enumerate(expression):
+        if isinstance(step, Again):
+            crossing.append(set())
+        used = step.operands if isinstance(step, Apply) else [getattr(step, "operand", number)]
+        for operand in made_in.keys() & used:
+            for values in crossing[made_in[operand] :]:
+                values.add(operand)
+        if isinstance(step, Reduce | Again):
+            per_term = isinstance(step, Again)
+        elif per_term and isinstance(step, Load | Apply):
+            made_in[number] = len(crossing)
+    return crossing
+
+
+def has_nested(expression: Expression) -> bool:
+    return any(isinstance(step, Nested) for step in expression)
+
+
 def has_passes(expression: Expression) -> bool:
     """Tell whether the terms of its reductions are visited more than once."""
     return any(isinstance(step, Again) for step in expression)
 
 
+def ends_per_term(expression: Expression) -> bool:
+    """Tell whether its last pass writes a value for each term, and reduces nothing."""
+    return isinstance([step for step in expression if isinstance(step, Reduce | Again)][-1], Again)
+
+
 def has_joint_state(expression: Expression) -> bool:
     """Tell whether its reductions need C names of their own: there are several, or passes."""
-    return sum(isinstance(step, Reduce | Again) for step in expression) > 1
+    return sum(isinstance(step, Folding | Again) for step in expression) > 1
 
 
 def label(expression: Expression) -> str:
     """Name an expression for a profile."""
     names = [
-        step.op.name if isinstance(step, Reduce) else step.loop.name
+        step.op.name if isinstance(step, Folding) else step.loop.name
         for step in expression
-        if isinstance(step, Apply | Reduce)
+        if isinstance(step, Apply | Folding)
     ]
     if is_generic(expression):
         return f"generic {names[0] if names else 'elementwise'} -> {expression[-1].dtype}"

@@ -119,12 +119,12 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
         elif isinstance(step, ex.Reduce) and isinstance(step.op, UserReduction):
             names = {"IDENTITY": step.op.identity.wrapper, "COMBINE": step.op.combine.wrapper}
             extras[tag(step.accumulator)] += [defines(names), cl_file(step.op.file)]
-        elif isinstance(step, ex.Reduce):
+        elif isinstance(step, ex.Folding):
             assert step.accumulator in _dtypes.ALL
             dtypes.add(step.accumulator)
             source = defines(dict.fromkeys(step.op.defines, 1))
             source += cl_file(step.op.file) + cl_file("state.cl")
-            joint = ex.has_joint_state(expression)
+            joint = isinstance(step, ex.Nested) or ex.has_joint_state(expression)
             extras[tag(step.accumulator)].append(private(source, f"r{number}") if joint else source)
     users = user_loops(expression)
     dtypes = dtypes.union(*(user.dtypes for user in users))

@@ -23,7 +23,7 @@ def private(source: str, suffix: str) -> str:
     return renames + source + "".join(f"#undef {name}\n" for name in macros)
 
 
-def joint_state(reductions: Mapping[int, ex.Reduce], width: int) -> str:
+def joint_state(reductions: Mapping[int, ex.Folding], width: int) -> str:
     """Return one reduction, in the form of `cl/sum.cl`, that runs several side by side.
 
     They are given by the numbers of their steps, and are `private` under `r<number>`.

@@ -135,7 +135,7 @@ def plan_map(
         applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
         cost = sum(loop.cost for loop in applied)
         # With several lanes, those past the end of a row compute an element again.
-        once = any(map(has_effects, applied))
+        once = any(map(has_effects, applied)) or ex.has_nested(expression)
         lanes = 1 if generic or once or cost > _UNROLLED_COST else _GPU_LANES
         macros["GROUP_SIZE"] = group_size
         tiled = (

@@ -165,7 +165,6 @@ class Program:
             "BUFFER_NAMES": ", ".join(f"b{n}" for n in range(len(self._pointers))),
             **dict(spec.macros),
         }
-        packed = macros.get("LANES", 1) != 1
         units = [loop.function.unit for loop in user_loops(spec.expression)]
         parts = [
             *filter(None, [units_source(units)]),
@@ -174,7 +173,7 @@ class Program:
             functions(spec.expression, width, backend),
             self._declare_arguments(),
             cl_file("axes.cl"),
-            body(spec.expression, spec.strides, width, packed, spec.template.folding),
+            body(spec.expression, spec.strides, width, macros, spec.template.folding),
             cl_file(f"{spec.template.kernel}_{spec.template.style}.cl"),
         ]
         return "\n".join(parts)

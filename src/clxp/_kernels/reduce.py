@@ -77,7 +77,15 @@ _GPU_CACHED_BYTES: Final = 3 << 16
 _GPU_FEWEST_GROUPS: Final = 4
 _GPU_FEWEST_WRITING_LANES: Final = 4
 
+# From this many terms in all, a kernel is worth compiling for the length of its rows.
+_GPU_VAST: Final = 1 << 24
+# The bytes of registers that a work-item may fill with its terms, from one pass to the next.
+_GPU_HELD_BYTES: Final = 256
+_GPU_NESTED_TERMS: Final = 64
+
+_AHEAD = 8
 _Passes = list[tuple[int, dict[str, int]]]
+_Macros = dict[str, int | str]
 
 
 class UnsuitedError(Exception):
@@ -129,6 +137,23 @@ def _cpu_passes(
     return [(tiles * chunks, settings), (tiles, settings | {"second_pass": 1})], states
 
 
+def _gpu_busy_lanes(terms: int) -> int:
+    return power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
+
+
+def _gpu_lanes_along_row(terms: int, group_size: int) -> int:
+    thrifty = power_of_two_above(ceil_div(terms, _GPU_TERMS_ALONG_ROWS))
+    return min(_gpu_busy_lanes(terms), max(thrifty, _GPU_COALESCING_LANES), group_size)
+
+
+def nested_lanes(backend: Backend, fold: Fold, results: int, terms: int) -> int:
+    """Return the lanes that a reduction has alone, or zero if it is not to be nested."""
+    if backend.style != "gpu" or not fold.along_rows or results * terms < _GPU_VAST:
+        return 0
+    lanes = _gpu_lanes_along_row(terms, tiling.gpu_group_size(backend, state_bytes(fold)))
+    return lanes if terms <= min(_GPU_NESTED_TERMS, _GPU_BLOCK * lanes) else 0
+
+
 def _gpu_passes(
     backend: Backend, fold: Fold, results: int, terms: int, group_size: int
 ) -> tuple[_Passes, int]:
@@ -136,13 +161,11 @@ def _gpu_passes(
     groups = _GPU_GROUPS_PER_UNIT * backend.limits.compute_units
 
     def arrange(terms: int, along_rows: bool) -> dict[str, int]:
-        busy = power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
         if along_rows:
-            thrifty = power_of_two_above(ceil_div(terms, _GPU_TERMS_ALONG_ROWS))
-            lanes = min(busy, max(thrifty, _GPU_COALESCING_LANES), group_size)
+            lanes = _gpu_lanes_along_row(terms, group_size)
         else:
             side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
-            lanes = min(busy, group_size // side_by_side)
+            lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)
         slots = group_size // lanes
         shift = 0 if along_rows else log2(slots)
         return {"lanes": lanes, "lane_shift": shift, "tiles": ceil_div(results, slots)}
@@ -164,7 +187,20 @@ def _gpu_passes(
     return [(tiles * chunks, common | first), (second["tiles"], common | second)], chunks * results
 
 
-def _as_rows(backend: Backend, folds: Sequence[Fold], passes: _Passes, writes: bool) -> _Passes:
+def _held_terms(expression: ex.Expression, settings: dict[str, int]) -> int:
+    """Return how many terms each work-item keeps in registers, or zero to read them anew."""
+    steps = round_up(ceil_div(settings["terms"], settings["lanes"]), _GPU_UNROLL)
+    term_bytes = max(
+        sum(max(expression[number].dtype.itemsize, 4) for number in values)
+        for values in ex.between_passes(expression)
+    )
+    is_vast = settings["terms"] * settings["results"] >= _GPU_VAST
+    return steps if is_vast and steps * max(term_bytes, 4) <= _GPU_HELD_BYTES else 0
+
+
+def _as_rows(
+    backend: Backend, expression: ex.Expression, folds: Sequence[Fold], passes: _Passes
+) -> tuple[_Passes, _Macros]:
     """Turn the launch of a reduction into that of a kernel with several passes over each row."""
     if len(passes) > 1 or not folds[0].along_rows:
         raise UnsuitedError
@@ -172,14 +208,16 @@ def _as_rows(backend: Backend, folds: Sequence[Fold], passes: _Passes, writes: b
     row_bytes = settings["terms"] * max(fold.dtype.itemsize for fold in folds)
     if backend.style == "cpu":
         at_once = min(max(_CPU_CACHED_BYTES // row_bytes, 1), vector_width(backend))
-        return [(groups, settings | {"at_once": at_once})]
-    units = backend.limits.compute_units
-    if writes and settings["lanes"] < _GPU_FEWEST_WRITING_LANES and groups > units:
+        return [(groups, settings | {"at_once": at_once})], {}
+    units, lanes = backend.limits.compute_units, settings["lanes"]
+    if ex.ends_per_term(expression) and lanes < _GPU_FEWEST_WRITING_LANES and groups > units:
         raise UnsuitedError
+    if held := _held_terms(expression, settings):
+        return passes, {"HELD": held, "ROW_LANES": lanes, "AHEAD": _AHEAD or held}
     fitting = _GPU_CACHED_BYTES // (row_bytes * ceil_div(settings["results"], groups))
     if fitting < _GPU_GROUPS_PER_UNIT // 2:
         groups = min(groups, units * max(fitting, _GPU_FEWEST_GROUPS))
-    return [(groups, settings)]
+    return [(groups, settings)], {"HELD": 0, "ROW_LANES": "args->lanes"}
 
 
 def kept_loops(
@@ -215,6 +253,7 @@ def plan_reduction(
     results, terms = count(kept), count(reduced)
 
     loops = kept + reduced
+    macros: _Macros
     if backend.style == "cpu":
         template, group_size = _CPU_ROWS if has_passes else _CPU, 1
         along_rows = cpu_along_rows(fold, results, terms)
@@ -231,14 +270,15 @@ def plan_reduction(
         macros = {
             "GROUP_SIZE": group_size,
             "BLOCK": _GPU_BLOCK,
-            "UNROLL": 1 if generic else _GPU_UNROLL,
+            "UNROLL": 1 if generic or ex.has_nested(expression) else _GPU_UNROLL,
             "STATE_WORDS": _state_words(folds),
         }
     macros |= {"KEPT": len(kept), "EACH_AXIS": each_axis, "THEN_AXIS": len(kept) - 1}
 
     per_term = ex.accesses_per_term(expression)
     if has_passes:
-        passes = _as_rows(backend, folds, passes, writes=accesses - 1 in per_term)
+        passes, more = _as_rows(backend, expression, folds, passes)
+        macros |= more
     classes = [
         tiling.stride_class(loops[each_axis][1][access], generic)
         if access in per_term

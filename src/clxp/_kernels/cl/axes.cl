@@ -33,6 +33,16 @@ INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
     EACH_ACCESS at[k] = base;               \
     advance(args, at, begin, end, index)
 
+/* Declare `at` and `j`, the place of one term of the reduction whose result is at `base`. */
+#define LOCATE_TERM(term)                                                      \
+    const INDEX outer = RANK - KEPT > 1 ? (term) / args->shape[EACH_AXIS] : 0; \
+    const INDEX j = (term) - outer * args->shape[EACH_AXIS];                   \
+    LOCATE(at, base[k], KEPT, EACH_AXIS, outer)
+
+/* A lane's term of a row at each step. With HELD steps, only the last UNROLL may have none. */
+#define TERM(step) (lane + (step) * ROW_LANES)
+#define HAS_TERM(step) ((HELD && (step) < HELD - UNROLL) || TERM(step) < args->terms)
+
 /* Declare the bounds of a tile in a grid of rows, each `length` long. */
 #define CPU_TILE(tile, length)                                            \
     const INDEX top = tile / args->tiles_across * args->tile_height;      \

@@ -1,5 +1,54 @@
 /* The loops that fold terms. Every kernel that reduces uses these, so all add in one order. */
 
+#if HELD
+
+/* As `fold` below, for a whole row. Unrolled in full, it leaves the carried terms in registers. A
+ * step past the end of the row takes the first term again, and drops it. */
+INLINE State fold_held(BUFFERS, ARGS, Carried *carried, const INDEX *base, int lane)
+{
+    State total = identity(), state = total;
+    each_inputs in[AHEAD];
+#pragma unroll
+    for (int step = 0; step < HELD; ++step) {
+        if (step % AHEAD == 0) {
+#pragma unroll
+            for (int l = 0; l < AHEAD; ++l) {
+                LOCATE_TERM(HAS_TERM(step + l) ? TERM(step + l) : lane);
+                in[l] = each_read(PASS, at, j, 0, 1);
+            }
+        }
+        const each_outputs out = each_compute(args, in[step % AHEAD]);
+        if (HAS_TERM(step)) {
+            LOCATE_TERM(TERM(step));
+            each_write(PASS, at, j, 0, 1, out);
+            state = accumulate(state, out.term, step % BLOCK);
+        }
+        const int first = step - step % BLOCK;
+        if ((step == first + BLOCK - 1 || step == HELD - 1) && HAS_TERM(first)) {
+            state = close_block(state, TERM(first), ROW_LANES);
+            total = first ? combine(total, state) : state;
+            state = identity();
+        }
+    }
+    return total;
+}
+
+#else
+
+/* Take in `count` terms of a block, from its `first` step on. Their loads overlap. */
+INLINE State fold_steps(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX block, int pace,
+                        State state, int first, int count)
+{
+#pragma unroll
+    for (int l = 0; l < count; ++l) {
+        LOCATE_TERM(block + (first + l) * pace);
+        const each_outputs out = each_compute(args, each_read(PASS, at, j, 0, 1));
+        each_write(PASS, at, j, 0, 1, out);
+        state = accumulate(state, out.term, first + l);
+    }
+    return state;
+}
+
 /* Fold every `pace`-th term from `begin` to before `end`. */
 INLINE State fold(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX begin, INDEX end,
                   int pace)
@@ -9,21 +58,21 @@ INLINE State fold(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX begi
     for (INDEX block = begin; block < end; block += BLOCK * pace) {
         const int size = min((end - block + pace - 1) >> log_pace, (INDEX)BLOCK);
         State state = identity();
-        UNROLL_BY(UNROLL)
-        for (int step = 0; step < size; ++step) {
-            const INDEX term = block + step * pace;
-            const INDEX outer = RANK - KEPT > 1 ? term / args->shape[EACH_AXIS] : 0;
-            const INDEX j = term - outer * args->shape[EACH_AXIS];
-            LOCATE(at, base[k], KEPT, EACH_AXIS, outer);
-            const each_outputs out = each_compute(args, each_read(PASS, at, j, 0, 1));
-            each_write(PASS, at, j, 0, 1, out);
-            state = accumulate(state, out.term, step);
+        UNROLL_BY(1)
+        for (int step = 0; step + UNROLL <= size; step += UNROLL)
+            state = fold_steps(PASS, carried, base, block, pace, state, step, UNROLL);
+#pragma unroll
+        for (int count = UNROLL / 2; count > 0; count /= 2) {
+            if (size & count)
+                state = fold_steps(PASS, carried, base, block, pace, state, size & -2 * count, count);
         }
         state = close_block(state, block, pace);
         total = block == begin ? state : combine(total, state);
     }
     return total;
 }
+
+#endif
 
 /* NVIDIA's work-items pass small states within a warp of 32, without memory or barriers. */
 #if ON_NVIDIA && GROUP_SIZE >= 32

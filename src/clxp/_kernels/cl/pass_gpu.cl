@@ -3,8 +3,12 @@ INLINE void run_pass(BUFFERS, ARGS, Carried *carried, __local ulong *scratch, co
                      int lane, bool active)
 {
     __local State *shared = (__local State *)scratch;
-    const int item = get_local_id(0), lanes = args->lanes;
+    const int item = get_local_id(0), lanes = ROW_LANES;
+#if HELD
+    State total = active ? fold_held(PASS, carried, at, lane) : identity();
+#else
     State total = fold(PASS, carried, at, lane, active ? args->terms : 0, lanes);
+#endif
     total = combine_lanes(shared, total, lane, lanes, 0);
     if (lanes <= WARP) {
         total = shuffled(total, item - lane);

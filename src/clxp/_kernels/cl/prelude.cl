@@ -100,21 +100,22 @@
     NAME(to_lanes)(b, y); \
     EACH_LANE(f(x[l], y[l]))
 
-/* LANES consecutive elements, moved by one instruction if they are aligned. */
+/* PACK consecutive elements, moved by one instruction if they are aligned. */
+#define PACK 4
 #define EACH_PACKED(statement)                         \
-    _Pragma("unroll") for (int l = 0; l < LANES; ++l) { \
+    _Pragma("unroll") for (int l = 0; l < PACK; ++l) { \
         statement;                                     \
     }
 #define ALIGNED(tag, pointer) ((size_t)(pointer) % sizeof(packed_##tag) == 0)
 #define READ_PACKED(tag, field, pointer)                                \
     {                                                                   \
-        union { packed_##tag all; s_##tag each[LANES]; } packed;        \
+        union { packed_##tag all; s_##tag each[PACK]; } packed;         \
         packed.all = *(__global const packed_##tag *)(pointer);         \
         EACH_PACKED(in[l].field = loaded_##tag(packed.each[l]))         \
     }
 #define WRITE_PACKED(tag, field, pointer)                        \
     {                                                            \
-        union { packed_##tag all; s_##tag each[LANES]; } packed; \
+        union { packed_##tag all; s_##tag each[PACK]; } packed;  \
         EACH_PACKED(packed.each[l] = out[l].field)               \
         *(__global packed_##tag *)(pointer) = packed.all;        \
     }

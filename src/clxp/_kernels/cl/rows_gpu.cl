@@ -1,31 +1,38 @@
 /* A group makes all passes over a few rows, with `lanes` work-items each, and then takes the next.
- * A work-item meets the same terms in every pass, so it may overwrite them in the last. */
+ * A work-item meets the same terms in every pass, so it may overwrite them in the last, and
+ * with HELD it keeps them in registers meanwhile. */
 
 #if WRITES_TERMS
-#define LOCATE_TERM(term)                                                          \
-    const INDEX outer = RANK - KEPT > 1 ? (term) / args->shape[EACH_AXIS] : 0;     \
-    const INDEX j = (term) - outer * args->shape[EACH_AXIS];                       \
-    LOCATE(at, base[k], KEPT, EACH_AXIS, outer)
-
 /* The compiler moves no load past a store, so several are issued here before the first. */
+INLINE void write_batch(BUFFERS, ARGS, Carried *carried, const INDEX *base, int lane, INDEX first)
+{
+    each_inputs in[UNROLL];
+#pragma unroll
+    for (int l = 0; l < UNROLL; ++l) {
+        LOCATE_TERM(TERM(HAS_TERM(first + l) ? first + l : first));
+        in[l] = each_read(PASS, at, j, 0, 1);
+    }
+#pragma unroll
+    for (int l = 0; l < UNROLL; ++l) {
+        const INDEX step = first + l;
+        LOCATE_TERM(TERM(step));
+        if (HAS_TERM(step))
+            each_write(PASS, at, j, 0, 1, each_compute(args, in[l]));
+    }
+}
+
 INLINE void write_terms(BUFFERS, ARGS, Carried *carried, const INDEX *base, int lane)
 {
-    const int lanes = args->lanes;
-    for (INDEX first = lane; first < args->terms; first += UNROLL * lanes) {
-        each_inputs in[UNROLL];
+#if HELD
 #pragma unroll
-        for (int l = 0; l < UNROLL; ++l) {
-            const INDEX term = first + l * lanes < args->terms ? first + l * lanes : first;
-            LOCATE_TERM(term);
-            in[l] = each_read(PASS, at, j, 0, 1);
-        }
-#pragma unroll
-        for (int l = 0; l < UNROLL; ++l) {
-            LOCATE_TERM(first + l * lanes);
-            if (first + l * lanes < args->terms)
-                each_write(PASS, at, j, 0, 1, each_compute(args, in[l]));
-        }
+    for (int first = 0; first < HELD; first += UNROLL) {
+        if (HAS_TERM(first))
+            write_batch(PASS, carried, base, lane, first);
     }
+#else
+    for (INDEX first = 0; HAS_TERM(first); first += UNROLL)
+        write_batch(PASS, carried, base, lane, first);
+#endif
 }
 #endif
 
@@ -33,11 +40,11 @@ GPU_KERNEL void rows(BUFFERS, KERNEL_ARGS)
 {
     BIND_ARGS;
     __local ulong scratch[GROUP_SIZE * STATE_WORDS];
-    const int item = get_local_id(0), log_lanes = 31 - clz((int)args->lanes);
-    const int lane = item & (args->lanes - 1);
+    const int item = get_local_id(0), log_lanes = 31 - clz((int)ROW_LANES);
+    const int lane = item & (ROW_LANES - 1);
     for (INDEX tile = get_group_id(0); tile < args->tiles; tile += get_num_groups(0)) {
         const INDEX row = tile * (GROUP_SIZE >> log_lanes) + (item >> log_lanes);
-        const bool active = row < args->results;
+        const bool active = (HELD && ROW_LANES == GROUP_SIZE) || row < args->results;
         LOCATE(at, 0, 0, KEPT, active ? row : 0);
         Carried carried = {0};
         EACH_PASS((PASS, &carried, scratch, at, lane, active));
@@ -45,5 +52,7 @@ GPU_KERNEL void rows(BUFFERS, KERNEL_ARGS)
         if (active)
             write_terms(PASS, &carried, at, lane);
 #endif
+        if (HELD)
+            break; /* Each tile has a group, and what a loop would hoist takes registers. */
     }
 }
