@@ -7,9 +7,10 @@ from typing import Final
 from clxp._dtypes import DType
 from clxp._kernels.fitting import refitted
 from clxp._kernels.matmul import Matrices
-from clxp._kernels.qr import STRIDED, strided_fields
+from clxp._kernels.qr import STRIDED
 from clxp._kernels.routine import Routine
 from clxp._kernels.tiling import ceil_div, gpu_group_size, power_of_two_above
+from clxp._kernels.triangular import placed
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer
 
@@ -68,7 +69,7 @@ def diagonalise(
             ceil_div(count, group_size) if tiny else min(at_once, count - first),
             group_size,
             [a.buffer, values, left, right, scratch],
-            **strided_fields(a.layout),
+            **placed(STRIDED, a),
             count=count,
             side=side,
             first=first,

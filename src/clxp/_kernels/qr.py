@@ -11,7 +11,8 @@ from clxp._dtypes import DType
 from clxp._kernels.matmul import Matrices
 from clxp._kernels.routine import BuiltRoutine, Routine
 from clxp._kernels.tiling import ceil_div, gpu_group_size
-from clxp._layout import Layout, dense
+from clxp._kernels.triangular import placed
+from clxp._layout import dense
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer
 
@@ -48,11 +49,6 @@ class _Level(NamedTuple):
     reflectors: Buffer | None
     rows: int
     tiles: int
-
-
-def strided_fields(layout: Layout) -> dict[str, int]:
-    """Return the values of `STRIDED` for a stack."""
-    return dict(zip(STRIDED, (layout.offset, *layout.strides), strict=True))
 
 
 def _cpu_capacity(backend: Backend, dtype: DType) -> int:
@@ -131,7 +127,7 @@ class Tree:
             rows = tiles * columns
             target = triangles if tiles == 1 else self._allocate(rows)
             buffers = [a.buffer, reflectors, target]
-            self._launch("qr_factor", level, buffers, 1, **strided_fields(a.layout))
+            self._launch("qr_factor", level, buffers, 1, **placed(STRIDED, a))
             if tiles == 1:
                 return
             a = Matrices(target, dense((count, rows, columns)))

@@ -7,9 +7,10 @@ from typing import Final
 
 from clxp._dtypes import DType
 from clxp._kernels.matmul import Matrices, multiply
-from clxp._kernels.qr import STRIDED, Tree, strided_fields, widest
+from clxp._kernels.qr import STRIDED, Tree, widest
 from clxp._kernels.routine import Routine
 from clxp._kernels.tiling import ceil_div, gpu_group_size, power_of_two_above
+from clxp._kernels.triangular import part, placed
 from clxp._layout import Layout, dense
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer
@@ -20,13 +21,6 @@ _PANEL: Final = Routine(
 )
 # Sums run over an eighth of the rows, within these bounds, or over the root of a vast number.
 _PARTS, _LEAST_SPAN, _LONG_SPAN = 8, 16, 256
-
-
-def _part(a: Matrices, top: int, left: int, right: int) -> Matrices:
-    """Return the columns from `left` up to `right`, from row `top` down."""
-    (count, rows, _), strides, offset = a.layout
-    offset += top * strides[1] + left * strides[2]
-    return Matrices(a.buffer, Layout((count, rows - top, right - left), strides, offset))
 
 
 def _adjoint(a: Matrices) -> Matrices:
@@ -58,14 +52,14 @@ class Panels:
         for left in range(0, columns, step):
             right = min(left + step, columns)
             width, chunks = right - left, ceil_div(rows - left, group_size)
-            panel, coupling = _part(work, left, left, right), self._new(width, width)
+            panel, coupling = part(work, left, rows, left, right), self._new(width, width)
             Tree(backend, dtype, panel, triangle, basis).expand(None, basis, width)
             kernels.launch(
                 "qr_panel",
                 count * chunks,
                 group_size,
                 [basis, triangle, work.buffer, coupling.buffer, triangles],
-                **strided_fields(panel.layout),
+                **placed(STRIDED, panel),
                 rows=rows - left,
                 columns=width,
                 chunks=chunks,
@@ -74,13 +68,13 @@ class Panels:
             )
             self._blocks.append((left, panel, coupling))
             if right < columns:
-                self._reflect(panel, _adjoint(coupling), _part(work, left, right, columns))
+                self._reflect(panel, _adjoint(coupling), part(work, left, rows, right, columns))
 
     def apply(self, target: Matrices, *, is_identity: bool) -> None:
         """Multiply `target` by Q from the left, in place."""
-        width = target.layout.shape[2]
+        _, rows, width = target.layout.shape
         for top, y, coupling in reversed(self._blocks):
-            self._reflect(y, coupling, _part(target, top, top if is_identity else 0, width))
+            self._reflect(y, coupling, part(target, top, rows, top if is_identity else 0, width))
 
     def _new(self, rows: int, columns: int) -> Matrices:
         layout = dense((self._count, rows, columns))
