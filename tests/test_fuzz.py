@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from clxp._fusion import barrier
+from clxp._fusion.forms import Form
 from clxp._kernels import program
 from clxp._kernels.operations import Loop
 from clxp._runtime.backend import Backend
@@ -68,8 +69,8 @@ def test_a_loop_that_drops_its_tail_is_caught(monkeypatch):
 
 def test_a_cache_key_that_leaves_out_the_operation_is_caught(monkeypatch):
     def blurred(key):
-        if type(key) is Loop and key.has_family:
-            return key.inputs, key.output
+        if type(key) is Form and type(loop := key.operation) is Loop and loop.has_family:
+            return loop.inputs, key.frame, key.readings
         return tuple(map(blurred, key)) if isinstance(key, tuple) else key
 
     class Plans(dict):

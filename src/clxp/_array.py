@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import clxp
-from clxp._dtypes import DType, Scalar, python_scalar
+from clxp._dtypes import PYTHON_SCALARS, DType, Scalar, python_scalar
 from clxp._flags import Flags
 from clxp._fusion import storage as storages
 from clxp._fusion.events import depend_on, ready
@@ -28,6 +28,7 @@ Operand: TypeAlias = "Array | Scalar"
 API_VERSIONS: Final = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 _new = object.__new__
+_NAMESPACE: Final = vars(clxp)
 
 
 def _takes(other: object) -> bool:
@@ -38,7 +39,7 @@ def _takes(other: object) -> bool:
 
 def _unary(name: str) -> Callable[[Array], Array]:
     def operator(self: Array, /) -> Any:
-        return getattr(clxp, name)(self)
+        return _NAMESPACE[name](self)
 
     operator.__doc__ = f"Return `clxp.{name}(self)`."
     return operator
@@ -47,7 +48,7 @@ def _unary(name: str) -> Callable[[Array], Array]:
 def _binary(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
         if type(other) in _PLAIN or _takes(other):
-            return getattr(clxp, name)(self, other)
+            return _NAMESPACE[name](self, other)
         return NotImplemented
 
     operator.__doc__ = f"Return `clxp.{name}(self, other)`."
@@ -57,7 +58,7 @@ def _binary(name: str) -> Callable[[Array, Operand], Array]:
 def _reflected(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
         if type(other) in _PLAIN or _takes(other):
-            return getattr(clxp, name)(other, self)
+            return _NAMESPACE[name](other, self)
         return NotImplemented
 
     operator.__doc__ = f"Return `clxp.{name}(other, self)`."
@@ -67,7 +68,7 @@ def _reflected(name: str) -> Callable[[Array, Operand], Array]:
 def _in_place(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
         if type(other) in _PLAIN or _takes(other):
-            return getattr(clxp, name)(self, other, out=self)
+            return _NAMESPACE[name](self, other, out=self)
         return NotImplemented
 
     operator.__doc__ = f"Return `clxp.{name}(self, other, out=self)`."
@@ -190,7 +191,7 @@ class Array(NumPyMethods):
         """Return the only element as a Python scalar."""
         if self.size != 1:
             raise ValueError(f"item() needs exactly one element, got shape {self.shape}")
-        return storages.download(self._storage, self._layout).item()
+        return storages.item(self._storage, self._layout.offset)
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python scalars."""
@@ -199,14 +200,14 @@ class Array(NumPyMethods):
     def _scalar(self, kind: str) -> Any:
         if self._layout.shape:
             raise TypeError(f"only a 0-d array converts to {kind}, got shape {self.shape}")
-        return self.item()
+        return storages.item(self._storage, self._layout.offset)
 
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(
                 f"the truth value of an array of shape {self.shape} is ambiguous; use any or all"
             )
-        return bool(self.item())
+        return bool(storages.item(self._storage, self._layout.offset))
 
     def __int__(self) -> int:
         return int(self._scalar("int"))
@@ -359,7 +360,7 @@ class Array(NumPyMethods):
 
 
 Array.__module__ = "clxp"
-_PLAIN: Final = frozenset({Array, float, int, bool, complex})
+_PLAIN: Final = PYTHON_SCALARS | {Array}
 
 
 def wrap(storage: Storage, layout: Layout, writable: bool = True) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Final, Literal, TypeAlias
 
@@ -71,6 +72,7 @@ _OVERFLOW_BY_SIZE: Final = {2: FLOAT16_OVERFLOW, 4: 2.0**128 - 2.0**103}
 _BY_KIND_AND_SIZE: Final = {(dtype.kind, dtype.itemsize): dtype for dtype in NUMBERS}
 _NARROWED: Final = {float64: float32, complex128: complex64}
 _PYTHON_TYPES: Final = {bool: bool_, int: int64, float: float64, complex: complex128}
+PYTHON_SCALARS: Final = frozenset(_PYTHON_TYPES)
 _SCALAR_BASES: Final = (np.generic, int, float, complex)
 _BOUNDS: Final = {d: (np.iinfo(d).min, np.iinfo(d).max) for d in ALL if d.kind in INTEGRAL}
 
@@ -216,6 +218,25 @@ def convert_scalar(value: Scalar, dtype: DType) -> Scalar:
     if not low <= whole <= high:
         raise OverflowError(f"Python integer {whole} is out of bounds for {dtype}")
     return whole
+
+
+@cache
+def scalar_converter(given: type, dtype: DType) -> Callable[[Any], Scalar]:
+    """Return `convert_scalar` for values of one Python type. Those within range cost it little."""
+    if dtype.kind in FLOATING:
+        high = _OVERFLOW_BY_SIZE.get(real_of(dtype).itemsize, math.inf)
+        if dtype.kind == "c":
+            return lambda value: (
+                complex(value)
+                if -high < value.real < high and -high < value.imag < high
+                else convert_scalar(value, dtype)
+            )
+        if given is not complex:
+            return lambda x: float(x) if -high < x < high else convert_scalar(x, dtype)
+    elif dtype.kind in INTEGRAL and given is int:
+        least, most = _BOUNDS[dtype]
+        return lambda value: value if least <= value <= most else convert_scalar(value, dtype)
+    return lambda value: convert_scalar(value, dtype)
 
 
 def check_cast(source: DType, target: DType) -> None:

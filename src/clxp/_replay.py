@@ -2,31 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Final
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any
 
 from clxp._array import Array, wrap
+from clxp._fusion.graph import Node
 from clxp._fusion.recipes import Recipe
 from clxp._layout import Layout
 from clxp._runtime.backend import locked
 
-_RECIPE: Final = object()
+
+@lru_cache(maxsize=4096, typed=True)
+def _known(*call: Hashable) -> list[tuple[Recipe, Layout]]:
+    """Return the place for the recipe of a call and the layout of its result."""
+    return []
+
+
+def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options: Any) -> Array:
+    """Return `compute(*arrays, *options)`, or repeat what it did for arrays like these.
+
+    It must return a new array, write to none, and read no values. Its only windows are those of
+    built-in operations. Options are hashable, and mean the same if equal and of one type.
+    """
+    nodes: tuple[Any, ...] = ()
+    parts = offsets = nodes
+    for x in arrays:
+        node, layout = x._storage.node, x._layout
+        nodes += (node,)
+        parts += (node.frame if layout is node.layout else (node.frame, layout[:2]),)
+        offsets += (layout.offset,)
+    if known := _known(compute, parts, *options):
+        recipe, layout = known[0]
+        return wrap(recipe.follow(nodes, offsets), layout)
+    return _recorded(compute, arrays, options, nodes, offsets, known)
 
 
 @locked
-def replayed(call: object, arrays: Sequence[Array], compute: Callable[[], Array]) -> Array:
-    """Return `compute()`, or repeat what it did for an equal `call` on arrays like these.
-
-    It must return a new array, write to none, and read no values. Its only windows are those of
-    built-in operations.
-    """
-    nodes = [x._storage.node for x in arrays]
-    kinds = [(n.dtype, n.layout, n.pool, x._layout) for n, x in zip(nodes, arrays, strict=True)]
-    backend, key = nodes[0].pool.backend, (_RECIPE, call, *kinds)
-    known: tuple[Recipe, Layout] | None = backend.plans.get(key)
-    if known is not None:
-        return wrap(known[0].follow(nodes), known[1])
-    result = compute()
-    if recipe := Recipe.of(result._storage.node, nodes):
-        backend.remember(key, (recipe, result._layout))
+def _recorded(
+    compute: Callable[..., Array],
+    arrays: tuple[Array, ...],
+    options: tuple[Any, ...],
+    nodes: tuple[Node, ...],
+    offsets: tuple[int, ...],
+    known: list[tuple[Recipe, Layout]],
+) -> Array:
+    result = compute(*arrays, *options)
+    # Before the lock was taken, another thread may have given an array a new node.
+    unchanged = all(x._storage.node is node for x, node in zip(arrays, nodes, strict=True))
+    if unchanged and (recipe := Recipe.of(result._storage.node, nodes, offsets)):
+        known.append((recipe, result._layout))
     return result

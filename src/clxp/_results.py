@@ -11,8 +11,8 @@ from clxp._arguments import pool_of, require_same_device, require_writable
 from clxp._array import Array, wrap
 from clxp._dtypes import DType, Scalar
 from clxp._fusion import barrier
-from clxp._fusion.graph import Positions, give_up
-from clxp._fusion.storage import Source, allocate, defer, make_repeatable, operands_for
+from clxp._fusion.graph import Operand, Positions, Source, give_up
+from clxp._fusion.storage import allocate, defer, make_repeatable
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
 from clxp._runtime.memory import Pool
@@ -23,11 +23,9 @@ def source_of(x: Array | Scalar, dtype: DType) -> Source:
     return (x._storage, x._layout) if isinstance(x, Array) else _dtypes.convert_scalar(x, dtype)
 
 
-def result(loop: Loop, inputs: Sequence[Source], layout: Layout, pool: Pool) -> Array:
-    operands = operands_for(inputs, layout)
-    if 0 in layout.shape:
-        return uninitialised(loop.output, layout, pool)
-    return wrap(defer(loop, operands, layout, pool), layout)
+def result(loop: Loop, inputs: Sequence[Operand], layout: Layout, pool: Pool) -> Array:
+    storage = defer(loop, inputs, layout, pool)
+    return wrap(storage, storage.node.layout)
 
 
 def copy_of(
@@ -57,7 +55,8 @@ def cast_once(x: Array, dtype: DType) -> Array:
 
 
 def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
-    return wrap(allocate(dtype, layout, pool), layout)
+    storage = allocate(dtype, layout, pool)
+    return wrap(storage, storage.node.layout)
 
 
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
@@ -66,10 +65,9 @@ def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
 
 def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
     """Return the int64 array whose element at `index` is `dot(index, weights)`."""
-    if 0 in layout.shape:
-        return constant(0, _dtypes.int64, layout, pool)
-    operand = Positions(Layout(layout.shape, weights))
-    return wrap(defer(COPY.loops[_dtypes.int64], (operand,), layout, pool), layout)
+    return result(
+        COPY.loops[_dtypes.int64], [Positions(Layout(layout.shape, weights))], layout, pool
+    )
 
 
 def counting(length: int, pool: Pool) -> Array:

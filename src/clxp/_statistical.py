@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import SupportsIndex
+from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
 from clxp._arguments import chosen_dtype, pool_of, require_array
@@ -15,7 +16,8 @@ from clxp._elementwise.floating import imag, real
 from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
-from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, dense, reshaped
+from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, as_indices, dense, reshaped
+from clxp._replay import replayed
 from clxp._results import assign, cast, check_out, constant
 
 _SUM = ReductionOp("sum", "sum.cl", fields=2)
@@ -53,7 +55,6 @@ def prepared_fold(
     return fold, layout.permuted(order), result
 
 
-@lru_cache(maxsize=1024)
 def _with_kept_axes(result: Layout, shape: Shape, axes: tuple[int, ...]) -> Layout:
     layout = reshaped(result, tuple([1 if a in axes else n for a, n in enumerate(shape)]))
     assert layout is not None
@@ -112,28 +113,65 @@ class Reduction:
         found = self.fold(op, self.x, dtype, None)
         return self.deliver(found if op.indexed else cast(found, dtype))
 
-    def deliver_moment(self, result: Array) -> Array:
+    def _deliver_moment(self, result: Array) -> Array:
         """Deliver a mean or a measure of spread, in the precision of the input."""
         return self.deliver(
             cast(result, self.x.dtype) if self.x.dtype == _dtypes.float16 else result
         )
 
-    def floating_dtype(self) -> DType:
+    def _floating_dtype(self) -> DType:
         dtype = self.x.dtype if self.x.dtype.kind in _dtypes.FLOATING else _dtypes.float64
         return _dtypes.narrow(dtype, pool_of(self.x).has_float64)
 
-    def variance(self, correction: float) -> Array:
-        number = _dtypes.python_scalar(correction)
-        if number is None or isinstance(number, complex):
-            raise TypeError(f"correction must be a real number, got {type(correction).__name__}")
-        x, dtype = self.x, _dtypes.real_of(self.floating_dtype())
+    def mean(self) -> Array:
+        return self._deliver_moment(self.fold(_SUM, self.x, self._floating_dtype(), 0) / self.terms)
+
+    def spread(self, correction: float, rooted: bool) -> Array:
+        x, dtype = self.x, _dtypes.real_of(self._floating_dtype())
         if x.dtype.kind == "c":
             squares = self.fold(_DEVIATION, real(x), dtype, 0)
             squares = squares + self.fold(_DEVIATION, imag(x), dtype, 0)
         else:
             squares = self.fold(_DEVIATION, x, dtype, 0)
-        freedom = self.terms - number
-        return squares / (freedom if freedom > 0 and self.terms else math.nan)
+        freedom = self.terms - correction
+        variance = squares / (freedom if freedom > 0 and self.terms else math.nan)
+        return self._deliver_moment(sqrt(variance) if rooted else variance)
+
+    def truth(self, op: ReductionOp, empty: bool) -> Array:
+        return self.deliver(self.fold(op, self.x, _dtypes.bool_, empty))
+
+    def count(self) -> Array:
+        return self.deliver(self.fold(_SUM, cast(self.x, _dtypes.bool_), _dtypes.int64, 0))
+
+
+#: A reduction's name, the method of `Reduction` that computes it, and that method's arguments.
+_Method: TypeAlias = tuple[str, Callable[..., Array], *tuple[Hashable, ...]]
+
+
+def _run(x: Array, axis: Any, keepdims: bool, method: _Method, out: Array | None = None) -> Array:
+    name, compute, *options = method
+    return compute(Reduction(name, x, axis, keepdims, out), *options)
+
+
+def _reduce(x: Array, axis: Any, keepdims: bool, out: Array | None, method: _Method) -> Array:
+    if type(x) is not Array or out is not None:
+        return _run(x, axis, keepdims, method, out)
+    if axis is not None and type(axis) is not int:
+        axis = as_indices(axis, "axis")
+    return replayed(_run, (x,), axis, bool(keepdims), method)
+
+
+def _accumulator(function: str, x: Array, dtype: DTypeLike | None) -> DType | None:
+    if dtype is None:
+        return None
+    return chosen_dtype(dtype, require_array(function, x).dtype, pool_of(x))
+
+
+def _correction(given: float) -> float:
+    number = _dtypes.python_scalar(given)
+    if number is None or isinstance(number, complex):
+        raise TypeError(f"correction must be a real number, got {type(given).__name__}")
+    return number
 
 
 def sum(
@@ -146,7 +184,8 @@ def sum(
     out: Array | None = None,
 ) -> Array:
     """Return the sum. Integers are added in 64 bits unless `dtype` is given."""
-    return Reduction("sum", x, axis, keepdims, out).accumulate(_SUM, dtype, 0)
+    wanted = _accumulator("sum", x, dtype)
+    return _reduce(x, axis, keepdims, out, ("sum", Reduction.accumulate, _SUM, wanted, 0))
 
 
 def prod(
@@ -159,21 +198,22 @@ def prod(
     out: Array | None = None,
 ) -> Array:
     """Return the product. Integers are multiplied in 64 bits unless `dtype` is given."""
-    return Reduction("prod", x, axis, keepdims, out).accumulate(_PROD, dtype, 1)
+    wanted = _accumulator("prod", x, dtype)
+    return _reduce(x, axis, keepdims, out, ("prod", Reduction.accumulate, _PROD, wanted, 1))
 
 
 def min(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Return the least element, or NaN if there is one."""
-    return Reduction("min", x, axis, keepdims, out).extremum(_MIN)
+    return _reduce(x, axis, keepdims, out, ("min", Reduction.extremum, _MIN))
 
 
 def max(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Return the greatest element, or NaN if there is one."""
-    return Reduction("max", x, axis, keepdims, out).extremum(_MAX)
+    return _reduce(x, axis, keepdims, out, ("max", Reduction.extremum, _MAX))
 
 
 def argmin(
@@ -186,7 +226,7 @@ def argmin(
 ) -> Array:
     """Return the index of the first NaN, or else of the first least element."""
     axis = None if axis is None else as_axis(axis, require_array("argmin", x).ndim)
-    return Reduction("argmin", x, axis, keepdims, out).extremum(_ARGMIN)
+    return _reduce(x, axis, keepdims, out, ("argmin", Reduction.extremum, _ARGMIN))
 
 
 def argmax(
@@ -199,15 +239,14 @@ def argmax(
 ) -> Array:
     """Return the index of the first NaN, or else of the first greatest element."""
     axis = None if axis is None else as_axis(axis, require_array("argmax", x).ndim)
-    return Reduction("argmax", x, axis, keepdims, out).extremum(_ARGMAX)
+    return _reduce(x, axis, keepdims, out, ("argmax", Reduction.extremum, _ARGMAX))
 
 
 def mean(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Return the arithmetic mean. Integers give the default floating dtype."""
-    call = Reduction("mean", x, axis, keepdims, out)
-    return call.deliver_moment(call.fold(_SUM, x, call.floating_dtype(), 0) / call.terms)
+    return _reduce(x, axis, keepdims, out, ("mean", Reduction.mean))
 
 
 def var(
@@ -220,8 +259,9 @@ def var(
     out: Array | None = None,
 ) -> Array:
     """Return the variance: the squared deviations over `n - correction`."""
-    call = Reduction("var", x, axis, keepdims, out)
-    return call.deliver_moment(call.variance(correction))
+    return _reduce(
+        x, axis, keepdims, out, ("var", Reduction.spread, _correction(correction), False)
+    )
 
 
 def std(
@@ -234,30 +274,25 @@ def std(
     out: Array | None = None,
 ) -> Array:
     """Return the standard deviation: the square root of `var`."""
-    call = Reduction("std", x, axis, keepdims, out)
-    return call.deliver_moment(sqrt(call.variance(correction)))
+    return _reduce(x, axis, keepdims, out, ("std", Reduction.spread, _correction(correction), True))
 
 
 def all(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Tell whether every element is true."""
-    call = Reduction("all", x, axis, keepdims, out)
-    return call.deliver(call.fold(_MIN, x, _dtypes.bool_, True))
+    return _reduce(x, axis, keepdims, out, ("all", Reduction.truth, _MIN, True))
 
 
 def any(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Tell whether some element is true."""
-    call = Reduction("any", x, axis, keepdims, out)
-    return call.deliver(call.fold(_MAX, x, _dtypes.bool_, False))
+    return _reduce(x, axis, keepdims, out, ("any", Reduction.truth, _MAX, False))
 
 
 def count_nonzero(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Count the elements that are not zero."""
-    call = Reduction("count_nonzero", x, axis, keepdims, out)
-    truth = cast(x, _dtypes.bool_)
-    return call.deliver(call.fold(_SUM, truth, _dtypes.int64, 0))
+    return _reduce(x, axis, keepdims, out, ("count_nonzero", Reduction.count))

@@ -70,6 +70,7 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
         monkeypatch.setattr(policy, "DEFERRED_WRITE_BYTES", 0)
     # Which tier runs must not change from one round to the next, or lines would be missed.
     monkeypatch.setattr(policy, "runs_fused", lambda *_: stored)
+    monkeypatch.setattr(auto._backend, "plans", {})
     operation = OPERATIONS[name]
     before, after = outcomes(operation, SIZE)
     operation(xp, State(SIZE, auto, stored=stored))

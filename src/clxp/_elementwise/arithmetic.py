@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
 from clxp._array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
@@ -236,7 +235,9 @@ def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 ** x2`. Negative powers in an integer array are rounded toward zero."""
     exponent = _dtypes.python_scalar(x2)
     if isinstance(x1, Array) and exponent is not None and not isinstance(exponent, complex):
-        dtype = resolve(_POW, (x1.dtype, type(exponent)), pool_of(x1).has_float64).dtype
+        node = x1._storage.node
+        kind: type = type(exponent)
+        dtype = resolve(_POW, node.pool.has_float64, node.dtype, kind).dtype
         if exponent < 0 and dtype.kind in INTEGRAL:
             raise ValueError(f"an integer array cannot be raised to the negative power {exponent}")
         if exponent in _SIMPLE_POWERS:

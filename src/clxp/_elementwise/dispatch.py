@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
 from typing import Any
 
 from clxp import _dtypes
 from clxp._arguments import better_pool, not_an_array
 from clxp._array import Array, wrap
-from clxp._dtypes import FLOAT16_OVERFLOW, DType, convert_scalar
+from clxp._dtypes import PYTHON_SCALARS, DType, Scalar
 from clxp._fusion import barrier
-from clxp._fusion.graph import Node, View
-from clxp._fusion.storage import defer, view_needed
+from clxp._fusion.forms import SCALAR, Form, Part, form_of, frame_and_layout, reading_of
+from clxp._fusion.storage import defer_form
 from clxp._kernels.operations import ElementwiseOp, Loop
-from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, common_order, dense
-from clxp._results import assign, check_out, result, source_of
-from clxp._runtime.memory import Pool
-
-# A named tuple's own constructor is Python code.
-_new_tuple = tuple.__new__
+from clxp._layout import broadcast_shapes, result_layout
+from clxp._results import assign, check_out, result
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
@@ -42,123 +38,101 @@ def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | 
     return None
 
 
-def resolve(op: ElementwiseOp, types: tuple[DType | type, ...], has_float64: bool) -> Loop:
+@lru_cache(maxsize=4096, typed=True)
+def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
     """Return the loop for operands of these dtypes and Python scalar types."""
-    # A dtype equals the Python type of its kind, so scalars enter the key by name.
-    key = (*[t.__name__ + "_scalar" if isinstance(t, type) else t for t in types], has_float64)
-    loop = op.resolved.get(key)
-    if loop is None:
-        dtype = _compute_dtype(op, types[op.conditional :])
-        if dtype is None:
-            names = [f"Python {t.__name__}" if isinstance(t, type) else t.name for t in types]
-            raise TypeError(f"{op.name} is not defined for {' and '.join(names)}")
-        loop = op.resolved[key] = op.loops[_dtypes.narrow(dtype, has_float64)]
-    return loop
-
-
-@lru_cache(maxsize=1024)
-def _result_layout(operands: tuple[tuple[Shape, tuple[int, ...]], ...]) -> Layout:
-    shape = broadcast_shapes(shape for shape, _ in operands)
-    strides = tuple([broadcast(Layout(*operand), shape).strides for operand in operands])
-    return dense(shape, common_order(shape, strides))
+    dtype = _compute_dtype(op, types[op.conditional :])
+    if dtype is None:
+        names = [f"Python {t.__name__}" if isinstance(t, type) else t.name for t in types]
+        raise TypeError(f"{op.name} is not defined for {' and '.join(names)}")
+    return op.loops[_dtypes.narrow(dtype, has_float64)]
 
 
 @lru_cache(maxsize=4096)
 def _prepared(
-    op: ElementwiseOp, pool: Pool, *operands: tuple[DType, Layout, Layout] | type
-) -> tuple[Loop, Layout, list[Layout | None]]:
-    """Return the loop, the result's layout, and each array's view of its node if it needs one.
-
-    An array is given as its dtype, its layout and its node's, and a scalar as its type.
-    """
-    types = tuple([x[0] if isinstance(x, tuple) else x for x in operands])
-    loop = resolve(op, types, pool.has_float64)
-    layout = _result_layout(tuple([x[1][:2] for x in operands if isinstance(x, tuple)]))
-    views = [view_needed(x[1], x[2], layout) if isinstance(x, tuple) else None for x in operands]
-    return loop, layout, views
+    op: ElementwiseOp, *operands: Part | type
+) -> tuple[Form, dict[int, Callable[[Scalar], Scalar]]]:
+    """Return the form of a call, and by its place what converts each scalar, given as its type."""
+    arrays = {n: frame_and_layout(x) for n, x in enumerate(operands) if not isinstance(x, type)}
+    pool = reduce(better_pool, [frame.pool for frame, _ in arrays.values()])
+    types = [x if isinstance(x, type) else arrays[n][0].dtype for n, x in enumerate(operands)]
+    loop = resolve(op, pool.has_float64, *types)
+    layout = result_layout(tuple([own[:2] for _, own in arrays.values()]))
+    readings = [SCALAR if isinstance(x, type) else reading_of(x, layout) for x in operands]
+    return form_of(loop, layout, pool, *readings), {
+        n: _dtypes.scalar_converter(x, loop.inputs[n])
+        for n, x in enumerate(operands)
+        if isinstance(x, type)
+    }
 
 
 def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     """Promote, broadcast, and make a node, or write to `out`."""
-    operands: list[Any] = []
-    key: list[Any] = []
-    pool = None
-    operand: Any
-    for value in given:
-        if type(value) is Array:
-            operand = value._storage.node
-            key.append((operand.dtype, value._layout, operand.layout))
-            if operand.pool is not pool:
-                pool = operand.pool if pool is None else better_pool(pool, operand.pool)
-        elif (operand := _dtypes.python_scalar(value)) is not None:
-            key.append(type(operand))
+    keys: list[Any] = []
+    values: list[Any] = []
+    sources = []
+    for x in given:
+        if type(x) is Array:
+            node, layout = x._storage.node, x._layout
+            keys.append(node.frame if layout is node.layout else (node.frame, layout[:2]))
+            sources.append(node)
+            values.append(layout.offset)
+        elif (scalar := _dtypes.python_scalar(x)) is not None:
+            keys.append(type(scalar))
+            values.append(scalar)
         else:
-            raise not_an_array(op.name, value, "clxp arrays or scalars")
-        operands.append(operand)
-    if pool is None:
+            raise not_an_array(op.name, x, "clxp arrays or scalars")
+    if not sources:
         raise not_an_array(op.name, given[0], "at least one clxp array")
-    loop, layout, views = _prepared(op, pool, *key)
-    if out is None and 0 not in layout.shape:
-        for place, operand in enumerate(operands):
-            if type(operand) is not Node:
-                operands[place] = convert_scalar(operand, loop.inputs[place])
-            elif (view := views[place]) is not None:
-                operands[place] = _new_tuple(View, (operand, view))
-        return wrap(defer(loop, tuple(operands), layout, pool), layout)
-    arguments = [x if type(x) is Array else y for x, y in zip(given, operands, strict=True)]
-    del operand, operands  # A write may free the nodes' memory.
-    inputs = list(map(source_of, arguments, loop.inputs))
+    form, converters = _prepared(op, *keys)
+    for place in converters:
+        values[place] = converters[place](values[place])
     if out is None:
-        return result(loop, inputs, layout, pool)
-    check_out(op.name, out, loop.output, pool)
-    if out.shape != layout.shape and broadcast_shapes((out.shape, layout.shape)) != out.shape:
-        raise ValueError(f"{op.name}: a result of shape {layout.shape} does not fit {out.shape}")
-    if loop.output == out.dtype:
-        barrier.write(out._storage, out._layout, loop, inputs)
+        return wrap(defer_form(form, tuple(sources), tuple(values)), form.layout)
+    check_out(op.name, out, form.dtype, form.pool)
+    shape = form.layout.shape
+    if out.shape != shape and broadcast_shapes((out.shape, shape)) != out.shape:
+        raise ValueError(f"{op.name}: a result of shape {shape} does not fit {out.shape}")
+    del node, sources  # A write may free the nodes' memory.
+    assert isinstance(form.operation, Loop)
+    for place in form.places:
+        values[place] = given[place]._storage, given[place]._layout
+    if form.dtype == out.dtype:
+        barrier.write(out._storage, out._layout, form.operation, values)
     else:
-        assign(out, result(loop, inputs, layout, pool))
+        assign(out, result(form.operation, values, form.layout, form.pool))
     return out
 
 
-# `unary` and `binary` do what `apply` does, but take a short cut for whole arrays of one layout
-# and types that were seen before. On small arrays this path is most of an operation's time.
+# `unary` and `binary` are `apply` with its loops unrolled, which saves a third of its time.
 
 
 def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
-    if type(x) is Array and out is None:
-        node, layout = x._storage.node, x._layout
-        pool = node.pool
-        loop = op.resolved.get((node.dtype, pool.has_float64))
-        if loop is not None and layout == node.layout:
-            return wrap(defer(loop, (node,), layout, pool), layout)
-    return apply(op, (x,), out)
+    if type(x) is not Array or out is not None:
+        return apply(op, (x,), out)
+    node, layout = x._storage.node, x._layout
+    form = _prepared(op, node.frame if layout is node.layout else (node.frame, layout[:2]))[0]
+    return wrap(defer_form(form, (node,), (layout.offset,)), form.layout)
 
 
 def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
     x, other = (x1, x2) if type(x1) is Array else (x2, x1)
-    if type(x) is Array and out is None:
-        node, layout = x._storage.node, x._layout
-        pool, kind = node.pool, type(other)
-        if layout != node.layout:
-            pass
-        elif kind is Array:
-            second = other._storage.node
-            loop = op.resolved.get((node.dtype, second.dtype, pool.has_float64))
-            if (
-                loop is not None
-                and second.pool is pool
-                and other._layout == layout == second.layout
-            ):
-                return wrap(defer(loop, (node, second), layout, pool), layout)
-        elif kind is float or kind is int:
-            name = "float_scalar" if kind is float else "int_scalar"
-            flag = pool.has_float64
-            loop = op.resolved.get(
-                (node.dtype, name, flag) if x is x1 else (name, node.dtype, flag)
-            )
-            if loop is not None:
-                if kind is int or not abs(other) < FLOAT16_OVERFLOW or op.fallback is _dtypes.bool_:
-                    other = convert_scalar(other, loop.dtype)
-                operands = (node, other) if x is x1 else (other, node)
-                return wrap(defer(loop, operands, layout, pool), layout)
-    return apply(op, (x1, x2), out)
+    if type(x) is not Array or out is not None:
+        return apply(op, (x1, x2), out)
+    node, layout = x._storage.node, x._layout
+    part = node.frame if layout is node.layout else (node.frame, layout[:2])
+    kind: Any = type(other)
+    if kind is Array:
+        second, view = other._storage.node, other._layout
+        key = second.frame if view is second.layout else (second.frame, view[:2])
+        form = _prepared(op, part, key)[0]
+        storage = defer_form(form, (node, second), (layout.offset, view.offset))
+    elif kind not in PYTHON_SCALARS:
+        return apply(op, (x1, x2), out)
+    elif x is x1:
+        form, converters = _prepared(op, part, kind)
+        storage = defer_form(form, (node,), (layout.offset, converters[1](other)))
+    else:
+        form, converters = _prepared(op, kind, part)
+        storage = defer_form(form, (node,), (converters[0](other), layout.offset))
+    return wrap(storage, form.layout)

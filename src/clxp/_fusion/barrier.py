@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 
 from clxp._fusion import policy
-from clxp._fusion.evaluate import Job, evaluate, last_job
+from clxp._fusion.evaluate import evaluate, last_job
 from clxp._fusion.exposure import lent_to_device
 from clxp._fusion.graph import (
     Node,
+    Source,
     Storage,
     View,
     dependants,
     disowned,
+    node_of,
     pending_node,
     replace,
-    sources,
     stored_node,
+    taken_apart,
 )
+from clxp._fusion.job import Job
 from clxp._fusion.orphans import release_orphans
 from clxp._fusion.siblings import claim, has_siblings, may_share_memory, publish
-from clxp._fusion.storage import Source, cut_to_size, defer, operands_for, origin_of, settle
+from clxp._fusion.storage import cut_to_size, defer, is_constant, settle
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, broadcast, complement, dense, may_overlap, same_elements
 from clxp._runtime.backend import LOCK, locked
@@ -59,26 +62,22 @@ def _set_to_constant(storage: Storage, layout: Layout, loop: Loop, value: Source
     dtype = storage.node.dtype
     if loop is not COPY.loops[dtype] or storage.node.exposure or dtype.kind == "V":
         return False
-    # NVIDIA's driver fills at an offset modulo 2**32.
-    if layout.offset * dtype.itemsize >= 1 << 31:
-        return False
-    known: View | Source = value
     if isinstance(value, tuple):
-        if value[0].node.operation is not loop or value[1].shape:
+        node = value[0].node
+        if node.operation is not loop or value[1].shape or not is_constant(node):
             return False
-        known = origin_of(value[0].node, value[1])
-    if isinstance(known, tuple):
-        return False
+        value = node.values[0]
     storage.writes += 1
     target = writable_node(storage)
     assert target.buffer is not None
+    element = dtype.type(value).tobytes()
     try:
-        target.pool.backend.set_element(target.buffer, layout.offset, dtype.type(known).tobytes())
+        is_set = target.pool.backend.set_element(target.buffer, layout.offset, element)
         publish(target)
     except BaseException:
         publish(target)  # An interrupt may have come after the launch.
         raise
-    return True
+    return is_set
 
 
 def _run_write(job: Job, buffer: Buffer | None, offset: int, targets: Sequence[Node]) -> None:
@@ -123,19 +122,21 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
     with LOCK:
         if disowned:
             release_orphans()  # A loop may do nothing but write.
-        old = storage.node
-        if layout.size == 1 < old.layout.size and _set_to_constant(
+        size = layout.size
+        if size == 1 < storage.node.layout.size and _set_to_constant(
             storage, layout, loop, inputs[0]
         ):
             return
-        operands = operands_for(inputs, placed)
-        if not layout.size:
+        old = storage.node
+        # Shapes that do not broadcast are an error even without elements.
+        parts = taken_apart(loop, inputs, placed, old.pool)
+        if not size:
             return
         storage.writes += 1
-        source = pending_node(loop, operands, placed, old.pool)
+        source = node_of(*parts)
         # A value that replaces all of the old one can take its place without touching it.
         private = not (old.exposure or has_siblings(old))
-        whole = private and layout.size == old.layout.size and layout.is_dense()
+        whole = private and size == old.layout.size and layout.is_dense()
         if whole and (
             old.operation is not None
             or old.nbytes <= policy.DEFERRED_WRITE_BYTES
@@ -145,7 +146,7 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
             replace(storage, source)
             return
 
-        with lent_to_device([old, *sources(source)], written=[old]):
+        with lent_to_device([old, *source.sources], written=[old]):
             cut_to_size(source)
             if private and not whole and _write_beside(storage, layout, source):
                 return
@@ -157,8 +158,7 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
                     replace(storage, source)
                     return
                 packed = dense(layout.shape, layout.order())
-                views = tuple(View(o, placed) if isinstance(o, Node) else o for o in operands)
-                aside = pending_node(loop, views, packed, old.pool)
+                aside = pending_node(loop, inputs, packed, old.pool)
                 del source, job
                 evaluate(aside)
                 copy = pending_node(COPY.loops[old.dtype], (View(aside, packed),), placed, old.pool)
@@ -231,8 +231,8 @@ def _write_windows(
         writable_node(storage)
     targets = [storage.node for storage, _ in windows]
     views = [View(storage.node, window) for storage, window in (*windows, *read_windows)]
-    node = pending_node(loop, (*views, *operands_for(inputs, layout)), layout, targets[0].pool)
-    with lent_to_device(sources(node), written=targets):
+    node = pending_node(loop, (*views, *inputs), layout, targets[0].pool)
+    with lent_to_device(node.sources, written=targets):
         cut_to_size(node)
         _run_write(last_job(node), None, 0, targets)
 

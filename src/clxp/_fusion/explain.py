@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from clxp._fusion import policy
-from clxp._fusion.evaluate import prerequisites
-from clxp._fusion.graph import Node, Operand, Positions, Storage, View
-from clxp._fusion.plan import Split, fused_plan
+from clxp._fusion.evaluate import known_of, prerequisites
+from clxp._fusion.graph import Node, Storage
+from clxp._fusion.plan import Split
 from clxp._fusion.snapshot import snapshot
 from clxp._kernels.operations import Fold
 from clxp._runtime.backend import locked
@@ -25,17 +27,20 @@ class _Listing:
         self.lines.append(f"  {name}: {node.dtype}{list(node.layout.shape)} = {text}")
         return name
 
-    def _operand(self, operand: Operand) -> str:
-        if isinstance(operand, View):
-            return f"view({self._operand(operand.node)}, {list(operand.layout.shape)})"
-        if isinstance(operand, Node):
-            return self._names.get(operand) or self._define(operand, "stored")
-        return "positions" if isinstance(operand, Positions) else repr(operand)
+    def _operands(self, node: Node) -> Iterator[str]:
+        sources = iter(node.sources)
+        for (has_node, walk), value in zip(node.form.readings, node.values, strict=True):
+            if has_node:
+                source = next(sources)
+                name = self._names.get(source) or self._define(source, "stored")
+                yield f"view({name}, {list(walk[0])})" if walk else name
+            else:
+                yield "positions" if walk else repr(value)
 
     def add(self, node: Node) -> None:
         operation = node.operation
         assert operation is not None
-        arguments = [self._operand(operand) for operand in node.operands]
+        arguments = [*self._operands(node)]
         if isinstance(operation, Fold):
             arguments.append(f"last_axes={operation.axes}")
         self._define(node, f"{operation.name}({', '.join(arguments)})")
@@ -55,10 +60,11 @@ def describe(storage: Storage) -> str:
         if node in done:
             continue
         structure, nodes, _ = snapshot(node, done)
-        plan = fused_plan(root.pool.backend, structure, cut=False)
-        if isinstance(plan, Split):
-            stack += [node, *prerequisites(plan, nodes)]
+        task = known_of(root.pool.backend, structure, cut=False).first
+        if isinstance(task, Split):
+            stack += [node, *prerequisites(task, nodes)]
             continue
+        plan = task.plan
         program = plan.launch.program
         title = f"Kernel {len(sources) + 1}"
         fused = policy.runs_fused(program, plan.elements)

@@ -16,8 +16,8 @@ from clxp._fusion.graph import (
     Family,
     Node,
     Storage,
-    attach,
     dependants,
+    new_storage,
     set_deferrable,
     stored_node,
 )
@@ -277,7 +277,7 @@ def adopt(pool: Pool, dtype: DType, memory: Bytes) -> Storage:
         view = Adopted(pool.backend, memory)
         node = stored_node(dtype, dense((memory.size // dtype.itemsize,)), pool, view.buffer)
         _add_export(node, view, on_host=True)
-        return attach(Storage(), node)
+        return new_storage(node)
 
 
 def node_on(buffer: Buffer) -> Node | None:
@@ -293,4 +293,4 @@ def adopt_buffer(pool: Pool, buffer: Buffer) -> Storage:
     node = stored_node(uint8, dense((buffer.size,)), pool, buffer)
     _add_export(node, Unmapped(pool.backend), on_host=False)
     _file_by_handle(buffer, node)
-    return attach(Storage(), node)
+    return new_storage(node)

@@ -7,12 +7,14 @@ So each change takes effect in one assignment, and is harmless until then.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import count
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
 
 from clxp._dtypes import DType, Scalar
+from clxp._fusion.forms import IN_STEP, SCALAR, Form, Frame, Reading, form_of, frame_of, reading_of
 from clxp._kernels.operations import Fold, Loop
 from clxp._layout import Layout
 from clxp._runtime.device import Queue
@@ -24,7 +26,6 @@ from clxp._runtime.ordering import Event
 _UNBOUNDED: Final = 1 << 60
 
 _serials = count()
-_new = object.__new__
 
 
 class Node:
@@ -34,16 +35,21 @@ class Node:
     """
 
     __slots__ = (
-        *("__weakref__", "buffer", "computed", "dtype", "exposure", "family", "layout"),
-        *("oldest", "operands", "operation", "owner", "pool", "readers", "weight"),
+        *("__weakref__", "buffer", "computed", "dtype", "exposure", "family", "form", "frame"),
+        *("layout", "oldest", "operation", "owner", "pool", "readers", "sources", "values"),
+        "weight",
     )
+    frame: Frame
     dtype: DType
     #: Where the elements lie, or will lie once stored.
     layout: Layout
     pool: Pool
     #: None once stored.
     operation: Loop | Fold | None
-    operands: tuple[Operand, ...]
+    #: While pending: its form, the nodes that it reads, and each operand's scalar or offset.
+    form: Form
+    sources: tuple[Node, ...]
+    values: tuple[Any, ...]
     #: None while pending, and for a value without elements.
     buffer: Buffer | None
     #: The storage that has this value, if any array can still ask for it.
@@ -62,7 +68,7 @@ class Node:
 
     @property
     def nbytes(self) -> int:
-        return self.layout.size * self.dtype.itemsize
+        return self.frame.nbytes
 
 
 class View(NamedTuple):
@@ -76,9 +82,6 @@ class Positions(NamedTuple):
     """An operand whose values are the positions of a layout, as int64."""
 
     layout: Layout
-
-
-Operand: TypeAlias = Node | View | Positions | Scalar
 
 
 class Exposure:
@@ -114,8 +117,10 @@ class Storage:
     #: How often it was written to or shown to the host, so that a host copy can be trusted.
     writes: int
 
-    def __init__(self) -> None:
-        self.writes = 0
+
+#: An input of an operation, before it is broadcast: part of a storage, or a scalar.
+Source: TypeAlias = tuple[Storage, Layout] | Scalar
+Operand: TypeAlias = Node | View | Positions | Source
 
 
 class _Owner(ref[Storage]):
@@ -138,15 +143,62 @@ def _nobody_yet() -> None:
     return None
 
 
+@lru_cache(maxsize=4096)
+def _form_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands: Any) -> Form:
+    """Each operand is a reading, the two fields of one, or a part to broadcast."""
+    readings = [
+        reading_of(operand, layout)
+        if isinstance(operand, Frame) or isinstance(operand[0], Frame)
+        else Reading(*operand)
+        for operand in operands
+    ]
+    return form_of(operation, layout, pool, *readings)
+
+
+def taken_apart(
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+) -> tuple[Form, tuple[Node, ...], tuple[Any, ...]]:
+    """Return the form, the sources and the values of a node with these operands."""
+    keys: list[Any] = []
+    sources, values = [], []
+    operand: Any
+    for operand in operands:
+        kind = type(operand)
+        if kind is tuple:
+            node, part = operand[0].node, operand[1]
+            keys.append(node.frame if part is node.layout else (node.frame, part[:2]))
+            sources.append(node)
+            values.append(part.offset)
+        elif kind is View or kind is Positions:
+            keys.append((kind is View, operand.layout[:2]))
+            sources += operand[:-1]
+            values.append(operand.layout.offset)
+        elif kind is Node:
+            keys.append(IN_STEP)
+            sources.append(operand)
+            values.append(0)
+        else:
+            keys.append(SCALAR)
+            values.append(operand)
+    return _form_for(operation, layout, pool, *keys), tuple(sources), tuple(values)
+
+
 def pending_node(
-    operation: Loop | Fold, operands: tuple[Operand, ...], layout: Layout, pool: Pool
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
 ) -> Node:
-    node = _new(Node)
-    node.dtype = operation.output
-    node.layout = layout
-    node.pool = pool
-    node.operation = operation
-    node.operands = operands
+    return node_of(*taken_apart(operation, operands, layout, pool))
+
+
+def node_of(form: Form, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Node:
+    node = Node()
+    node.form = form
+    node.frame = form.frame
+    node.dtype = form.dtype
+    node.layout = form.layout
+    node.pool = form.pool
+    node.operation = form.operation
+    node.sources = sources
+    node.values = values
     node.buffer = node.exposure = node.family = None
     node.owner = _nobody_yet
     node.readers = []
@@ -154,15 +206,10 @@ def pending_node(
     weight = 1
     serial = oldest = next(_serials)
     reader = ref(node)
-    source: Any
-    for source in operands:
-        if type(source) is not Node:
-            if type(source) is not View:
-                continue
-            source = source[0]
+    for source in sources:
         readers = source.readers
         readers.append(reader)
-        if len(readers) > 32:
+        if not len(readers) & 63:
             _prune(readers)
         if source.weight:
             weight += source.weight
@@ -184,9 +231,10 @@ def _prune(readers: list[ref[Node]]) -> None:
 
 
 def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
-    node = _new(Node)
+    node = Node()
+    node.frame = frame = frame_of(dtype, layout, pool)
     node.dtype = dtype
-    node.layout = layout
+    node.layout = frame.layout
     node.pool = pool
     node.exposure = node.family = None
     node.owner = _nobody
@@ -200,12 +248,12 @@ def mark_stored(node: Node, buffer: Buffer | None) -> None:
     """Record that `buffer` holds the node's value, and let go of its operands."""
     node.buffer = buffer
     node.operation = None
-    node.operands = ()
+    node.sources = ()
     set_deferrable(node, buffer is not None)
     if (storage := node.owner()) is not None and storage.node is node:
         attach(storage, node)
     elif node.readers:
-        attach(Storage(), node)  # That storage dies at once, which reports the node as an orphan.
+        new_storage(node)  # That storage dies at once, which reports the node as an orphan.
 
 
 def set_deferrable(node: Node, deferrable: bool) -> None:
@@ -214,7 +262,14 @@ def set_deferrable(node: Node, deferrable: bool) -> None:
     node.oldest = -_UNBOUNDED
 
 
-def attach(storage: Storage, node: Node) -> Storage:
+def new_storage(node: Node) -> Storage:
+    storage = Storage()
+    storage.writes = 0
+    attach(storage, node)
+    return storage
+
+
+def attach(storage: Storage, node: Node) -> None:
     """Make `node` the value of `storage`."""
     if node.operation is None:
         # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
@@ -224,7 +279,6 @@ def attach(storage: Storage, node: Node) -> Storage:
     else:
         node.owner = ref(storage)
     storage.node = node
-    return storage
 
 
 def replace(storage: Storage, node: Node) -> None:
@@ -242,26 +296,19 @@ def give_up(storage: Storage) -> None:
         storage.node.owner = _nobody
 
 
-def sources(node: Node) -> list[Node]:
-    """Return the nodes that `node` reads directly."""
-    operands = [o.node if type(o) is View else o for o in node.operands]
-    return [operand for operand in operands if type(operand) is Node]
-
-
-def recount(root: Node) -> int:
-    """Count the pending nodes of the newest expression, and make its bounds exact."""
+def exceeds(root: Node, most: int) -> bool:
+    """Tell whether the newest expression has more pending nodes. If not, make its bounds exact."""
     nodes, seen = [root], {root}
-    source: Any
     for node in nodes:
-        for source in node.operands:
-            if type(source) is View:
-                source = source[0]
-            if type(source) is Node and source.operation is not None and source not in seen:
+        for source in node.sources:
+            if source not in seen and source.operation is not None:
                 seen.add(source)
                 nodes.append(source)
+        if len(nodes) > most:
+            return True
     root.weight = len(nodes)
     root.oldest = min([node.oldest for node in nodes[1:]], default=next(_serials))
-    return root.weight
+    return False
 
 
 def dependants(origin: Node, ignored: Node | None = None) -> list[Node]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from clxp._dtypes import DType
-from clxp._fusion.snapshot import Structure
+from clxp._fusion.forms import Form
+from clxp._fusion.snapshot import COMPUTED, HELD, Structure
 from clxp._kernels.operations import Fold, Loop
 from clxp._kernels.user import UserLoop, UserReduction
 from clxp._layout import Layout
+
+_Offsets = dict[int, int | None]
 
 
 class Edge(NamedTuple):
@@ -41,28 +44,47 @@ class Outline:
     def __init__(self, structure: Structure) -> None:
         self.stored: dict[int, DType] = {}
         self.pending: dict[int, Pending] = {}
-        self._values = 0
-        records = iter(structure.records)
-        for slot, first in enumerate(records):
-            if isinstance(first, Loop | Fold):
-                layout, held, computed, *operands = islice(records, 3 + len(first.inputs))
-                edges = [self._edge(operand, layout) for operand in operands]
-                wanted = slot in structure.wanted
-                self.pending[slot] = Pending(first, layout, edges, held, wanted, computed)
+        nodes: list[tuple[int, Form, list[int], list[str], _Offsets]] = []
+        wanted, marks, offsets = set(), list[str](), _Offsets()
+        records = iter(structure)
+        for record in records:
+            slot = len(nodes) + len(self.stored)
+            if isinstance(record, Form):
+                nodes.append((slot, record, [*islice(records, len(record.places))], marks, offsets))
+                marks, offsets = [], {}
+            elif isinstance(record, str):
+                marks.append(record)
+            elif isinstance(record, tuple):
+                offsets[record[0]] = record[1]
+            elif isinstance(record, int):
+                wanted.add(record)
             else:
-                self.stored[slot] = first
+                self.stored[slot] = record
+        values = 1
+        for slot, form, sources, marks, offsets in nodes:
+            edges = self._edges(form, sources, offsets, values)
+            self.pending[slot] = Pending(
+                form.operation, form.layout, edges, HELD in marks, slot in wanted, COMPUTED in marks
+            )
+            values += len(edges)
         #: The pending slots, each before those that it reads.
         self.order = self._readers_first()
 
-    def _edge(self, operand: Any, own_layout: Layout) -> Edge:
-        if isinstance(operand, int):
-            return Edge(operand, own_layout, 0)
-        if operand is not None and len(operand) == 2:
-            return Edge(operand[0], operand[1], 0)
-        self._values += 1
-        if operand is None:
-            return Edge(None, None, self._values)
-        return Edge(operand[0], Layout(operand[1], operand[2]), self._values)
+    def _edges(
+        self, form: Form, sources: list[int], offsets: _Offsets, first_value: int
+    ) -> list[Edge]:
+        edges, slots = [], dict(zip(form.places, sources, strict=True))
+        for place, (_, walk) in enumerate(form.readings):
+            slot, value = slots.get(place), first_value + place
+            if walk is None:
+                edges.append(
+                    Edge(None, None, value) if slot is None else Edge(slot, form.layout, 0)
+                )
+            elif slot is None or (offset := offsets.get(place, 0)) is None:
+                edges.append(Edge(slot, Layout(*walk), value))
+            else:
+                edges.append(Edge(slot, Layout(*walk, offset), 0))
+        return edges
 
     def pending_sources(self, slot: int) -> list[int]:
         slots = dict.fromkeys(edge.slot for edge in self.pending[slot].edges)

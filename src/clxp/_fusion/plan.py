@@ -141,17 +141,9 @@ def _generic(backend: Backend, outline: Outline) -> Plan:
 
 def fused_plan(backend: Backend, structure: Structure, cut: bool) -> Plan | Split:
     """Return the one kernel for an expression, or the slots that must be stored before it."""
-    plan: Plan | Split | None = backend.plans.get((structure, cut))
-    if plan is None:
-        plan = _fused(backend, Outline(structure), cut)
-        backend.remember((structure, cut), plan)
-    return plan
+    return _fused(backend, Outline(structure), cut)
 
 
 def generic_plan(backend: Backend, structure: Structure) -> Plan:
     """Return the generic kernel for one operation on stored operands."""
-    plan: Plan | None = backend.plans.get(structure)
-    if plan is None:
-        plan = _generic(backend, Outline(structure))
-        backend.remember(structure, plan)
-    return plan
+    return _generic(backend, Outline(structure))

@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from clxp._fusion.evaluate import evaluate
-from clxp._fusion.graph import Node, Storage, View, sources
-from clxp._fusion.storage import defer
-from clxp._kernels.operations import Fold, Loop
-from clxp._layout import Layout
-from clxp._runtime.memory import Pool
+from clxp._fusion.forms import Form
+from clxp._fusion.graph import Node, Storage
+from clxp._fusion.job import picker
+from clxp._fusion.storage import defer_form
+from clxp._kernels.operations import Loop
+from clxp._runtime.backend import LOCK
 
 
 class _Step(NamedTuple):
-    operation: Loop | Fold
-    layout: Layout
-    pool: Pool
-    #: Each is the number of an input or an earlier step and a view of it, or None and a constant.
-    operands: list[tuple[int | None, Any]]
+    form: Form
+    #: Takes the sources from the inputs and the earlier steps.
+    sources: Callable[[tuple[Node, ...]], tuple[Node, ...]]
+    values: tuple[Any, ...]
+    #: The place of each operand that is a view of an input, and the number of that input.
+    views: list[tuple[int, int]]
+    is_windowed: bool
 
 
 class Recipe:
-    """How to make a pending value from input nodes. Use it with the lock held."""
+    """How to make a pending value from views of input nodes."""
 
-    def __init__(self, steps: list[_Step]) -> None:
+    def __init__(self, steps: list[_Step], offsets: tuple[int, ...]) -> None:
         self._steps = steps
+        self._offsets = offsets
 
     @classmethod
-    def of(cls, result: Node, inputs: Sequence[Node]) -> Recipe | None:
-        """Return the recipe, unless an input is repeated or something on the way was stored."""
+    def of(cls, result: Node, inputs: Sequence[Node], offsets: tuple[int, ...]) -> Recipe | None:
+        """Return the recipe, unless an input is repeated or something on the way was stored.
+
+        Called with the lock held.
+        """
         numbers = {node: number for number, node in enumerate(inputs)}
         if len(numbers) < len(inputs) or result in numbers:
             return None
@@ -40,30 +47,28 @@ class Recipe:
                 continue
             if node.operation is None:
                 return None
-            if missing := [source for source in sources(node) if source not in numbers]:
+            if missing := [source for source in node.sources if source not in numbers]:
                 stack += [node, *missing]
                 continue
-            operands: list[tuple[int | None, Any]] = [
-                (numbers[o.node], o.layout)
-                if isinstance(o, View)
-                else (numbers[o], None)
-                if isinstance(o, Node)
-                else (None, o)
-                for o in node.operands
-            ]
+            form, sources = node.form, [numbers[source] for source in node.sources]
+            views = [(place, sources[n]) for n, place in form.views if sources[n] < len(inputs)]
+            is_windowed = type(form.operation) is Loop and form.operation.op.windowed
             numbers[node] = len(numbers)
-            steps.append(_Step(node.operation, node.layout, node.pool, operands))
-        return cls(steps)
+            steps.append(_Step(form, picker(sources), node.values, views, is_windowed))
+        return cls(steps, offsets)
 
-    def follow(self, nodes: list[Node]) -> Storage:
-        """Return the value for other inputs, of the same dtypes, layouts and pools."""
-        for operation, layout, pool, given in self._steps:
-            operands = [
-                more if n is None else nodes[n] if more is None else View(nodes[n], more)
-                for n, more in given
-            ]
-            if type(operation) is Loop and operation.op.windowed:
-                evaluate(operands[0].node)  # type: ignore[union-attr]
-            storage = defer(operation, tuple(operands), layout, pool)
-            nodes.append(storage.node)
+    def follow(self, nodes: tuple[Node, ...], offsets: tuple[int, ...]) -> Storage:
+        """Return the value for other inputs, of the same frames and walks."""
+        for form, pick, values, views, is_windowed in self._steps:
+            sources = pick(nodes)
+            if views and offsets != self._offsets:
+                moved = list(values)
+                for place, number in views:
+                    moved[place] += offsets[number] - self._offsets[number]
+                values = tuple(moved)
+            if is_windowed and sources[0].operation is not None:
+                with LOCK:
+                    evaluate(sources[0])
+            storage = defer_form(form, sources, values)
+            nodes += (storage.node,)
         return storage

@@ -15,8 +15,8 @@ from clxp._fusion.graph import (
     Family,
     Node,
     Storage,
-    attach,
     dependants,
+    new_storage,
     set_deferrable,
     stored_node,
 )
@@ -68,7 +68,7 @@ def sibling(node: Node, dtype: DType, pool: Pool) -> Storage:
     family = family_of(node)
     for member in living(family):
         if member.pool is pool and member.dtype == dtype:
-            return member.owner() or attach(Storage(), member)
+            return member.owner() or new_storage(member)
     new = stored_node(dtype, dense((family.nbytes // dtype.itemsize,)), pool, node.buffer)
     new.family, new.exposure = family, node.exposure
     set_deferrable(new, node.exposure is None)
@@ -78,7 +78,7 @@ def sibling(node: Node, dtype: DType, pool: Pool) -> Storage:
     ordering.follow(queue, [node.pool.backend.queue])
     if queue != family.home:
         ordering.guard(new, node.buffer, queue)
-    return attach(Storage(), new)
+    return new_storage(new)
 
 
 def claim(node: Node, source: Node | None = None) -> None:

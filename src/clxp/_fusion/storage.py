@@ -4,76 +4,61 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import partial
-from typing import Any, TypeAlias
+from struct import Struct
+from typing import Any, Final
 from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._dtypes import DType, Scalar
+from clxp._dtypes import NUMBERS, REAL, DType
 from clxp._fusion.evaluate import evaluate
 from clxp._fusion.exposure import LockedLoan, end_expired_leases, follow_others, lent_to_device
+from clxp._fusion.forms import SCALAR, Form
 from clxp._fusion.graph import (
     Node,
     Operand,
-    Positions,
+    Source,
     Storage,
     View,
-    attach,
+    exceeds,
     mark_stored,
-    pending_node,
-    recount,
-    sources,
+    new_storage,
+    node_of,
     stored_node,
+    taken_apart,
 )
 from clxp._fusion.orphans import release_orphans
 from clxp._fusion.policy import CUT_ABOVE, MOST_NODES
+from clxp._kernels.c_types import struct_code
 from clxp._kernels.operations import COPY, Fold, Loop
-from clxp._layout import Layout, broadcast, dense
+from clxp._layout import Layout, dense
 from clxp._runtime.backend import LOCK, locked
-from clxp._runtime.memory import Buffer, DriverError, Pool
+from clxp._runtime.memory import Buffer, Pool
 
-#: An input of an operation, before it is broadcast: part of a storage, or a scalar.
-Source: TypeAlias = tuple[Storage, Layout] | Scalar
-
-_BYTE = np.dtype(np.uint8)
-_new = object.__new__
-
-
-def view_needed(part: Layout, whole: Layout, result: Layout) -> Layout | None:
-    """Return how a result reads `part` of a node laid out as `whole`, or None if in its own way."""
-    view = broadcast(part, result.shape)
-    return None if view == result == whole else view
-
-
-def operands_for(inputs: Sequence[Source], layout: Layout) -> tuple[Operand, ...]:
-    """Return `inputs` as the operands of an elementwise result that is laid out as `layout`."""
-    operands: list[Operand] = []
-    for source in inputs:
-        if isinstance(source, tuple):
-            node = source[0].node
-            view = view_needed(source[1], node.layout, layout)
-            operands.append(node if view is None else View(node, view))
-        else:
-            operands.append(source)
-    return tuple(operands)
+# NumPy takes five times as long to make a Python number of bytes.
+_UNPACK: Final = {d: Struct(f"={struct_code(d)}").unpack for d in NUMBERS if d.kind in REAL}
 
 
 def defer(
-    operation: Loop | Fold, operands: tuple[Operand, ...], layout: Layout, pool: Pool
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
 ) -> Storage:
-    """Return the result of an operation. It may lack elements only if an operand does."""
-    storage = _new(Storage)
+    """Return the result of an operation."""
+    return defer_form(*taken_apart(operation, operands, layout, pool))
+
+
+def defer_form(form: Form, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Storage:
+    """Like `defer`, for a caller that has kept the form."""
+    storage = Storage()
     storage.writes = 0
     with LOCK:
-        storage.node = node = pending_node(operation, operands, layout, pool)
+        storage.node = node = node_of(form, sources, values)
         node.owner = ref(storage)
-        if node.weight <= MOST_NODES and pool.backend.defers:
+        if node.weight <= MOST_NODES and form.backend.defers and not form.is_empty:
             return storage
         settle(node)
-    if pool.backend.is_ahead:
-        pool.backend.catch_up()
+    if form.backend.is_ahead:
+        form.backend.catch_up()
     return storage
 
 
@@ -84,17 +69,16 @@ def defer_windowed(
     layout = dense(window.shape)
     with LOCK:
         evaluate(storage.node)
-        operands = (View(storage.node, window), *operands_for(inputs, layout))
-        return defer(loop, operands, layout, pool)
+        return defer(loop, (View(storage.node, window), *inputs), layout, pool)
 
 
 def settle(node: Node) -> None:
     """Do now whatever part of a new node's work may not be deferred."""
     end_expired_leases()
-    direct = sources(node)
+    direct = node.sources
     # One constant is no work for a device, in any mode: the host can read it without a kernel.
     is_scalar = not direct and node.layout.size == 1
-    if not node.layout.size:
+    if node.form.is_empty:
         mark_stored(node, None)
     elif not (node.pool.backend.defers or is_scalar) or any(source.exposure for source in direct):
         with lent_to_device(direct):
@@ -107,8 +91,8 @@ def settle(node: Node) -> None:
 def cut_to_size(node: Node) -> None:
     """Store operands of a new node until its expression is within the bound."""
     if node.weight > MOST_NODES:
-        direct = sorted(sources(node), key=lambda source: source.weight)
-        while recount(node) > CUT_ABOVE:
+        direct = sorted(node.sources, key=lambda source: source.weight)
+        while exceeds(node, CUT_ABOVE):
             evaluate(direct.pop(), cut=True)
 
 
@@ -120,7 +104,7 @@ def make_repeatable(storage: Storage) -> None:
         if isinstance(node.operation, Loop) and node.operation.op.shows_nan_sign:
             evaluate(storage.node)
             return
-        nodes += [source for source in sources(node) if source.operation and source not in nodes]
+        nodes += [source for source in node.sources if source.operation and source not in nodes]
 
 
 def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
@@ -131,7 +115,7 @@ def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
     with LOCK:
         release_orphans()
         buffer = pool.allocate(nbytes) if nbytes else None
-        return attach(Storage(), stored_node(dtype, layout, pool, buffer))
+        return new_storage(stored_node(dtype, layout, pool, buffer))
 
 
 def buffers_of(*storages: Storage) -> AbstractContextManager[list[Buffer]]:
@@ -151,11 +135,7 @@ def upload(host: NDArray[Any], layout: Layout, pool: Pool) -> Storage:
     storage = allocate(host.dtype, layout, pool)
     if (buffer := storage.node.buffer) is not None:
         backend, source = pool.backend, _as_bytes(host)
-        try:
-            backend.transfers.upload(buffer, source)
-        except (DriverError, MemoryError) as error:
-            again = partial(backend.transfers.upload, buffer, source)
-            backend.retry(error, f"upload {source.size:,} bytes", again)
+        backend.attempt("upload", source.size, backend.transfers.upload, buffer, source)
     return storage
 
 
@@ -169,50 +149,50 @@ def finish(storage: Storage) -> None:
     node.pool.backend.finish()
 
 
-def origin_of(node: Node, layout: Layout) -> View | Scalar:
-    """See through a pending copy of one element or of a scalar, which then needs no kernel."""
-    if node.operation is COPY.loops[node.dtype] and node.layout.size == 1 == layout.size:
-        origin = node.operands[0]
-        if not isinstance(origin, Node | Positions | View):
-            return origin
-        if isinstance(origin, View) and origin.node.buffer and origin.node.dtype == node.dtype:
-            return origin
-    return View(node, layout)
+def is_constant(node: Node) -> bool:
+    """Tell whether a node is one pending element, which is `node.values[0]`."""
+    return node.operation is not None and node.form.copies_one and node.form.readings[0] == SCALAR
 
 
-def _download_one(storage: Storage, layout: Layout) -> NDArray[Any]:
-    """Return a host copy of one element, as a vector. Loops that test a value wait on this."""
+def _element(storage: Storage, position: int) -> bytearray:
+    """Return the bytes of one element. Loops that test a value wait on this."""
     with LOCK:
-        origin, dtype = origin_of(storage.node, layout), storage.node.dtype
-        flat = np.zeros(1, dtype)  # NumPy sets the fields of a record, and leaves the padding.
-        if not isinstance(origin, View):
-            flat[0] = origin
-            return flat
-        node, layout = origin
+        node = storage.node
+        dtype = node.dtype
+        # A pending copy of a scalar or of a stored element needs no kernel.
+        if node.operation is not None and node.form.copies_one:
+            if is_constant(node):
+                flat = np.zeros(1, dtype)  # NumPy sets a record's fields, and leaves the padding.
+                flat[0] = node.values[0]
+                return bytearray(flat.tobytes())
+            if node.sources and node.sources[0].buffer and node.sources[0].dtype == dtype:
+                node, position = node.sources[0], node.values[0]
         if node.exposure:
-            layout = dense(layout.shape)
-            node = defer(COPY.loops[dtype], (origin,), layout, node.pool).node
+            view, position = View(node, Layout((), (), position)), 0
+            node = defer(COPY.loops[dtype], (view,), dense(()), node.pool).node
         evaluate(node)
         # The element may be read from its origin, which another thread is free to overwrite next.
-        backend, buffer = node.pool.backend, node.buffer
-        assert buffer is not None
-        start = partial(
-            backend.transfers.start_download, flat.view(_BYTE), buffer, layout.offset * flat.nbytes
-        )
-        try:
-            wait = start()
-        except DriverError as error:
-            wait = backend.retry(error, f"download {flat.nbytes:,} bytes", start)
+        backend, size = node.pool.backend, dtype.itemsize
+        transfers = backend.transfers
+        read = backend.attempt("download", size, transfers.start_read, node.buffer, position, size)
         release_orphans()
-    wait()
-    return flat
+    return transfers.finish_read(read)
+
+
+def item(storage: Storage, position: int) -> Any:
+    """Return one element of a storage as a Python scalar."""
+    dtype = storage.node.dtype
+    unpack, element = _UNPACK.get(dtype), _element(storage, position)
+    return unpack(element)[0] if unpack else np.frombuffer(element, dtype).item()
 
 
 def download(storage: Storage, layout: Layout) -> NDArray[Any]:
     """Return a host copy of part of a storage, in that part's order of axes."""
     dtype, shape, size = storage.node.dtype, layout.shape, layout.size
-    if size <= 1:
-        return (_download_one(storage, layout) if size else np.empty(0, dtype)).reshape(shape)
+    if not size:
+        return np.empty(0, dtype).reshape(shape)
+    if size == 1:
+        return np.ndarray(shape, dtype, _element(storage, layout.offset))
     flat, packed = np.empty(size, dtype), dense(shape, layout.order())
     with LOCK:
         node = storage.node
@@ -224,9 +204,5 @@ def download(storage: Storage, layout: Layout) -> NDArray[Any]:
         buffer, backend, target = node.buffer, node.pool.backend, _as_bytes(flat)
         assert buffer is not None
     offset = layout.offset * dtype.itemsize
-    try:
-        backend.transfers.download(target, buffer, offset)
-    except (DriverError, MemoryError) as error:
-        again = partial(backend.transfers.download, target, buffer, offset)
-        backend.retry(error, f"download {target.size:,} bytes", again)
+    backend.attempt("download", target.size, backend.transfers.download, target, buffer, offset)
     return np.ndarray(shape, dtype, flat, 0, [s * dtype.itemsize for s in packed.strides])

@@ -93,8 +93,6 @@ class ElementwiseOp:
         #: If not, it has kernels of its own on the generic tier, where only layouts are left open.
         self.has_family = family is not None
         self.loops: Final = _Loops(self)
-        #: Filled by the caller's type resolution: the loop for each combination of operand types.
-        self.resolved: dict[tuple[object, ...], Loop] = {}
         family = family or ("heavy" if cost is Cost.HEAVY else "light")
         #: The operations that share a generic kernel with this one, itself included.
         self.family = _FAMILIES.setdefault(family, []) if self.has_family else []

@@ -114,7 +114,6 @@ class Program:
         self._scalars = [
             (n, s.dtype) for n, s in enumerate(steps) if isinstance(s, ex.Constant | ex.AnyLoad)
         ]
-        self._are_plain = all(dtype.kind not in "cV" for _, dtype in self._scalars)
         accesses = len(spec.strides)
         self._codes = accesses if ex.is_generic(steps) else 0
         integers = len(spec.template.settings) + spec.rank * (1 + accesses) + self._codes
@@ -122,6 +121,9 @@ class Program:
         self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
         scalars = "".join(struct_code(dtype) for _, dtype in self._scalars)
         self._varying = struct.Struct(f"@{accesses}q{scalars}0q")
+        are_plain = all(dtype.kind not in "cV" for _, dtype in self._scalars)
+        #: Packs the second part from each access's offset and then the scalars.
+        self.pack: Callable[..., bytes] = self._varying.pack if are_plain else self._pack_in_parts
         self._pointers = self._declare_pointers()
         self._pointer_count = len(self._pointers) + spec.template.scratch
         size = self.fixed.size + self._varying.size
@@ -201,11 +203,11 @@ class Program:
     def needs_compiling(self) -> bool:
         return not self.backend.compiler.is_cached(self.source)
 
-    def pack(self, offsets: Sequence[int], scalars: Sequence[Any]) -> bytes:
-        if not self._are_plain:
-            pairs = zip(scalars, self._scalars, strict=True)
-            scalars = [part for value, (_, dtype) in pairs for part in struct_values(value, dtype)]
-        return self._varying.pack(*offsets, *scalars)
+    def _pack_in_parts(self, *arguments: Any) -> bytes:
+        accesses = len(self.spec.strides)
+        pairs = zip(arguments[accesses:], self._scalars, strict=True)
+        parts = [part for value, (_, dtype) in pairs for part in struct_values(value, dtype)]
+        return self._varying.pack(*arguments[:accesses], *parts)
 
 
 def _make_room(backend: Backend) -> None:
@@ -257,15 +259,14 @@ class Launch:
             for groups, settings in passes
         ]
 
-    def run(
-        self, buffers: list[Buffer | None], offsets: Sequence[int], scalars: Sequence[Any]
-    ) -> None:
+    def run(self, buffers: list[Buffer | None], arguments: Sequence[Any]) -> None:
+        """The arguments are each access's offset and then the scalars."""
         try:
             kernel = self.program.kernel
         except GroupTooLargeError:
             kernel = self._refit()
         program = self.program
-        varying = program.pack(offsets, scalars)
+        varying = program.pack(*arguments)
         if program.spec.template.scratch:
             pool = program.backend.pools["device"]
             buffers = [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Final, SupportsIndex
 
 import numpy as np
@@ -111,10 +110,10 @@ def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     totals = [0] * x.ndim
     for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
         totals[axes[number % len(axes)]] += shifts[number % len(shifts)]
-    return replayed((_rolled, *totals), [x], partial(_rolled, x, totals))
+    return replayed(_rolled, (x,), *totals)
 
 
-def _rolled(x: Array, totals: list[int]) -> Array:
+def _rolled(x: Array, *totals: int) -> Array:
     distance = None
     for own, (total, length, stride) in enumerate(zip(totals, *x._layout[:2], strict=True)):
         if length and (step := total % length):

@@ -37,6 +37,8 @@ _LAUNCHES_PER_CHECKPOINT: Final = 512
 # An operation that launches past this many checkpoints waits, although it holds the lock.
 _MOST_CHECKPOINTS: Final = 4
 _MOST_PLANS: Final = 4096
+# NVIDIA's driver fills at an offset modulo 2**32.
+_FILL_REACH: Final = 1 << 31
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -151,6 +153,13 @@ class Backend:
                 f"{self.limits.memory_bytes:,} bytes in use: {again}"
             ) from None
 
+    def attempt(self, verb: str, nbytes: int, enqueue: Callable[..., _T], *args: Any) -> _T:
+        """Return `enqueue(*args)`, with a `retry` if it fails to `verb` that many bytes."""
+        try:
+            return enqueue(*args)
+        except (DriverError, MemoryError) as error:
+            return self.retry(error, f"{verb} {nbytes:,} bytes", partial(enqueue, *args))
+
     def launch(
         self, kernel: cl.Kernel, label: str, groups: int, group_size: int, args: Sequence[Any]
     ) -> None:
@@ -211,20 +220,18 @@ class Backend:
 
         return self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", attempt)
 
-    def set_element(self, buffer: Buffer, position: int, element: bytes) -> None:
-        """Enqueue the driver's own fill kernel, which takes no arguments to set."""
+    def set_element(self, buffer: Buffer, position: int, element: bytes) -> bool:
+        """Enqueue the driver's own fill, which has no arguments to set, or return False."""
         size = len(element)
-        pattern = np.frombuffer(element, np.uint8)
-        try:
-            event = cl.enqueue_fill_buffer(self.queue, buffer, pattern, position * size, size)
-        except DriverError as error:
-            fill = partial(cl.enqueue_fill_buffer, self.queue, buffer, pattern)
-            what = f"write to a buffer of {buffer.size:,} bytes"
-            event = self.retry(error, what, partial(fill, position * size, size))
+        if position * size >= _FILL_REACH:
+            return False
+        fill = self.queue, buffer, np.frombuffer(element, np.uint8), position * size, size
+        event = self.attempt("write to a buffer of", buffer.size, cl.enqueue_fill_buffer, *fill)
         counters.count_launch("set one element")
         self._launches += 1
         if self._launches >= self._next_checkpoint:
             self._checkpoint(event)
+        return True
 
     def _checkpoint(self, event: cl.Event) -> None:
         if self._is_exiting:

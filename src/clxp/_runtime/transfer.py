@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,7 +15,6 @@ import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
-from clxp._dtypes import MAX_RECORD_BYTES
 from clxp._runtime import counters, ordering
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ _STAGED_BYTES: Final = 1 << 24
 _CHUNK_BYTES: Final = 1 << 22
 # One thread cannot copy to and from pinned memory as fast as the bus moves it.
 _MOST_THREADS: Final = 8
-_SLOT_BYTES: Final = MAX_RECORD_BYTES
 
 # `enqueue_copy` takes a microsecond or two to choose this function.
 _read = cl._cl._enqueue_read_buffer
@@ -46,7 +44,8 @@ class Transfers:
         self._queue = queue
         self._staged = staged
         self._idle_areas: deque[Bytes] = deque()
-        self._idle_slots: deque[Bytes] = deque()
+        #: Pinned memory for single elements, by size. A discrete device answers a third sooner.
+        self._idle_slots: defaultdict[int, list[memoryview]] = defaultdict(list)
         # Each event keeps its host copy alive, and waits for it when dropped.
         self._queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
 
@@ -78,25 +77,22 @@ class Transfers:
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
-    def start_download(self, target: Bytes, buffer: Buffer, offset: int) -> Callable[[], None]:
-        """Queue the download of one element, and return the function that waits for it."""
-        counters.count("bytes_to_host", target.size)
-        if not self._staged:
-            return _read(self._queue, buffer, target, offset, None, False).wait
-        # A discrete device answers a third sooner into pinned memory.
+    def start_read(self, buffer: Buffer, position: int, size: int) -> tuple[cl.Event, memoryview]:
+        """Queue the download of one element of `size` bytes, for `finish_read`."""
+        if counters.active.get():
+            counters.count("bytes_to_host", size)
         try:
-            slot = self._idle_slots.pop()
+            slot = self._idle_slots[size].pop()
         except IndexError:
-            slot = self.pinned(_SLOT_BYTES)
-        part = slot[: target.size]
-        copy = _read(self._queue, buffer, part, offset, None, False)
+            slot = self.pinned(size).data
+        return _read(self._queue, buffer, slot, position * size, None, False), slot
 
-        def wait() -> None:
-            copy.wait()
-            target[:] = part
-            self._idle_slots.append(slot)
-
-        return wait
+    def finish_read(self, read: tuple[cl.Event, memoryview]) -> bytearray:
+        event, slot = read
+        event.wait()
+        element = bytearray(slot)
+        self._idle_slots[len(element)].append(slot)
+        return element
 
     def start_copy(self, buffer: Buffer, offset: int, host: Bytes, *, to_host: bool) -> cl.Event:
         """Queue a copy that uses `host` itself, and keep both sides alive until it is done."""

@@ -11,8 +11,7 @@ from clxp._array import Array
 from clxp._dtypes import Scalar
 from clxp._fusion import barrier
 from clxp._fusion.evaluate import evaluate
-from clxp._fusion.graph import Storage
-from clxp._fusion.storage import Source
+from clxp._fusion.graph import Source, Storage
 from clxp._kernels.program import most_buffers
 from clxp._kernels.user import Role, UserLoop
 from clxp._layout import Layout, Shape, broadcast, dense

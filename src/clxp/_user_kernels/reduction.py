@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from math import prod
 from typing import Any, Final, NamedTuple
 
@@ -195,13 +195,12 @@ class ReductionKernel:
         The inputs that are not `raw` are broadcast together. All the outputs may follow them, and
         a single one may be `out` instead.
         """
-        run = partial(self._run, args, out, axis, keepdims)
         plain = (
             out is None and (axis is None or type(axis) is int) and len(args) == self._replayable
         )
         if plain and all(type(x) is Array for x in args):
-            return replayed((self, axis, bool(keepdims)), args, run)
-        return run()
+            return replayed(_run_plainly, args, self, axis, bool(keepdims))
+        return self._run(args, out, axis, keepdims)
 
     def _run(
         self, args: tuple[Any, ...], out: Array | None, axis: Axes | None, keepdims: bool
@@ -263,6 +262,11 @@ class ReductionKernel:
         typed = _typed(definition, types, scalars, bool(call.outputs))
         check(name, typed.source, call.pool.backend)
         return typed
+
+
+def _run_plainly(*given: Any) -> Any:
+    *args, kernel, axis, keepdims = given
+    return kernel._run(tuple(args), None, axis, keepdims)
 
 
 def _fold(op: UserReduction, terms: Array, axes: tuple[int, ...], pool: Pool) -> Array:

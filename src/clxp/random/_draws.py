@@ -7,8 +7,8 @@ from typing import Final, Literal, NamedTuple, TypeAlias
 from clxp import _dtypes
 from clxp._array import Array, wrap
 from clxp._dtypes import DType
-from clxp._fusion.graph import Positions
-from clxp._fusion.storage import Source, defer, operands_for
+from clxp._fusion.graph import Positions, Source
+from clxp._fusion.storage import defer
 from clxp._kernels.operations import Calling, Cost, ElementwiseOp
 from clxp._layout import Shape, dense
 from clxp._results import result, source_of, uninitialised
@@ -108,5 +108,5 @@ class Draw(NamedTuple):
         layout = dense(shape)
         if 0 in shape:
             return uninitialised(dtype, layout, self.pool)
-        operands = (Positions(layout), self.key, self.number, *operands_for(more, layout))
+        operands = (Positions(layout), self.key, self.number, *more)
         return wrap(defer(op.loops[dtype], operands, layout, self.pool), layout)

@@ -1,0 +1,85 @@
+"""All that can be said of a node without its data, as objects that like nodes share.
+
+They hash and compare by identity, so a cache that they key costs little. One that was forgotten
+is made anew, and those caches then miss once.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Final, NamedTuple, TypeAlias
+
+from clxp._dtypes import DType
+from clxp._kernels.operations import COPY, Fold, Loop
+from clxp._layout import Layout, Shape, broadcast
+from clxp._runtime.memory import Pool
+
+#: A layout without its offset, which is data.
+Walk: TypeAlias = tuple[Shape, tuple[int, ...]]
+
+
+class Frame:
+    """The dtype, layout and pool of a value."""
+
+    __slots__ = ("dtype", "layout", "nbytes", "pool")
+
+    def __init__(self, dtype: DType, layout: Layout, pool: Pool) -> None:
+        self.dtype = dtype
+        self.layout = layout
+        self.pool = pool
+        self.nbytes = layout.size * dtype.itemsize
+
+
+#: Part of a value, as a key: the frame for all of it, or else the frame and a walk.
+Part: TypeAlias = Frame | tuple[Frame, Walk]
+
+
+def frame_and_layout(part: Part) -> tuple[Frame, Layout]:
+    return (part, part.layout) if isinstance(part, Frame) else (part[0], Layout(*part[1]))
+
+
+class Reading(NamedTuple):
+    """How an operand is read. Without a node, a walk gives its positions as int64."""
+
+    has_node: bool
+    walk: Walk | None
+
+
+SCALAR: Final = Reading(False, None)
+#: A node that is read in its reader's own layout.
+IN_STEP: Final = Reading(True, None)
+
+
+def reading_of(part: Part, result: Layout) -> Reading:
+    """Return how an elementwise result reads `part`, which is broadcast to it."""
+    frame, layout = frame_and_layout(part)
+    view = broadcast(layout, result.shape)
+    return IN_STEP if view == result == frame.layout else Reading(True, view[:2])
+
+
+class Form:
+    """An operation, how it reads each operand, and the frame of its result."""
+
+    __slots__ = (
+        *("backend", "copies_one", "dtype", "frame", "is_empty", "layout", "operation", "places"),
+        *("pool", "readings", "views"),
+    )
+
+    def __init__(
+        self, operation: Loop | Fold, layout: Layout, pool: Pool, *readings: Reading
+    ) -> None:
+        self.operation = operation
+        self.readings = readings
+        self.frame = frame = frame_of(operation.output, layout, pool)
+        self.dtype, self.layout, self.pool = frame.dtype, frame.layout, pool
+        self.backend = pool.backend
+        self.is_empty = not layout.size
+        self.copies_one = operation.op is COPY and layout.size == 1
+        #: The place among the operands of each node that is read, which is called a source.
+        self.places = [place for place, reading in enumerate(readings) if reading.has_node]
+        #: The number and the place of each source that is read through a walk.
+        self.views = [(n, place) for n, place in enumerate(self.places) if readings[place].walk]
+
+
+frame_of: Final = lru_cache(maxsize=4096)(Frame)
+form_of: Final = lru_cache(maxsize=8192)(Form)
