@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from tests.support import check
+from tests.support import FLOAT, check
 
 
 def softmax(xp, x):
@@ -61,6 +61,14 @@ def launches(function, host, devices):
 def test_passes_over_a_row_take_one_kernel(function, devices, rng):
     for shape in [(2, 3), (6, 5), (34, 17), (530, 65), (18, 1025)]:
         assert launches(function, rng.standard_normal(shape, "float32"), devices) == 1
+
+
+def test_sums_in_two_precisions_keep_their_orders(devices, rng):
+    def function(xp, x):
+        return xp.sum(x, axis=1, dtype=FLOAT) * xp.count_nonzero(x, axis=1) + xp.sum(x, axis=1)
+
+    for shape in [(40, 100), (40, 1500)]:
+        launches(function, rng.standard_normal(shape, "float32"), devices)
 
 
 def test_rows_that_are_split_keep_their_order(devices, rng):

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
+from clxp._dtypes import FLOATING, DType
 from clxp._kernels import expression as ex
 from clxp._kernels import tiling
 from clxp._kernels.operations import Fold
@@ -63,6 +64,8 @@ _GPU_TERMS_PER_ITEM: Final = 8
 # Along a row it takes this many, once there are lanes enough to read whole lines of the cache.
 _GPU_TERMS_ALONG_ROWS: Final = 16
 _GPU_COALESCING_LANES: Final = 8
+# More lanes than this meet through barriers, so each takes twice the terms if those are narrow.
+_GPU_WARP: Final = 32
 # The most results that a group folds side by side when they are neighbours in memory.
 _GPU_COLUMNS: Final = 64
 _GPU_UNROLL: Final = 8
@@ -81,9 +84,11 @@ _GPU_FEWEST_WRITING_LANES: Final = 4
 _GPU_VAST: Final = 1 << 24
 # The bytes of registers that a work-item may fill with its terms, from one pass to the next.
 _GPU_HELD_BYTES: Final = 256
+# It then reads fewer terms ahead, since those take registers too.
+_GPU_HELD_BATCH: Final = 4
+# The most terms that one work-item folds in place of all their lanes.
 _GPU_NESTED_TERMS: Final = 64
 
-_AHEAD = 8
 _Passes = list[tuple[int, dict[str, int]]]
 _Macros = dict[str, int | str]
 
@@ -141,8 +146,10 @@ def _gpu_busy_lanes(terms: int) -> int:
     return power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
 
 
-def _gpu_lanes_along_row(terms: int, group_size: int) -> int:
+def _gpu_lanes_along_row(terms: int, dtype: DType, group_size: int) -> int:
     thrifty = power_of_two_above(ceil_div(terms, _GPU_TERMS_ALONG_ROWS))
+    if thrifty > _GPU_WARP and dtype.itemsize <= 4:
+        thrifty //= 2
     return min(_gpu_busy_lanes(terms), max(thrifty, _GPU_COALESCING_LANES), group_size)
 
 
@@ -150,7 +157,8 @@ def nested_lanes(backend: Backend, fold: Fold, results: int, terms: int) -> int:
     """Return the lanes that a reduction has alone, or zero if it is not to be nested."""
     if backend.style != "gpu" or not fold.along_rows or results * terms < _GPU_VAST:
         return 0
-    lanes = _gpu_lanes_along_row(terms, tiling.gpu_group_size(backend, state_bytes(fold)))
+    group_size = tiling.gpu_group_size(backend, state_bytes(fold))
+    lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
     return lanes if terms <= min(_GPU_NESTED_TERMS, _GPU_BLOCK * lanes) else 0
 
 
@@ -162,7 +170,7 @@ def _gpu_passes(
 
     def arrange(terms: int, along_rows: bool) -> dict[str, int]:
         if along_rows:
-            lanes = _gpu_lanes_along_row(terms, group_size)
+            lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
         else:
             side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
             lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)
@@ -213,11 +221,11 @@ def _as_rows(
     if ex.ends_per_term(expression) and lanes < _GPU_FEWEST_WRITING_LANES and groups > units:
         raise UnsuitedError
     if held := _held_terms(expression, settings):
-        return passes, {"HELD": held, "ROW_LANES": lanes, "AHEAD": _AHEAD or held}
+        return passes, {"HELD": held, "ROW_LANES": lanes, "BATCH": _GPU_HELD_BATCH}
     fitting = _GPU_CACHED_BYTES // (row_bytes * ceil_div(settings["results"], groups))
     if fitting < _GPU_GROUPS_PER_UNIT // 2:
         groups = min(groups, units * max(fitting, _GPU_FEWEST_GROUPS))
-    return [(groups, settings)], {"HELD": 0, "ROW_LANES": "args->lanes"}
+    return [(groups, settings)], {"HELD": 0, "ROW_LANES": "args->lanes", "BATCH": _GPU_UNROLL}
 
 
 def kept_loops(
@@ -263,9 +271,13 @@ def plan_reduction(
     else:
         template = _GPU_ROWS if has_passes else _GPU
         group_size = tiling.gpu_group_size(backend, lane_bytes)
-        if any(tiling.gpu_group_size(backend, state_bytes(f)) != group_size for f in folds):
+        # Integers may be combined in any order.
+        first, *others = [f for f in folds if f.dtype.kind in FLOATING] or [fold]
+        passes, states = _gpu_passes(backend, first, results, terms, group_size)
+        if any(tiling.gpu_group_size(backend, state_bytes(f)) != group_size for f in folds) or any(
+            _gpu_passes(backend, f, results, terms, group_size)[0] != passes for f in others
+        ):
             raise UnsuitedError
-        passes, states = _gpu_passes(backend, fold, results, terms, group_size)
         each_axis = len(loops) - 1
         macros = {
             "GROUP_SIZE": group_size,

@@ -7,17 +7,17 @@
 INLINE State fold_held(BUFFERS, ARGS, Carried *carried, const INDEX *base, int lane)
 {
     State total = identity(), state = total;
-    each_inputs in[AHEAD];
+    each_inputs in[BATCH];
 #pragma unroll
     for (int step = 0; step < HELD; ++step) {
-        if (step % AHEAD == 0) {
+        if (step % BATCH == 0) {
 #pragma unroll
-            for (int l = 0; l < AHEAD; ++l) {
+            for (int l = 0; l < BATCH; ++l) {
                 LOCATE_TERM(HAS_TERM(step + l) ? TERM(step + l) : lane);
                 in[l] = each_read(PASS, at, j, 0, 1);
             }
         }
-        const each_outputs out = each_compute(args, in[step % AHEAD]);
+        const each_outputs out = each_compute(args, in[step % BATCH]);
         if (HAS_TERM(step)) {
             LOCATE_TERM(TERM(step));
             each_write(PASS, at, j, 0, 1, out);

@@ -6,14 +6,14 @@
 /* The compiler moves no load past a store, so several are issued here before the first. */
 INLINE void write_batch(BUFFERS, ARGS, Carried *carried, const INDEX *base, int lane, INDEX first)
 {
-    each_inputs in[UNROLL];
+    each_inputs in[BATCH];
 #pragma unroll
-    for (int l = 0; l < UNROLL; ++l) {
+    for (int l = 0; l < BATCH; ++l) {
         LOCATE_TERM(TERM(HAS_TERM(first + l) ? first + l : first));
         in[l] = each_read(PASS, at, j, 0, 1);
     }
 #pragma unroll
-    for (int l = 0; l < UNROLL; ++l) {
+    for (int l = 0; l < BATCH; ++l) {
         const INDEX step = first + l;
         LOCATE_TERM(TERM(step));
         if (HAS_TERM(step))
@@ -25,12 +25,12 @@ INLINE void write_terms(BUFFERS, ARGS, Carried *carried, const INDEX *base, int 
 {
 #if HELD
 #pragma unroll
-    for (int first = 0; first < HELD; first += UNROLL) {
+    for (int first = 0; first < HELD; first += BATCH) {
         if (HAS_TERM(first))
             write_batch(PASS, carried, base, lane, first);
     }
 #else
-    for (INDEX first = 0; HAS_TERM(first); first += UNROLL)
+    for (INDEX first = 0; HAS_TERM(first); first += BATCH)
         write_batch(PASS, carried, base, lane, first);
 #endif
 }
