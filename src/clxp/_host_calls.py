@@ -17,7 +17,7 @@ from clxp._host import asnumpy
 from clxp._layout import dense
 from clxp._runtime import counters
 from clxp._runtime.memory import Pool
-from clxp._runtime.transfer import mapped
+from clxp._runtime.transfer import Bytes, mapped
 
 
 def shares_host(pool: Pool) -> bool:
@@ -41,14 +41,17 @@ def host_call(*inputs: Array, out: Array | None = None) -> Iterator[list[NDArray
             yield [asnumpy(x) for x in inputs]
             return
         arrays = [*inputs] if out is None else [*inputs, out]
-        with buffers_of(*[x._storage for x in arrays]) as buffers:
-            sizes = tuple(x._storage.node.nbytes for x in arrays)
+        # Views of one storage share a mapping, since each costs two commands.
+        storages = list(dict.fromkeys([x._storage for x in arrays]))
+        with buffers_of(*storages) as buffers:
+            sizes = [storage.node.nbytes for storage in storages]
         # The lock is free again, since kernels may read a buffer that is mapped for reading.
         with mapped(pool.backend.queue, buffers, sizes, last_written=out is not None) as memory:
-            yield [
-                np.ndarray(x.shape, x.dtype, own, x._layout.offset * x.itemsize, x.strides)
-                for x, own in zip(arrays, memory, strict=True)
-            ]
+            yield [_on(memory[storages.index(x._storage)], x) for x in arrays]
+
+
+def _on(memory: Bytes, x: Array) -> NDArray[Any]:
+    return np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
 
 
 def from_host(values: NDArray[Any] | np.generic, dtype: DType, pool: Pool) -> Array:

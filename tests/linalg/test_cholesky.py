@@ -84,6 +84,18 @@ def test_the_other_triangle_is_ignored(device, rng, count, order, upper):
     check_factors(a, xp.linalg.cholesky(x, upper=upper), upper=upper)
 
 
+@pytest.mark.parametrize("upper", [False, True])
+def test_a_large_matrix_on_the_host(device_with, rng, upper):
+    a, used = definite(rng, 1, 256, "complex64"), np.tri(256, dtype=bool)
+    device = device_with(CLXP_KERNEL_STYLE="cpu")
+    x = xp.asarray(np.where(used.T if upper else used, a, np.nan), device=device)
+    factors = xp.linalg.cholesky(x, upper=upper)
+    assert factors.flags.c_contiguous
+    check_factors(a, factors, upper=upper)
+    with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+        xp.linalg.cholesky(-x, upper=upper)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize(("count", "order"), FAMILIES)
 def test_any_strides_and_the_input_is_kept(device, rng, count, order, layout):

@@ -18,6 +18,8 @@ from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._factoring import by_lapack, flat_stack, in_c_order, new_flag, raise_if_set
 
 _FAILURE: Final = "Matrix is not positive definite"
+# OpenBLAS finds a lower factor sooner than an upper one, which counts while the cache holds it.
+_TRANSPOSED_ORDER: Final = 256
 
 
 def _tiny_lower_factors(x: Array) -> Array:
@@ -44,6 +46,16 @@ def _blocked_factors(x: Array, upper: bool) -> Array:
     return factors
 
 
+def _factors_on_host(x: Array, upper: bool) -> Array:
+    out = factors = uninitialised(x.dtype, dense(x.shape), pool_of(x))
+    # NumPy copies to and from Fortran's order, element by element. Transposed, both copies run
+    # along memory, and the other factor of the transpose is the transpose of the wanted one.
+    if upper or x.shape[-1] >= _TRANSPOSED_ORDER:
+        x, out, upper = x.mT, factors.mT, not upper
+    by_lapack("cholesky_up" if upper else "cholesky_lo", [x], out, _FAILURE)
+    return factors
+
+
 def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """Return the lower Cholesky factor of each Hermitian matrix, or the upper one if `upper`.
 
@@ -57,5 +69,5 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     if is_tiny(x.dtype, prod(x.shape[:-2]), x.shape[-1]):
         return in_c_order(_tiny_lower_factors(x.mT).mT) if upper else _tiny_lower_factors(x)
     if shares_host(pool):
-        return by_lapack("cholesky_up" if upper else "cholesky_lo", [x], x.shape, pool, _FAILURE)
+        return _factors_on_host(x, upper)
     return _blocked_factors(x, upper)

@@ -11,8 +11,8 @@ from clxp import _dtypes
 from clxp._array import Array, view_of
 from clxp._host import asnumpy
 from clxp._host_calls import from_host, host_call
-from clxp._layout import Shape, dense, reshaped
-from clxp._results import copy_of, uninitialised
+from clxp._layout import dense, reshaped
+from clxp._results import copy_of
 from clxp._runtime.memory import Pool
 
 
@@ -34,12 +34,11 @@ def flat_stack(x: Array) -> Array:
     return x if x.ndim == 3 else with_shape(x, (prod(x.shape[:-2]), *x.shape[-2:]))
 
 
-def by_lapack(name: str, operands: list[Array], shape: Shape, pool: Pool, failure: str) -> Array:
+def by_lapack(name: str, operands: list[Array], result: Array, failure: str) -> None:
     """Run one of NumPy's LAPACK loops on a CPU's memory, or raise `LinAlgError(failure)`.
 
     The functions of `numpy.linalg` wrap these loops in the same way, but take no `out`.
     """
-    result = uninitialised(operands[0].dtype, dense(shape), pool)
     wide = "D" if result.dtype.kind == "c" else "d"
     with host_call(*operands, out=result) as (*inputs, out), np.errstate(invalid="raise"):
         try:
@@ -48,7 +47,6 @@ def by_lapack(name: str, operands: list[Array], shape: Shape, pool: Pool, failur
             )
         except FloatingPointError:
             raise LinAlgError(failure) from None
-    return result
 
 
 def new_flag(pool: Pool) -> Array:

@@ -43,7 +43,9 @@ def _solve_stack(a: Array, b: Array | None, pool: Pool) -> Array:
     operands = [in_c_order(a) if tiny else a, *([] if b is None else [b])]
     many = count * columns >= MANY_COLUMNS and order <= max(columns, _CPU_FACTOR_ORDER)
     if shares_host(pool) and not (tiny or (small and many)):
-        return by_lapack("inv" if b is None else "solve", operands, shape, pool, _FAILURE)
+        result = uninitialised(dtype, dense(shape), pool)
+        by_lapack("inv" if b is None else "solve", operands, result, _FAILURE)
+        return result
 
     layout = dense(shape) if tiny or small else work_layout(count, order, columns)
     result, flag = uninitialised(dtype, layout, pool), new_flag(pool)
