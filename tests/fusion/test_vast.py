@@ -37,6 +37,10 @@ def two_nests(xp, x):
     return xp.max(xp.var(differences(x), axis=2) - xp.argmax(differences(x), axis=2))
 
 
+def longest(xp, x):
+    return xp.max(xp.sqrt(xp.sum(x * x, axis=1)))
+
+
 def nest_per_result(xp, x):
     return xp.min(x[:, None] * x[0, :, None], axis=2) + xp.max(x[..., None] * x[:9].T, axis=2)
 
@@ -86,6 +90,7 @@ def test_the_last_pass_updates_an_array_in_place(devices, rng):
         (nearest, 21, FLOAT),
         (density, 12, "float32"),
         (two_nests, 9, "float32"),
+        (longest, 4, "float32"),
     ],
 )
 def test_short_reductions_nest(function, terms, dtype, devices, rng):

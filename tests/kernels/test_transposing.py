@@ -12,7 +12,7 @@ def device(device_with):
     return device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE="gpu")
 
 
-@pytest.mark.parametrize("side", [31, 32, 33, 97, 300])
+@pytest.mark.parametrize("side", [31, 32, 33, 63, 97, 300])
 def test_a_matrix_and_its_own_transpose(device, side, rng):
     a = rng.integers(-99, 99, (side, side), "int32")
     x = xp.asarray(a, device=device)

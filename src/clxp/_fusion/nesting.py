@@ -1,7 +1,7 @@
-"""Short reductions of broadcast operands, each made by one work-item in the kernel that needs it.
+"""Short reductions, each made by one work-item in the kernel that needs it.
 
 In `argmin(sum((a[:, None] - b) ** 2, axis=2), axis=1)` the sums then never reach memory. One that
-loads a new element for each term is not nested, since its loads would be scattered.
+loads a new element for each term must be very short, or its loads would be scattered.
 """
 
 from __future__ import annotations
@@ -30,9 +30,11 @@ def _nest(backend: Backend, plain: Fusion, slot: int, fold: Fold) -> Nest | None
         for source, layout, _ in reader.edges:
             if source is None or source in slots or layout is None or layout.repeats():
                 continue
-            if source not in pending or source in plain.keepers:
-                return None
-            if isinstance(operation := pending[source].operation, Fold):
+            if source not in pending:
+                if terms > policy.NESTED_OWN_TERMS:
+                    return None
+                continue
+            if isinstance(operation := pending[source].operation, Fold) or source in plain.keepers:
                 return None
             slots.add(source)
             readers.append(pending[source])

@@ -26,6 +26,8 @@ MOST_PASSES: Final = 3
 REPEATED_COST: Final = 24
 #: What the terms of a nested reduction may cost together, since each has its own code.
 NESTED_COST: Final = 1000
+#: The most terms that it may have if they are not broadcast.
+NESTED_OWN_TERMS: Final = 16
 
 #: From this many elements on, an expression is compiled at first sight.
 LARGE: Final = 1 << 16

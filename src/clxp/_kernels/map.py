@@ -27,11 +27,14 @@ from clxp._runtime.backend import Backend
 
 _CPU: Final = Template("map", "cpu", ("rows", "tile_height", "tile_width", "tiles_across"))
 _GPU: Final = Template("map", "gpu", ("rows", "log_across", "tiles_across"))
-_TRANSPOSE: Final = Template("transpose", "gpu", ("tiles", "tiles_across", "mirrored"))
+_TRANSPOSE: Final = Template("transpose", "gpu", ("tiles", "tiles_across", "mirrored", "skew"))
 
 # The side of a square tile, for operands that disagree on which axis is the fastest.
 _CPU_SQUARE: Final = 64
 _GPU_SQUARE: Final = 32
+# A GPU writes memory in sectors of this many bytes.
+_GPU_SECTOR: Final = 32
+_MOST_SKEW: Final = 8
 # The width of a tile whose rows interleave in memory; all of them must stay in the cache.
 _CPU_INTERLEAVED: Final = 1024
 # Elements per work-item, which make one 16-byte access of float32.
@@ -88,18 +91,23 @@ def _through_local_memory(
     (height, down), (length, along) = loops[-2:]
     loads = {n: step for n, step in enumerate(expression) if isinstance(step, ex.Load)}
     turned = {n: s for n, s in loads.items() if 0 < abs(down[s.access]) < abs(along[s.access])}
-    tile_bytes = _GPU_SQUARE * (_GPU_SQUARE + 1) * sum(s.dtype.itemsize for s in turned.values())
+    sector = 1 << tiling.log2(min(ceil_div(_GPU_SECTOR, expression[-1].dtype.itemsize), _MOST_SKEW))
+    tile_bytes = (
+        _GPU_SQUARE * (_GPU_SQUARE + sector + 1) * sum(s.dtype.itemsize for s in turned.values())
+    )
     if not 0 < tile_bytes <= backend.limits.local_bytes // 2:
         return None
     if min(height, length, group_size) < _GPU_SQUARE:
         return None
     straight = {step.buffer for n, step in loads.items() if n not in turned}
     mirrored = height == length and any(step.buffer in straight for step in turned.values())
-    across = ceil_div(length, _GPU_SQUARE)
-    tiles = across * ceil_div(height, _GPU_SQUARE)
+    skew = sector - 1 if down[-1] % sector else 0
+    across = ceil_div(length + skew, _GPU_SQUARE)
+    tiles = across * (across if mirrored else ceil_div(height, _GPU_SQUARE))
     fields = " ".join(f"X(v_{tag(step.dtype)}, v{n})" for n, step in turned.items())
-    settings = {"tiles": tiles, "tiles_across": across, "mirrored": int(mirrored)}
-    return tiles * count(loops[:-2]), settings, {"SIDE": _GPU_SQUARE, "CROSSING(X)": fields}
+    settings = {"tiles": tiles, "tiles_across": across, "mirrored": int(mirrored), "skew": skew}
+    macros: dict[str, int | str] = {"SIDE": _GPU_SQUARE, "MOST_SKEW": sector, "CROSSING(X)": fields}
+    return tiles * count(loops[:-2]), settings, macros
 
 
 @replannable

@@ -1,13 +1,22 @@
 /* A map some of whose operands, listed in CROSSING, lie along the second fastest loop. Each group
  * takes a square tile, and turns those operands round in local memory, so that all loads and stores
- * are coalesced. `each_read` is called in both orders; the compiler drops the loads that go unused. */
+ * are coalesced. `each_read` is called in both orders; the compiler drops the loads that go unused.
+ * A store to part of a sector of memory is slow. So each row of a tile starts up to `skew` elements
+ * early, where the result is aligned. */
 #define PACE (GROUP_SIZE / SIDE)
 #define EACH_STEP _Pragma("unroll") for (int step = 0; step < SIDE / PACE; ++step)
+#define TURNED_STEPS ((SIDE + MOST_SKEW + PACE - 1) / PACE)
+#define EACH_TURNED _Pragma("unroll") for (int step = 0; step < TURNED_STEPS; ++step)
 #define LOCATE_ROW(row) LOCATE(at, base[k] + (row) * args->stride[EACH_AXIS - 1][k], 0, 0, 0)
+#define LOCATE_OWN                                                             \
+    LOCATE_ROW(top + y + step * PACE);                                         \
+    const int early = (args->offset[ACCESSES - 1] + at[ACCESSES - 1]) & skew; \
+    const INDEX j = left - early + x;                                          \
+    const bool inside = top + y + step * PACE < height && j >= 0 && j < length
 
-#define DECLARE_TILE(type, name) __local type tile_##name[SIDE][SIDE + 1];
+#define DECLARE_TILE(type, name) __local type tile_##name[SIDE][SIDE + MOST_SKEW + 1];
 #define PUT(type, name) tile_##name[x][y + step * PACE] = turned[step].name;
-#define TAKE(type, name) in[step].name = tile_##name[y + step * PACE][x];
+#define TAKE(type, name) in[step].name = tile_##name[y + step * PACE][x + skew - early];
 
 GPU_KERNEL void transpose(BUFFERS, KERNEL_ARGS)
 {
@@ -28,23 +37,28 @@ GPU_KERNEL void transpose(BUFFERS, KERNEL_ARGS)
     const int x = get_local_id(0) % SIDE, y = get_local_id(0) / SIDE;
     LOCATE(base, 0, 0, EACH_AXIS - 1, plane);
 
-    each_inputs turned[SIDE / PACE], in[SIDE / PACE];
-    EACH_STEP {
+    each_inputs turned[TURNED_STEPS], in[SIDE / PACE];
+    const int skew = args->skew;
+    EACH_TURNED {
         LOCATE_ROW(min(top + x, height - 1));
-        turned[step] = each_read(PASS, at, min(left + y + step * PACE, length - 1), 0, 1);
+        const INDEX j = left - skew + min(y + step * PACE, SIDE + skew - 1);
+        turned[step] = each_read(PASS, at, clamp(j, (INDEX)0, length - 1), 0, 1);
     }
     EACH_STEP {
-        LOCATE_ROW(min(top + y + step * PACE, height - 1));
-        in[step] = each_read(PASS, at, min(left + x, length - 1), 0, 1);
+        LOCATE_OWN;
+        if (inside)
+            in[step] = each_read(PASS, at, j, 0, 1);
     }
-    EACH_STEP {
-        CROSSING(PUT)
+    EACH_TURNED {
+        if (y + step * PACE < SIDE + MOST_SKEW) {
+            CROSSING(PUT)
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     EACH_STEP {
+        LOCATE_OWN;
         CROSSING(TAKE)
-        LOCATE_ROW(top + y + step * PACE);
-        if (top + y + step * PACE < height && left + x < length)
-            each_write(PASS, at, left + x, 0, 1, each_compute(args, in[step]));
+        if (inside)
+            each_write(PASS, at, j, 0, 1, each_compute(args, in[step]));
     }
 }
