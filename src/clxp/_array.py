@@ -147,9 +147,9 @@ class Array(NumPyMethods):
     @property
     def T(self) -> Array:
         """The transpose of a two-dimensional array, as a view."""
-        if self.ndim != 2:
+        if len(self._layout.shape) != 2:
             raise ValueError(f".T needs 2 dimensions, got {self.ndim}; use .mT or permute_dims")
-        return self.mT
+        return view_of(self, self._layout.permuted((1, 0)))
 
     @property
     def mT(self) -> Array:

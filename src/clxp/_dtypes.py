@@ -70,6 +70,7 @@ MAX_RECORD_BYTES: Final = 1024
 
 _OVERFLOW_BY_SIZE: Final = {2: FLOAT16_OVERFLOW, 4: 2.0**128 - 2.0**103}
 _BY_KIND_AND_SIZE: Final = {(dtype.kind, dtype.itemsize): dtype for dtype in NUMBERS}
+_BY_CLASS: Final[dict[type, DType]] = {type(dtype): dtype for dtype in NUMBERS}
 _NARROWED: Final = {float64: float32, complex128: complex64}
 _PYTHON_TYPES: Final = {bool: bool_, int: int64, float: float64, complex: complex128}
 PYTHON_SCALARS: Final = frozenset(_PYTHON_TYPES)
@@ -79,6 +80,8 @@ _BOUNDS: Final = {d: (np.iinfo(d).min, np.iinfo(d).max) for d in ALL if d.kind i
 
 def canonical(dtype: DTypeLike) -> DType:
     """Return the dtype that `dtype` names, in native byte order."""
+    if (found := _BY_CLASS.get(type(dtype))) is not None:
+        return found
     try:
         if dtype is None:
             raise TypeError

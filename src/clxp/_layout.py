@@ -37,8 +37,7 @@ class Layout(NamedTuple):
         return prod(self.shape)
 
     def permuted(self, axes: Sequence[int]) -> Layout:
-        shape, strides, offset = self
-        return Layout(tuple([shape[i] for i in axes]), tuple([strides[i] for i in axes]), offset)
+        return _permuted(self, tuple(axes))
 
     def span(self) -> tuple[int, int]:
         """Return the lowest and highest position of a layout that is not empty."""
@@ -74,6 +73,12 @@ class Layout(NamedTuple):
     def repeats(self) -> bool:
         """Tell whether the layout is a broadcast: one that visits a position more than once."""
         return any(n > 1 and s == 0 for n, s in zip(self.shape, self.strides, strict=True))
+
+
+@_remembered
+def _permuted(layout: Layout, axes: tuple[int, ...]) -> Layout:
+    shape, strides, offset = layout
+    return Layout(tuple([shape[i] for i in axes]), tuple([strides[i] for i in axes]), offset)
 
 
 def as_index(value: Any, what: str) -> int:

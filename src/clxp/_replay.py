@@ -7,13 +7,13 @@ from functools import lru_cache
 from typing import Any
 
 from clxp._array import Array, wrap
-from clxp._fusion.graph import Node
+from clxp._fusion.graph import Node, part_of
 from clxp._fusion.recipes import Recipe
 from clxp._layout import Layout
 from clxp._runtime.backend import locked
 
 
-@lru_cache(maxsize=4096, typed=True)
+@lru_cache(maxsize=4096)
 def _known(*call: Hashable) -> list[tuple[Recipe, Layout]]:
     """Return the place for the recipe of a call and the layout of its result."""
     return []
@@ -23,14 +23,14 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
     """Return `compute(*arrays, *options)`, or repeat what it did for arrays like these.
 
     It must return a new array, write to none, and read no values. Its only windows are those of
-    built-in operations. Options are hashable, and mean the same if equal and of one type.
+    built-in operations. Options are hashable, and mean the same if they are equal.
     """
     nodes: tuple[Any, ...] = ()
     parts = offsets = nodes
     for x in arrays:
         node, layout = x._storage.node, x._layout
         nodes += (node,)
-        parts += (node.frame if layout is node.layout else (node.frame, layout[:2]),)
+        parts += (part_of(node, layout),)
         offsets += (layout.offset,)
     if known := _known(compute, parts, *options):
         recipe, layout = known[0]

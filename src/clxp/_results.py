@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from clxp._arguments import pool_of, require_same_device, require_writable
 from clxp._array import Array, wrap
 from clxp._dtypes import DType, Scalar
 from clxp._fusion import barrier
-from clxp._fusion.graph import Operand, Positions, Source, give_up
-from clxp._fusion.storage import allocate, defer, make_repeatable
+from clxp._fusion.forms import SCALAR, Form, Part, Reading, form_of, frame_and_layout, reading_of
+from clxp._fusion.graph import Operand, Source, give_up, part_of
+from clxp._fusion.storage import allocate, defer, defer_form, make_repeatable
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
 from clxp._runtime.memory import Pool
@@ -28,20 +30,27 @@ def result(loop: Loop, inputs: Sequence[Operand], layout: Layout, pool: Pool) ->
     return wrap(storage, storage.node.layout)
 
 
+@lru_cache(maxsize=4096)
+def _copying(part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None) -> Form:
+    frame, own = frame_and_layout(part)
+    dtype = frame.dtype if dtype is None else dtype
+    _dtypes.check_cast(frame.dtype, dtype)
+    layout = layout or dense(own.shape, own.order())
+    return form_of(COPY.loops[dtype], layout, pool or frame.pool, reading_of(part, layout))
+
+
 def copy_of(
     x: Array, dtype: DType | None = None, layout: Layout | None = None, pool: Pool | None = None
 ) -> Array:
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
-    if dtype is None:
-        dtype = x.dtype
-    _dtypes.check_cast(x.dtype, dtype)
-    layout = layout or dense(x.shape, x._layout.order())
-    return result(COPY.loops[dtype], [source_of(x, dtype)], layout, pool or pool_of(x))
+    node, own = x._storage.node, x._layout
+    form = _copying(part_of(node, own), dtype, layout, pool)
+    return wrap(defer_form(form, (node,), (own.offset,)), form.layout)
 
 
 def cast(x: Array, dtype: DType) -> Array:
     """Return `x` itself if it has `dtype`, and otherwise a copy that has."""
-    return x if x.dtype == dtype else copy_of(x, dtype)
+    return x if x._storage.node.dtype == dtype else copy_of(x, dtype)
 
 
 def cast_once(x: Array, dtype: DType) -> Array:
@@ -60,14 +69,14 @@ def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
 
 
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
-    return result(COPY.loops[dtype], [source_of(value, dtype)], layout, pool)
+    form = form_of(COPY.loops[dtype], layout, pool, SCALAR)
+    return wrap(defer_form(form, (), (_dtypes.convert_scalar(value, dtype),)), form.layout)
 
 
 def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
     """Return the int64 array whose element at `index` is `dot(index, weights)`."""
-    return result(
-        COPY.loops[_dtypes.int64], [Positions(Layout(layout.shape, weights))], layout, pool
-    )
+    form = form_of(COPY.loops[_dtypes.int64], layout, pool, Reading(False, (layout.shape, weights)))
+    return wrap(defer_form(form, (), (0,)), form.layout)
 
 
 def counting(length: int, pool: Pool) -> Array:

@@ -78,7 +78,7 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
         state = State(SIZE, auto, stored=stored)
         # The traceback stays alive, as it does at a prompt, and with it the half-made nodes.
         error = interrupt(line, operation, xp, state)
-        if LOCK._is_owned():
+        if LOCK.is_owned():
             LOCK.release()  # Otherwise a later test with threads would hang.
             raise AssertionError("the interrupt left the lock held") from error
         got = state.go_on()
@@ -113,7 +113,7 @@ def test_one_real_signal_stops_a_loop_and_frees_the_lock():
                     while not signalled:
                         step()
                 except KeyboardInterrupt:
-                    assert not LOCK._is_owned()
+                    assert not LOCK.is_owned()
                     assert len(set(x.tolist())) == 1
                 else:
                     raise AssertionError("the interrupt was swallowed")

@@ -44,6 +44,6 @@ def test_a_kernel_on_mapped_memory_hands_back_the_buffer_and_the_lock(auto):
         for first in (99, -1):
             view[0] = first
             assert xp.sort(x).tolist() == sorted(view)
-            assert not LOCK._is_owned()
+            assert not LOCK.is_owned()
             threads.submit(x.__setitem__, 1, first).result()
             assert view[1] == first

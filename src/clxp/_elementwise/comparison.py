@@ -22,7 +22,7 @@ def _compare(
     out: Array | None,
 ) -> Array:
     """Compare exactly, even integers that have no dtype in common."""
-    if type(x1) is not Array or x1.dtype.kind != "f":
+    if type(x1) is not Array or x1._storage.node.dtype.kind != "f":
         for sign, x, other in ((1, x1, x2), (-1, x2, x1)):
             if not isinstance(x, Array) or x.dtype.kind not in INTEGRAL:
                 continue

@@ -12,6 +12,7 @@ from clxp._array import Array, wrap
 from clxp._dtypes import PYTHON_SCALARS, DType, Scalar
 from clxp._fusion import barrier
 from clxp._fusion.forms import SCALAR, Form, Part, form_of, frame_and_layout, reading_of
+from clxp._fusion.graph import part_of
 from clxp._fusion.storage import defer_form
 from clxp._kernels.operations import ElementwiseOp, Loop
 from clxp._layout import broadcast_shapes, result_layout
@@ -74,7 +75,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     for x in given:
         if type(x) is Array:
             node, layout = x._storage.node, x._layout
-            keys.append(node.frame if layout is node.layout else (node.frame, layout[:2]))
+            keys.append(part_of(node, layout))
             sources.append(node)
             values.append(layout.offset)
         elif (scalar := _dtypes.python_scalar(x)) is not None:
@@ -104,7 +105,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     return out
 
 
-# `unary` and `binary` are `apply` with its loops unrolled, which saves a third of its time.
+# `unary` and `binary` are `apply` with its loops and `part_of` written out, for a fifth less time.
 
 
 def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:

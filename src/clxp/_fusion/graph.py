@@ -14,7 +14,17 @@ from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
 
 from clxp._dtypes import DType, Scalar
-from clxp._fusion.forms import IN_STEP, SCALAR, Form, Frame, Reading, form_of, frame_of, reading_of
+from clxp._fusion.forms import (
+    IN_STEP,
+    SCALAR,
+    Form,
+    Frame,
+    Part,
+    Reading,
+    form_of,
+    frame_of,
+    reading_of,
+)
 from clxp._kernels.operations import Fold, Loop
 from clxp._layout import Layout
 from clxp._runtime.device import Queue
@@ -24,6 +34,8 @@ from clxp._runtime.ordering import Event
 
 # The weight of a stored node on which no operation may be deferred.
 _UNBOUNDED: Final = 1 << 60
+# A buffer this small takes less memory than its node, so it is never reported as an orphan.
+_NEGLIGIBLE_BYTES: Final = 32
 
 _serials = count()
 
@@ -143,6 +155,11 @@ def _nobody_yet() -> None:
     return None
 
 
+def part_of(node: Node, layout: Layout) -> Part:
+    """Return the key for the elements of `node` that `layout` reaches, wherever they start."""
+    return node.frame if layout is node.layout else (node.frame, layout[:2])
+
+
 @lru_cache(maxsize=4096)
 def _form_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands: Any) -> Form:
     """Each operand is a reading, the two fields of one, or a part to broadcast."""
@@ -166,7 +183,7 @@ def taken_apart(
         kind = type(operand)
         if kind is tuple:
             node, part = operand[0].node, operand[1]
-            keys.append(node.frame if part is node.layout else (node.frame, part[:2]))
+            keys.append(part_of(node, part))
             sources.append(node)
             values.append(part.offset)
         elif kind is View or kind is Positions:
@@ -250,6 +267,8 @@ def mark_stored(node: Node, buffer: Buffer | None) -> None:
     node.operation = None
     node.sources = ()
     set_deferrable(node, buffer is not None)
+    if node.frame.nbytes <= _NEGLIGIBLE_BYTES:
+        return
     if (storage := node.owner()) is not None and storage.node is node:
         attach(storage, node)
     elif node.readers:

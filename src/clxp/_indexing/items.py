@@ -17,12 +17,8 @@ from clxp._reinterpret import assign_field, field_view
 from clxp._results import assign, constant, copy_of
 
 
-def _names_a_field(x: Array, given: Any) -> bool:
-    return isinstance(given, str) and x.dtype.kind == _dtypes.RECORD
-
-
 def get_item(x: Array, given: Any) -> Array:
-    if _names_a_field(x, given):
+    if isinstance(given, str) and x.dtype.kind == _dtypes.RECORD:
         return field_view(x, given)
     key = read_key(x._layout, given)
     if key.arrays:
@@ -45,7 +41,7 @@ def _assigned(x: Array, value: Any) -> Operand:
 
 
 def set_item(x: Array, given: Any, value: Any) -> None:
-    if _names_a_field(x, given):
+    if isinstance(given, str) and x.dtype.kind == _dtypes.RECORD:
         assign_field(x, given, value)
         return
     key, operand = read_key(x._layout, given), _assigned(x, value)

@@ -121,9 +121,14 @@ class Program:
         self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
         scalars = "".join(struct_code(dtype) for _, dtype in self._scalars)
         self._varying = struct.Struct(f"@{accesses}q{scalars}0q")
-        are_plain = all(dtype.kind not in "cV" for _, dtype in self._scalars)
+        #: The place among a call's arguments of each scalar that `struct` cannot pack, last first.
+        self._compound = [
+            (place, dtype)
+            for place, (_, dtype) in enumerate(self._scalars, accesses)
+            if dtype.kind in "cV"
+        ][::-1]
         #: Packs the second part from each access's offset and then the scalars.
-        self.pack: Callable[..., bytes] = self._varying.pack if are_plain else self._pack_in_parts
+        self.pack: Callable[..., bytes] = self._pack_parts if self._compound else self._varying.pack
         self._pointers = self._declare_pointers()
         self._pointer_count = len(self._pointers) + spec.template.scratch
         size = self.fixed.size + self._varying.size
@@ -203,11 +208,11 @@ class Program:
     def needs_compiling(self) -> bool:
         return not self.backend.compiler.is_cached(self.source)
 
-    def _pack_in_parts(self, *arguments: Any) -> bytes:
-        accesses = len(self.spec.strides)
-        pairs = zip(arguments[accesses:], self._scalars, strict=True)
-        parts = [part for value, (_, dtype) in pairs for part in struct_values(value, dtype)]
-        return self._varying.pack(*arguments[:accesses], *parts)
+    def _pack_parts(self, *arguments: Any) -> bytes:
+        parts = list(arguments)
+        for place, dtype in self._compound:
+            parts[place : place + 1] = struct_values(parts[place], dtype)
+        return self._varying.pack(*parts)
 
 
 def _make_room(backend: Backend) -> None:

@@ -12,8 +12,8 @@ from clxp._arguments import common_pool, pool_of, require_array
 from clxp._array import Array, view_of
 from clxp._asarray import asarray
 from clxp._cumulative import cumulative_sum
-from clxp._elementwise.dispatch import apply
 from clxp._elementwise.selection import where
+from clxp._fusion.graph import Positions
 from clxp._indexing.take import take_in_bounds
 from clxp._indexing.windows import gather, search
 from clxp._kernels.operations import ElementwiseOp
@@ -31,7 +31,7 @@ from clxp._layout import (
 from clxp._manipulation.views import reshape
 from clxp._nested import check_nesting
 from clxp._replay import replayed
-from clxp._results import copy_of, counting, fixed_copy, positions
+from clxp._results import copy_of, counting, fixed_copy, result
 from clxp._statistical import min as least
 
 
@@ -104,21 +104,21 @@ def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     shifts = as_indices(shift, "shift")
     if axis is None:
         return reshape(roll(reshape(x, (-1,)), shifts, axis=0), x.shape)
-    axes = [as_axis(given, x.ndim) for given in as_indices(axis, "axis")]
+    return replayed(_rolled, (x,), shifts, as_indices(axis, "axis"))
+
+
+def _rolled(x: Array, shifts: tuple[int, ...], given: tuple[int, ...]) -> Array:
+    axes = [as_axis(axis, x.ndim) for axis in given]
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
-        raise ValueError(f"roll needs one shift per axis, got shift {shift} and axis {axis}")
+        raise ValueError(f"roll needs one shift per axis, got shift {shifts} and axis {given}")
     totals = [0] * x.ndim
     for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
         totals[axes[number % len(axes)]] += shifts[number % len(shifts)]
-    return replayed(_rolled, (x,), *totals)
-
-
-def _rolled(x: Array, *totals: int) -> Array:
     distance = None
     for own, (total, length, stride) in enumerate(zip(totals, *x._layout[:2], strict=True)):
         if length and (step := total % length):
             along = dense((length,) + (1,) * (x.ndim - 1 - own))
-            index = positions(along.strides, along, pool_of(x))
-            part = apply(_BELOW, (index, step, (length - step) * stride, -step * stride), None)
+            operands = Positions(along), step, (length - step) * stride, -step * stride
+            part = result(_BELOW.loops[_dtypes.int64], operands, along, pool_of(x))
             distance = part if distance is None else distance + part
     return copy_of(x) if distance is None else gather(x, distance)

@@ -29,8 +29,22 @@ from clxp._runtime.transfer import Transfers
 if TYPE_CHECKING:
     from clxp._runtime.device import Device
 
+_lock: Final[Any] = threading.RLock()
+
+
+class _Lock:
+    """A re-entrant lock with its methods bound once, which saves a third of the time of `with`.
+
+    They are C code, so Ctrl-C cannot strike inside them and leave the lock held.
+    """
+
+    __enter__: Final[Callable[[], bool]] = _lock.__enter__
+    __exit__: Final[Callable[..., None]] = _lock.__exit__
+    acquire, release, is_owned = _lock.acquire, _lock.release, _lock._is_owned
+
+
 #: Guards the expression graph, the pools and kernel arguments, on all devices.
-LOCK: Final = threading.RLock()
+LOCK: Final = _Lock()
 
 # The host runs about twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
@@ -311,7 +325,7 @@ def _disown_after_fork() -> None:
     if LOCK.acquire(blocking=False):
         LOCK.release()
     else:
-        LOCK._at_fork_reinit()  # type: ignore[attr-defined]
+        _lock._at_fork_reinit()
     forking.never_release([*_backends, *ordering.held.values()])
     for backend in _backends:
         backend.__class__ = _Inherited
