@@ -38,8 +38,7 @@ class _Lock:
     They are C code, so Ctrl-C cannot strike inside them and leave the lock held.
     """
 
-    __enter__: Final[Callable[[], bool]] = _lock.__enter__
-    __exit__: Final[Callable[..., None]] = _lock.__exit__
+    __enter__, __exit__ = _lock.__enter__, _lock.__exit__
     acquire, release, is_owned = _lock.acquire, _lock.release, _lock._is_owned
 
 
