@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from clxp._kernels.program import inverse
 from tests.conftest import new_device
 from tests.support import check
 
@@ -61,3 +62,12 @@ def test_a_full_cache_of_programs_keeps_those_that_ran(cold_device, monkeypatch)
     for length in range(2, 14):
         check(sum([x] * length), np.array([1, 2]) * length)
     assert len(cold_device._backend.programs) <= 8
+
+
+def test_an_inverse_divides_every_narrow_index_exactly(rng):
+    powers = [2**k + d for k in range(1, 30) for d in (-1, 0, 1)]
+    for divisor in [*powers, *rng.integers(1, 2**30, 200).tolist()]:
+        factor = int(np.int32(inverse(divisor)).view("uint32"))
+        last = (2**31 - 1) // divisor * divisor
+        for index in (0, divisor - 1, divisor, last - 1, last, 2**31 - 1):
+            assert 2 * index * factor >> 32 >> (divisor - 1).bit_length() == index // divisor

@@ -26,8 +26,15 @@ from clxp._layout import Shape, merge_axes
 from clxp._runtime.backend import Backend
 
 _CPU: Final = Template("map", "cpu", ("rows", "tile_height", "tile_width", "tiles_across"))
-_GPU: Final = Template("map", "gpu", ("rows", "log_across", "tiles_across"))
-_TRANSPOSE: Final = Template("transpose", "gpu", ("tiles", "tiles_across", "mirrored", "skew"))
+_GPU: Final = Template(
+    "map", "gpu", ("rows", "log_across", "tiles_across"), divisors=("tiles_across",)
+)
+_TRANSPOSE: Final = Template(
+    "transpose",
+    "gpu",
+    ("tiles", "tiles_across", "mirrored", "skew"),
+    divisors=("tiles", "tiles_across"),
+)
 
 # The side of a square tile, for operands that disagree on which axis is the fastest.
 _CPU_SQUARE: Final = 64

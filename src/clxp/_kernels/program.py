@@ -45,6 +45,8 @@ class Template:
     scratch: bool = False
     #: The file with the loops that fold a reduction's terms, and the one that runs them as a pass.
     folding: tuple[str, ...] = ()
+    #: The settings that the kernel divides by.
+    divisors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,11 @@ def needs_wide_index(backend: Backend, *parts: Loops) -> bool:
     return max(*reach, *(count(part) for part in parts)) >= _NARROW_INDEX_LIMIT
 
 
+def inverse(divisor: int) -> int:
+    """Return the factor that stands for a division in `DIVIDE`, with the bits of an int."""
+    return -(-(1 << 31 + (divisor - 1).bit_length()) // divisor) - (1 << 32)
+
+
 def count(loops: Loops) -> int:
     total = 1
     for length, _ in loops:
@@ -117,6 +124,7 @@ class Program:
         accesses = len(spec.strides)
         self._codes = accesses if ex.is_generic(steps) else 0
         integers = len(spec.template.settings) + spec.rank * (1 + accesses) + self._codes
+        integers += 0 if spec.wide_index else len(spec.template.divisors) + spec.rank
         #: The first part of the argument struct depends on the layout, the second on the call.
         self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
         scalars = "".join(struct_code(dtype) for _, dtype in self._scalars)
@@ -152,6 +160,9 @@ class Program:
         fields = [f"INDEX {', '.join(self.spec.template.settings)}"]
         fields += ["INDEX shape[RANK]", "INDEX stride[RANK][ACCESSES]"]
         fields += ["INDEX code[ACCESSES]"] if self._codes else []
+        if not self.spec.wide_index:
+            divisors = (*self.spec.template.divisors, "shape[RANK]")
+            fields += [f"int inverse_{name}" for name in divisors]
         fields += ["long offset[ACCESSES]"]
         for number, dtype in self._scalars:
             fields.append(f"{component_type(dtype)} s{number}{'[2]' if dtype.kind == 'c' else ''}")
@@ -165,6 +176,7 @@ class Program:
             "WIDTH": width,
             **device_macros(backend),
             "INDEX": "long" if spec.wide_index else "int",
+            "WIDE_INDEX": int(spec.wide_index),
             "RANK": spec.rank,
             "ACCESSES": len(spec.strides),
             "ARGS_BY_VALUE": int(self._struct_bytes > 0),
@@ -258,11 +270,13 @@ class Launch:
         self._group_size = group_size
         self._scratch_bytes = scratch_bytes
         layout = [n for n, _ in loops] + [s for _, strides in loops for s in strides] + [*codes]
-        names = program.spec.template.settings
-        self._passes = [
-            (groups, program.fixed.pack(*[settings[name] for name in names], *layout))
-            for groups, settings in passes
-        ]
+        template = program.spec.template
+        self._passes = []
+        for groups, settings in passes:
+            divisors = [*[settings[name] for name in template.divisors], *[n for n, _ in loops]]
+            inverses = () if program.spec.wide_index else map(inverse, divisors)
+            steering = [settings[name] for name in template.settings]
+            self._passes.append((groups, program.fixed.pack(*steering, *layout, *inverses)))
 
     def run(self, buffers: list[Buffer | None], arguments: Sequence[Any]) -> None:
         """The arguments are each access's offset and then the scalars."""

@@ -44,6 +44,7 @@ _GPU: Final = Template(
     (*_SPLITTING, "results", "lanes", "lane_shift", "tiles"),
     scratch=True,
     folding=("fold_gpu.cl",),
+    divisors=("tiles",),
 )
 _CPU_ROWS: Final = Template(
     "rows",

@@ -13,6 +13,15 @@
 #define PASS BUFFER_NAMES, args
 #define EACH_ACCESS _Pragma("unroll") for (int k = 0; k < ACCESSES; ++k)
 
+/* Divide an index by an argument. A GPU has no instruction for that, but below 2^31 a product with
+ * the divisor's inverse, rounded up, gives the same. */
+#if WIDE_INDEX
+#define DIVIDE(index, name) (long)((ulong)(index) / (ulong)args->name)
+#else
+#define DIVIDE(index, name) \
+    (int)(mul_hi((uint)(index) << 1, (uint)args->inverse_##name) >> (32 - clz(args->name - 1)))
+#endif
+
 /* Move each position in `at` by `index` elements of the loops from `begin` to before `end`. */
 INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
 {
@@ -21,7 +30,7 @@ INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
         const INDEX length = args->shape[axis];
         INDEX outer = 0;
         if (axis > begin && index >= length)
-            outer = (JOIN(u, INDEX))index / (JOIN(u, INDEX))length;
+            outer = DIVIDE(index, shape[axis]);
         EACH_ACCESS at[k] += (index - outer * length) * args->stride[axis][k];
         index = outer;
     }
@@ -34,9 +43,9 @@ INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
     advance(args, at, begin, end, index)
 
 /* Declare `at` and `j`, the place of one term of the reduction whose result is at `base`. */
-#define LOCATE_TERM(term)                                                      \
-    const INDEX outer = RANK - KEPT > 1 ? (term) / args->shape[EACH_AXIS] : 0; \
-    const INDEX j = (term) - outer * args->shape[EACH_AXIS];                   \
+#define LOCATE_TERM(term)                                                     \
+    const INDEX outer = RANK - KEPT > 1 ? DIVIDE(term, shape[EACH_AXIS]) : 0; \
+    const INDEX j = (term) - outer * args->shape[EACH_AXIS];                  \
     LOCATE(at, base[k], KEPT, EACH_AXIS, outer)
 
 /* A lane's term of a row at each step. With HELD steps, only the last UNROLL may have none. */

@@ -11,7 +11,7 @@ GPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
     const INDEX tile = get_group_id(0), row = 0;
 #else
     const int across = 1 << args->log_across;
-    const JOIN(u, INDEX) group = get_group_id(0), down = group / args->tiles_across;
+    const INDEX group = get_group_id(0), down = DIVIDE(group, tiles_across);
     const INDEX tile = group - down * args->tiles_across;
     const INDEX row = down * (GROUP_SIZE >> args->log_across) + (item >> args->log_across);
 #endif

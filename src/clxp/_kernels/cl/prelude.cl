@@ -107,17 +107,17 @@
         statement;                                     \
     }
 #define ALIGNED(tag, pointer) ((size_t)(pointer) % sizeof(packed_##tag) == 0)
-#define READ_PACKED(tag, field, pointer)                                \
-    {                                                                   \
-        union { packed_##tag all; s_##tag each[PACK]; } packed;         \
-        packed.all = *(__global const packed_##tag *)(pointer);         \
-        EACH_PACKED(in[l].field = loaded_##tag(packed.each[l]))         \
+#define READ_PACKED(tag, field, pointer)                        \
+    {                                                           \
+        union { packed_##tag all; s_##tag each[PACK]; } packed; \
+        packed.all = *(__global const packed_##tag *)(pointer); \
+        EACH_PACKED(in[l].field = loaded_##tag(packed.each[l])) \
     }
-#define WRITE_PACKED(tag, field, pointer)                        \
-    {                                                            \
-        union { packed_##tag all; s_##tag each[PACK]; } packed;  \
-        EACH_PACKED(packed.each[l] = out[l].field)               \
-        *(__global packed_##tag *)(pointer) = packed.all;        \
+#define WRITE_PACKED(tag, field, pointer)                       \
+    {                                                           \
+        union { packed_##tag all; s_##tag each[PACK]; } packed; \
+        EACH_PACKED(packed.each[l] = out[l].field)              \
+        *(__global packed_##tag *)(pointer) = packed.all;       \
     }
 
 /* A reduction lists its state as FIELDS(X), with X(type, signed type as wide, name) per field. */

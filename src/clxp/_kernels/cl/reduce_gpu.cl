@@ -10,7 +10,7 @@ GPU_KERNEL void reduce(BUFFERS, __global State *restrict partial, KERNEL_ARGS)
     const int log_lanes = 31 - clz(lanes), slots = GROUP_SIZE >> log_lanes;
     const int lane = (item >> shift) & (lanes - 1);
     const int slot = shift ? item & (slots - 1) : item >> log_lanes;
-    const JOIN(u, INDEX) group = get_group_id(0), chunk = group / args->tiles;
+    const INDEX group = get_group_id(0), chunk = DIVIDE(group, tiles);
     const INDEX result = (group - chunk * args->tiles) * slots + slot;
     const bool active = result < args->results;
     LOCATE(at, 0, 0, KEPT, active ? result : 0);

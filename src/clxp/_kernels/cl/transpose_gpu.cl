@@ -8,10 +8,10 @@
 #define TURNED_STEPS ((SIDE + MOST_SKEW + PACE - 1) / PACE)
 #define EACH_TURNED _Pragma("unroll") for (int step = 0; step < TURNED_STEPS; ++step)
 #define LOCATE_ROW(row) LOCATE(at, base[k] + (row) * args->stride[EACH_AXIS - 1][k], 0, 0, 0)
-#define LOCATE_OWN                                                             \
-    LOCATE_ROW(top + y + step * PACE);                                         \
+#define LOCATE_OWN                                                            \
+    LOCATE_ROW(top + y + step * PACE);                                        \
     const int early = (args->offset[ACCESSES - 1] + at[ACCESSES - 1]) & skew; \
-    const INDEX j = left - early + x;                                          \
+    const INDEX j = left - early + x;                                         \
     const bool inside = top + y + step * PACE < height && j >= 0 && j < length
 
 #define DECLARE_TILE(type, name) __local type tile_##name[SIDE][SIDE + MOST_SKEW + 1];
@@ -23,9 +23,9 @@ GPU_KERNEL void transpose(BUFFERS, KERNEL_ARGS)
     BIND_ARGS;
     CROSSING(DECLARE_TILE)
     const INDEX height = args->shape[EACH_AXIS - 1], length = args->shape[EACH_AXIS];
-    const JOIN(u, INDEX) group = get_group_id(0), plane = group / args->tiles;
-    const JOIN(u, INDEX) tile = group - plane * args->tiles;
-    INDEX down = tile / args->tiles_across, across = tile - down * args->tiles_across;
+    const INDEX group = get_group_id(0), plane = DIVIDE(group, tiles);
+    const INDEX tile = group - plane * args->tiles;
+    INDEX down = DIVIDE(tile, tiles_across), across = tile - down * args->tiles_across;
     if (args->mirrored) {
         /* Each tile is next to its mirror image, which reads the same memory. */
         INDEX shell = sqrt((float)tile);
