@@ -43,8 +43,9 @@ def host_call(*inputs: Array, out: Array | None = None) -> Iterator[list[NDArray
         arrays = [*inputs] if out is None else [*inputs, out]
         # Views of one storage share a mapping, since each costs two commands.
         storages = list(dict.fromkeys([x._storage for x in arrays]))
+        sizes = [storage.node.nbytes for storage in storages]
         with buffers_of(*storages) as buffers:
-            sizes = [storage.node.nbytes for storage in storages]
+            pass
         # The lock is free again, since kernels may read a buffer that is mapped for reading.
         with mapped(pool.backend.queue, buffers, sizes, last_written=out is not None) as memory:
             yield [_on(memory[storages.index(x._storage)], x) for x in arrays]
