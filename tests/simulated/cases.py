@@ -64,6 +64,7 @@ def chain(ns, a):
 #: A function of a namespace and an array; the array's shape, dtype and layout.
 FUSED = {
     "map packed": (lambda ns, a: a * 2 + 1, (1031,), "float32", "C"),
+    "map bytes": (lambda ns, a: a ^ 5, (1031,), "int8", "C"),
     "map unaligned": (lambda ns, a: a ^ 5, (1031,), "int8", "unaligned"),
     "map broadcast": (lambda ns, a: a - a[:1] * a[:, :1], (3, 259), FLOAT, "padded"),
     "map crossing": (lambda ns, a: a + a.T, (35, 35), "int16", "C"),

@@ -44,8 +44,9 @@ _GPU_SECTOR: Final = 32
 _MOST_SKEW: Final = 8
 # The width of a tile whose rows interleave in memory; all of them must stay in the cache.
 _CPU_INTERLEAVED: Final = 1024
-# Elements per work-item, which make one 16-byte access of float32.
+# Elements per work-item. If all that it moves is narrow, it takes enough to fill one access.
 _GPU_LANES: Final = 4
+_GPU_ACCESS_BYTES: Final = 16
 # Past this cost a kernel is bound by arithmetic, and unrolling only slows the compiler.
 _UNROLLED_COST: Final = 200
 
@@ -67,6 +68,22 @@ def _cpu_tile(backend: Backend, rows: int, columns: int, crossing: bool) -> tupl
     grain = max(tiling.CPU_GRAIN, ceil_div(rows * columns, items))
     width = tiling.round_up(min(columns, grain), vector_width(backend))
     return max(1, grain // width), width
+
+
+def _gpu_lanes(expression: ex.Expression, rank: int) -> int:
+    """Return how many elements each work-item takes."""
+    applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
+    cost = sum(loop.cost for loop in applied)
+    # With several lanes, those past the end of a row compute an element again.
+    if any(map(has_effects, applied)) or ex.has_nested(expression) or cost > _UNROLLED_COST:
+        return 1
+    moved = [
+        s.dtype.itemsize for s in expression if isinstance(s, ex.Load | ex.Store | ex.Position)
+    ]
+    filling = _GPU_ACCESS_BYTES // tiling.power_of_two_above(max(moved))
+    return (
+        max(filling, _GPU_LANES) if rank == 1 and filling * cost <= _UNROLLED_COST else _GPU_LANES
+    )
 
 
 def _gpu_items_across(columns: int, lanes: int, group_size: int, rows: int) -> int:
@@ -147,11 +164,7 @@ def plan_map(
         groups, settings = tiling.cpu_tiles(rows, columns, height, width)
     else:
         template, group_size = _GPU, tiling.gpu_group_size(backend)
-        applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
-        cost = sum(loop.cost for loop in applied)
-        # With several lanes, those past the end of a row compute an element again.
-        once = any(map(has_effects, applied)) or ex.has_nested(expression)
-        lanes = 1 if generic or once or cost > _UNROLLED_COST else _GPU_LANES
+        lanes = 1 if generic else _gpu_lanes(expression, len(loops))
         macros["GROUP_SIZE"] = group_size
         tiled = (
             crossing and lanes > 1 and _through_local_memory(backend, expression, loops, group_size)
@@ -161,7 +174,7 @@ def plan_map(
             macros |= more
         else:
             groups, settings = _gpu_tiles(loops, lanes, group_size, crossing is not None)
-            macros["LANES"] = lanes
+            macros |= {"LANES": lanes, "PACK": max(lanes, _GPU_LANES)}
     spec = Spec(
         template,
         expression,

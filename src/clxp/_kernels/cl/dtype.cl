@@ -11,10 +11,10 @@ typedef ulong NAME(wrapping);
 typedef uint NAME(wrapping);
 #endif
 #if KIND == KIND_COMPLEX
-typedef JOIN(REAL, 8) NAME(packed);
+typedef JOIN(REAL, 8) NAME(packed); /* Only narrower dtypes are moved by more than four. */
 INLINE T Z(R x, R y) { return (T)(x, y); }
 #else
-typedef JOIN(REAL, 4) NAME(packed);
+typedef JOIN(REAL, PACK) NAME(packed);
 #endif
 INLINE T NAME(splat)(S x) { return x; }
 INLINE T NAME(from_lanes)(const S *lanes) { return *lanes; }

@@ -101,7 +101,9 @@
     EACH_LANE(f(x[l], y[l]))
 
 /* PACK consecutive elements, moved by one instruction if they are aligned. */
+#ifndef PACK
 #define PACK 4
+#endif
 #define EACH_PACKED(statement)                         \
     _Pragma("unroll") for (int l = 0; l < PACK; ++l) { \
         statement;                                     \

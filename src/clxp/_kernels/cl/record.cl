@@ -1,6 +1,6 @@
 /* What dtype.cl is for numbers. Kernels know nothing of a record but its size. */
 typedef struct { WORD words[WORDS]; } S;
-typedef struct { S each[4]; } NAME(packed);
+typedef struct { S each[PACK]; } NAME(packed);
 
 #if WIDTH == 1
 typedef S T;
