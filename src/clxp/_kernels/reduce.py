@@ -169,18 +169,18 @@ def _gpu_passes(
     """A group folds `group_size // lanes` results at once, with `lanes` work-items each."""
     groups = _GPU_GROUPS_PER_UNIT * backend.limits.compute_units
 
-    def arrange(terms: int, along_rows: bool) -> dict[str, int]:
-        if along_rows:
-            lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
-        else:
-            side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
-            lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)
+    def arrange(lanes: int, along_rows: bool) -> dict[str, int]:
         slots = group_size // lanes
         shift = 0 if along_rows else log2(slots)
         return {"lanes": lanes, "lane_shift": shift, "tiles": ceil_div(results, slots)}
 
-    first = arrange(terms, fold.along_rows)
-    lanes, tiles = first["lanes"], first["tiles"]
+    if fold.along_rows:
+        lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
+    else:
+        side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
+        lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)
+    first = arrange(lanes, fold.along_rows)
+    tiles = first["tiles"]
     chunk = round_up(ceil_div(terms, ceil_div(groups, tiles)), _GPU_BLOCK * lanes)
     chunks = ceil_div(terms, chunk)
     common = {
@@ -192,7 +192,9 @@ def _gpu_passes(
     }
     if chunks == 1:
         return [(tiles, common | first)], 0
-    second = arrange(chunks, along_rows=True) | {"second_pass": 1}
+    # The second pass has too little work to fill the device, so its time is that of one lane.
+    lanes = min(power_of_two_above(ceil_div(chunks, 2)), group_size)
+    second = arrange(lanes, along_rows=True) | {"second_pass": 1}
     return [(tiles * chunks, common | first), (second["tiles"], common | second)], chunks * results
 
 
