@@ -131,3 +131,16 @@ def test_a_nest_reads_all_its_terms_before_they_are_overwritten(devices, rng):
     x = xp.asarray(host, device=devices[0])
     x[...] = xp.sum(x[:, None] * x[:16], axis=2)
     check(x, host @ host[:16].T)
+
+
+@pytest.mark.parametrize(
+    ("function", "dtype"),
+    [(lambda xp, x: xp.argmax(x, axis=1), "uint8"), (lambda xp, x: xp.var(x, axis=0), "float32")],
+)
+def test_light_terms_are_loaded_a_block_at_a_time(function, dtype, devices, rng):
+    for shape in [(63, 31), (1021, 50), (5, 64)]:
+        host = rng.integers(0, 250, shape).astype(dtype)
+        fused, alone = (function(xp, xp.asarray(host, device=device)) for device in devices)
+        assert "#define UNROLL 32" in xp.explain(fused)
+        check(fused, xp.asnumpy(alone))
+        np.testing.assert_allclose(xp.asnumpy(fused), function(np, host), rtol=1e-5)

@@ -8,6 +8,7 @@ and terms per result, and never from the loops or strides of the accesses.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Final
 
 from clxp._dtypes import FLOATING, DType
@@ -87,6 +88,8 @@ _GPU_VAST: Final = 1 << 24
 _GPU_HELD_BYTES: Final = 256
 # It then reads fewer terms ahead, since those take registers too.
 _GPU_HELD_BATCH: Final = 4
+# The most that a term may cost if a whole block of them is unrolled.
+_GPU_LIGHT_COST: Final = 4
 # The most terms that one work-item folds in place of all their lanes.
 _GPU_NESTED_TERMS: Final = 64
 
@@ -198,6 +201,26 @@ def _gpu_passes(
     return [(tiles * chunks, common | first), (second["tiles"], common | second)], chunks * results
 
 
+def _is_vast(settings: dict[str, int]) -> bool:
+    return settings["terms"] * settings["results"] >= _GPU_VAST
+
+
+def _gpu_unroll(expression: ex.Expression, settings: dict[str, int]) -> int:
+    """Return how many terms a work-item loads at once.
+
+    Narrow ones must be many to keep memory busy. That also pays where a group reads one span.
+    """
+    if ex.is_generic(expression) or ex.has_nested(expression):
+        return 1
+    if ex.has_passes(expression) or not _is_vast(settings):
+        return _GPU_UNROLL
+    steps = list(takewhile(lambda step: not isinstance(step, ex.Reduce), expression))
+    moved = sum(s.dtype.itemsize for s in steps if isinstance(s, ex.Load | ex.Window | ex.Store))
+    cost = sum(step.loop.cost for step in steps if isinstance(step, ex.Apply))
+    is_light = cost <= _GPU_LIGHT_COST and moved <= (4 if settings["tiles"] == 1 else 2)
+    return _GPU_BLOCK if is_light else _GPU_UNROLL
+
+
 def _held_terms(expression: ex.Expression, settings: dict[str, int]) -> int:
     """Return how many terms each work-item keeps in registers, or zero to read them anew."""
     steps = round_up(ceil_div(settings["terms"], settings["lanes"]), _GPU_UNROLL)
@@ -205,8 +228,7 @@ def _held_terms(expression: ex.Expression, settings: dict[str, int]) -> int:
         sum(max(expression[number].dtype.itemsize, 4) for number in values)
         for values in ex.between_passes(expression)
     )
-    is_vast = settings["terms"] * settings["results"] >= _GPU_VAST
-    return steps if is_vast and steps * max(term_bytes, 4) <= _GPU_HELD_BYTES else 0
+    return steps if _is_vast(settings) and steps * max(term_bytes, 4) <= _GPU_HELD_BYTES else 0
 
 
 def _as_rows(
@@ -285,7 +307,7 @@ def plan_reduction(
         macros = {
             "GROUP_SIZE": group_size,
             "BLOCK": _GPU_BLOCK,
-            "UNROLL": 1 if generic or ex.has_nested(expression) else _GPU_UNROLL,
+            "UNROLL": _gpu_unroll(expression, passes[0][1]),
             "STATE_WORDS": _state_words(folds),
         }
     macros |= {"KEPT": len(kept), "EACH_AXIS": each_axis, "THEN_AXIS": len(kept) - 1}

@@ -17,6 +17,7 @@ GPU_KERNEL void reduce(BUFFERS, __global State *restrict partial, KERNEL_ARGS)
 
     State total = identity();
     if (active && args->second_pass) {
+        UNROLL_BY(4)
         for (INDEX other = lane; other < args->chunks; other += lanes)
             total = combine(total, partial[result * args->chunks + other]);
     } else if (active) {
