@@ -121,3 +121,11 @@ def test_a_repeated_expression_keeps_its_value_as_it_gets_hot(rng):
     x = xp.asarray(mixed(rng, np.dtype("float32"), 301))
     values = [xp.asnumpy(xp.cos(x) * 1.3 + xp.atan(x)) for _ in range(300)]
     np.testing.assert_array_equal(values, [values[0]] * 300)
+
+
+def test_a_real_factor_becomes_complex_before_it_multiplies(device_with):
+    device = device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE="gpu")
+    z = np.array([complex(np.inf, 2), complex(2, np.inf), complex(0, -0.0)], "complex64")
+    factors = np.full(3, 0.5, "float32")
+    with np.errstate(invalid="ignore"):
+        check(xp.asarray(z, device=device) * xp.asarray(factors, device=device), z * factors)
