@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 import clxp
+from clxp import _dtypes
+from clxp._arguments import chosen_dtype, pool_of
 from clxp._array import Array, view_of, wrap
-from clxp._layout import Layout, as_axis, as_indices, check_shape
+from clxp._layout import Layout, as_axis, as_indices, check_shape, dense
 from clxp._manipulation import stacking
 from clxp._numpy.twins import Twin, array, arrays, deliver, flat, lenient, supported, twin
+from clxp._results import constant
 
 transpose = twin("transpose")(stacking.transpose)
 
@@ -100,7 +103,6 @@ def _pieces(given: Any) -> list[Array]:
     return arrays(*given)
 
 
-@twin("concatenate")
 def _concatenate(
     given: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
 ) -> Array:
@@ -108,6 +110,20 @@ def _concatenate(
     supported(dtype is None or out is None, "both dtype= and out=")
     dtype = dtype if out is None else array(out).dtype
     return deliver(stacking.joined("concatenate", pieces, axis, dtype, casting), out)
+
+
+@twin("concatenate")
+def _concatenate_weakly(given: Any, /, axis: Any = 0, out: Any = None, **options: Any) -> Array:
+    """Unlike the other functions that join, this lets Python scalars take the arrays' dtype."""
+    pieces = _pieces(given)
+    if weak := [n for n, x in enumerate(given) if type(x) in _dtypes.PYTHON_SCALARS]:
+        pool, wanted = pool_of(pieces[0]), options.get("dtype") if out is None else array(out).dtype
+        strong = [x for n, x in enumerate(pieces) if n not in weak]
+        dtype = chosen_dtype(wanted, clxp.result_type(*strong), pool)
+        for n in weak:
+            own = _dtypes.promote_with_scalar(dtype, given[n], pool.has_float64)
+            pieces[n] = constant(given[n], own, dense(()), pool)
+    return _concatenate(pieces, axis, out, **options)
 
 
 @twin("stack")

@@ -70,7 +70,7 @@ def round(a: Array, decimals: int = 0, out: Any = None) -> Array:
     """Round to `decimals` places, and halves to the even digit."""
     kind, places = array(a).dtype.kind, as_index(decimals, "decimals")
     if not places or (places > 0 and kind in _dtypes.INTEGRAL):
-        return deliver(clxp.round(a), out)
+        return deliver(clxp.round(clxp.astype(a, _dtypes.float16) if kind == "b" else a), out)
     supported(kind in _dtypes.NUMERIC, f"rounding {a.dtype} to {places} places")
     if kind == "c":
         reals, imaginaries = (round(part(a), places) for part in (clxp.real, clxp.imag))
