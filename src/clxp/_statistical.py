@@ -9,16 +9,17 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
 from clxp._arguments import chosen_dtype, pool_of, require_array
-from clxp._array import Array, view_of, wrap
+from clxp._array import Array, wrap
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.arithmetic import sqrt
 from clxp._elementwise.floating import imag, real
 from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
-from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, as_indices, dense, reshaped
+from clxp._layout import Axes, Layout, as_axes, as_axis, as_indices, dense, reduced_shape
+from clxp._manipulation.views import reshape
 from clxp._replay import replayed
-from clxp._results import assign, cast, check_out, constant
+from clxp._results import cast, constant, deliver
 
 _SUM = ReductionOp("sum", "sum.cl", fields=2)
 _PROD = ReductionOp("prod", "product.cl", fields=2)
@@ -55,12 +56,6 @@ def prepared_fold(
     return fold, layout.permuted(order), result
 
 
-def _with_kept_axes(result: Layout, shape: Shape, axes: tuple[int, ...]) -> Layout:
-    layout = reshaped(result, tuple([1 if a in axes else n for a, n in enumerate(shape)]))
-    assert layout is not None
-    return layout
-
-
 class Reduction:
     """One call of a reduction: its array, its axes, and where the result goes."""
 
@@ -93,14 +88,8 @@ class Reduction:
 
     def deliver(self, result: Array) -> Array:
         if self.keepdims:
-            result = view_of(result, _with_kept_axes(result._layout, self.x.shape, self.axes))
-        if self.out is None:
-            return result
-        out = check_out(self.name, self.out, result.dtype, pool_of(result))
-        if out.shape != result.shape:
-            raise ValueError(f"{self.name}: out has shape {out.shape}, the result {result.shape}")
-        assign(out, result)
-        return out
+            result = reshape(result, reduced_shape(self.x.shape, self.axes, keepdims=True))
+        return deliver(self.name, result, self.out)
 
     def accumulate(self, op: ReductionOp, dtype: DTypeLike | None, empty: float) -> Array:
         wanted = chosen_dtype(dtype, _dtypes.accumulator(self.x.dtype), pool_of(self.x))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._arguments import common_pool, pool_of, require_writable
 from clxp._array import Array, Operand, view_of
-from clxp._asarray import asarray
+from clxp._asarray import on_device
 from clxp._elementwise.selection import where
 from clxp._indexing.indices import Index, checked, distance_of, true_indices
 from clxp._indexing.key import Key
@@ -42,9 +42,7 @@ def _mask(x: Array, given: Array | NDArray[Any], axis: int) -> tuple[Array, Layo
         raise IndexError(
             f"a mask of shape {given.shape} does not fit shape {x.shape} from axis {axis} on"
         )
-    usm_type: Any = x.usm_type
-    mask = given if isinstance(given, Array) else asarray(given, device=x.device, usm_type=usm_type)
-    common_pool([x, mask])
+    mask = on_device(given, pool_of(x))
     return mask, covered._replace(shape=mask.shape)
 
 

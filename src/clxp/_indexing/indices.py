@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from clxp import _statistical
 from clxp._arguments import pool_of
 from clxp._array import Array
-from clxp._asarray import asarray
+from clxp._asarray import asarray_in
 from clxp._dtypes import SIGNED, bool_, int64, uint64
 from clxp._elementwise.logic import logical_or
 from clxp._elementwise.selection import clip
@@ -72,7 +72,6 @@ def checked(
     Indices on the device cost one read-back between them, unless they have passed before.
     """
     copies, doubtful, flags = [], [], []
-    usm_type: Any = pool.usm_type
     for values, axis in indices:
         length = shape[axis]
         if isinstance(values, Array):
@@ -85,7 +84,7 @@ def checked(
         else:
             if values.size:
                 _require_within(int(values.min()), int(values.max()), axis, length)
-            copy = asarray(values, dtype=int64, device=pool.backend.device, usm_type=usm_type)
+            copy = asarray_in(pool, values, int64)
         copies.append(copy)
     if flags and bool(reduce(logical_or, flags)):
         for copy, axis, _ in doubtful:

@@ -15,7 +15,8 @@ from clxp._kernels.matmul import Matrices
 from clxp._layout import dense
 from clxp._results import copy_of, uninitialised
 from clxp.linalg._arguments import floating_matrices
-from clxp.linalg._factoring import by_lapack, flat_stack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._stacks import flattened
 
 _FAILURE: Final = "Matrix is not positive definite"
 # OpenBLAS finds a lower factor sooner than an upper one, which counts while the cache holds it.
@@ -23,7 +24,7 @@ _TRANSPOSED_ORDER: Final = 256
 
 
 def _tiny_lower_factors(x: Array) -> Array:
-    pool, a = pool_of(x), in_c_order(flat_stack(x))
+    pool, a = pool_of(x), in_c_order(flattened(x))
     factors, flag = uninitialised(x.dtype, dense(x.shape), pool), new_flag(pool)
     with buffers_of(a._storage, factors._storage, flag._storage) as (source, *outputs):
         launch_tiny(pool.backend, x.dtype, "tiny_cholesky", Matrices(source, a._layout), outputs)
@@ -37,7 +38,7 @@ def _blocked_factors(x: Array, upper: bool) -> Array:
         x = factors = copy_of(x, layout=layout)
     else:
         factors = uninitialised(x.dtype, layout, pool)
-    a, lower = (flat_stack(own.mT if upper else own) for own in (x, factors))
+    a, lower = (flattened(own.mT if upper else own) for own in (x, factors))
     flag = new_flag(pool)
     with buffers_of(a._storage, lower._storage, flag._storage) as (source, target, failed):
         work, results = Matrices(source, a._layout), Matrices(target, lower._layout)

@@ -19,7 +19,8 @@ from clxp._kernels.matmul import Matrices
 from clxp._layout import dense
 from clxp._results import constant, uninitialised
 from clxp.linalg._arguments import floating_matrices
-from clxp.linalg._factoring import flat_stack, in_c_order
+from clxp.linalg._factoring import in_c_order
+from clxp.linalg._stacks import flattened
 
 
 class SlogdetResult(NamedTuple):
@@ -41,7 +42,7 @@ def _determinants(x: Array, logarithmic: bool) -> list[Array]:
             found = np.linalg.slogdet(host) if logarithmic else [np.linalg.det(host)]
         return [from_host(v, dtype, pool) for v, dtype in zip(found, dtypes, strict=True)]
 
-    a = flat_stack(in_c_order(x) if tiny else x)
+    a = flattened(in_c_order(x) if tiny else x)
     results = [uninitialised(dtype, layout, pool) for dtype in dtypes]
     with buffers_of(a._storage, *[r._storage for r in results]) as (source, values, *rest):
         matrices, logarithms = Matrices(source, a._layout), rest[0] if rest else None

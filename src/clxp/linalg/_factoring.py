@@ -1,17 +1,15 @@
-"""What the Cholesky and LU functions share: stacks with one axis, and the report of a failure."""
+"""What the Cholesky and LU functions share: LAPACK's loops, and the report of a failure."""
 
 from __future__ import annotations
-
-from math import prod
 
 import numpy as np
 from numpy.linalg import LinAlgError, _umath_linalg
 
 from clxp import _dtypes
-from clxp._array import Array, view_of
+from clxp._array import Array
 from clxp._host import asnumpy
 from clxp._host_calls import from_host, host_call
-from clxp._layout import dense, reshaped
+from clxp._layout import dense
 from clxp._results import copy_of
 from clxp._runtime.memory import Pool
 
@@ -19,19 +17,6 @@ from clxp._runtime.memory import Pool
 def in_c_order(x: Array) -> Array:
     """Return `x`, or a copy if it is not contiguous in C order."""
     return x if x._layout.is_contiguous(range(x.ndim)) else copy_of(x, layout=dense(x.shape))
-
-
-def with_shape(x: Array, shape: tuple[int, ...]) -> Array:
-    """Return `x` under another shape: a view if strides can say it, and else a copy."""
-    layout = reshaped(x._layout, shape)
-    if layout is None:
-        return view_of(copy_of(x, layout=dense(x.shape)), dense(shape))
-    return view_of(x, layout)
-
-
-def flat_stack(x: Array) -> Array:
-    """Return the matrices of `x` along a single axis."""
-    return x if x.ndim == 3 else with_shape(x, (prod(x.shape[:-2]), *x.shape[-2:]))
 
 
 def by_lapack(name: str, operands: list[Array], result: Array, failure: str) -> None:

@@ -17,17 +17,12 @@ from clxp._kernels.lu_small import MANY_COLUMNS, is_small, solve_small
 from clxp._kernels.matmul import Matrices
 from clxp._kernels.triangular import B_FIELDS, placed
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
+from clxp._manipulation.views import reshape
 from clxp._results import cast, copy_of, uninitialised
 from clxp._runtime.memory import Pool
 from clxp.linalg._arguments import floating_dtype, floating_matrices
-from clxp.linalg._factoring import (
-    by_lapack,
-    flat_stack,
-    in_c_order,
-    new_flag,
-    raise_if_set,
-    with_shape,
-)
+from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._stacks import flattened
 
 # Above this order LAPACK factors faster than a CPU's kernel, which then wins only by substitution.
 _CPU_FACTOR_ORDER: Final = 16
@@ -71,12 +66,12 @@ def _solve_broadcast(a: Array, b: Array, pool: Pool) -> Array:
     lengths = (1,) * (b.ndim - a.ndim) + a.shape
     shared = [axis for axis in stack if lengths[axis] < b.shape[axis]]
     if not shared:
-        return with_shape(_solve_stack(flat_stack(a), flat_stack(b), pool), b.shape)
+        return reshape(_solve_stack(flattened(a), flattened(b), pool), b.shape)
     # The right-hand sides that share a matrix become its columns.
     axes = [*[axis for axis in stack if axis not in shared], b.ndim - 2, *shared, b.ndim - 1]
-    moved, a = view_of(b, b._layout.permuted(axes)), flat_stack(a)
-    sides = with_shape(moved, (*a.shape[:2], b.size // prod(a.shape[:2])))
-    solved = with_shape(_solve_stack(a, sides, pool), moved.shape)
+    moved, a = view_of(b, b._layout.permuted(axes)), flattened(a)
+    sides = reshape(moved, (*a.shape[:2], b.size // prod(a.shape[:2])))
+    solved = reshape(_solve_stack(a, sides, pool), moved.shape)
     back = [axes.index(axis) for axis in range(b.ndim)]
     return in_c_order(view_of(solved, solved._layout.permuted(back)))
 
@@ -110,7 +105,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     if b.ndim == 1:
         sides = Layout((*sides.shape, 1), (*sides.strides, 1), sides.offset)
     solved = _solve_broadcast(a, view_of(b, broadcast(sides, shape)), pool)
-    return with_shape(solved, wanted) if x2.ndim == 1 else solved
+    return reshape(solved, wanted) if x2.ndim == 1 else solved
 
 
 def inv(x: Array, /) -> Array:
@@ -121,4 +116,4 @@ def inv(x: Array, /) -> Array:
     x = floating_matrices("inv", x, square=True)
     if not x.size:
         return uninitialised(x.dtype, dense(x.shape), pool_of(x))
-    return with_shape(_solve_stack(flat_stack(x), None, pool_of(x)), x.shape)
+    return reshape(_solve_stack(flattened(x), None, pool_of(x)), x.shape)

@@ -1,4 +1,4 @@
-"""What QR, the SVD and eigenvalues share: they work on stacks of exactly three dimensions."""
+"""What the factorisations share: they work on stacks of exactly three dimensions."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _GPU_LONE_SIDE, _GPU_STACKED_SIDE, _GPU_LEAST_COUNT = 32, 128, 8
 
 def flattened(x: Array) -> Array:
     """Return the matrices of `x` along one axis."""
-    return reshape(x, (prod(x.shape[:-2]), *x.shape[-2:]))
+    return x if x.ndim == 3 else reshape(x, (prod(x.shape[:-2]), *x.shape[-2:]))
 
 
 def restacked(flat: Array, x: Array) -> Array:
