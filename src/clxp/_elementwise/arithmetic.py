@@ -6,7 +6,7 @@ from clxp import _dtypes
 from clxp._array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
-from clxp._kernels.operations import Cost, ElementwiseOp, PerLane, Result
+from clxp._kernels.operations import Calling, Cost, ElementwiseOp, PerLane, Result
 from clxp._results import cast
 
 _ADD = ElementwiseOp(
@@ -77,7 +77,10 @@ def divide(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
 _FLOOR_DIVIDE = ElementwiseOp(
     "floor_divide",
     2,
-    {INTEGRAL + REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "division.cl")},
+    {
+        INTEGRAL: Calling("NAME(floor_quotient)(a, b)", "integer_division.cl"),
+        REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "division.cl"),
+    },
     cost=Cost.HEAVY,
 )
 
@@ -90,7 +93,10 @@ def floor_divide(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Ar
 _REMAINDER = ElementwiseOp(
     "remainder",
     2,
-    {INTEGRAL + REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "division.cl")},
+    {
+        INTEGRAL: Calling("NAME(floor_remainder)(a, b)", "integer_division.cl"),
+        REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "division.cl"),
+    },
     cost=Cost.HEAVY,
 )
 
@@ -223,7 +229,7 @@ _POW = ElementwiseOp(
     "pow",
     2,
     {
-        INTEGRAL: PerLane("NAME(integer_power)(a, b)", "division.cl"),
+        INTEGRAL: Calling("NAME(integer_power)(a, b)", "integer_division.cl"),
         REAL_FLOATING: "MENDED(pow)(a, b)",
         COMPLEX: PerLane("NAME(complex_pow)(a, b)", "complex_math.cl"),
     },

@@ -1,6 +1,4 @@
-/* Scalar division that rounds down, its remainder, and integer powers. */
-
-#if KIND == KIND_FLOAT
+/* Scalar division of floats that rounds down, and its remainder. */
 
 static S NAME(floor_quotient)(S a, S b)
 {
@@ -25,47 +23,3 @@ static S NAME(floor_remainder)(S a, S b)
         return copysign((S)0, b);
     return (rest < 0) != (b < 0) ? rest + b : rest;
 }
-
-#else
-
-/* Dividing by 0, or the least value by -1, traps on a CPU. */
-INLINE S NAME(floor_quotient)(S a, S b)
-{
-    if (b == 0)
-        return 0;
-#if KIND == KIND_SIGNED
-    if (b == -1)
-        return (S)(0 - (ulong)a);
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
-#else
-    return a / b;
-#endif
-}
-
-INLINE S NAME(floor_remainder)(S a, S b)
-{
-#if KIND == KIND_SIGNED
-    if (b == 0 || b == -1)
-        return 0;
-    const S rest = a % b;
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-#else
-    return b == 0 ? 0 : a % b;
-#endif
-}
-
-INLINE S NAME(integer_power)(S a, S b)
-{
-#if KIND == KIND_SIGNED
-    if (b < 0)
-        return a == 1 ? 1 : a != -1 ? 0 : b & 1 ? -1 : 1;
-#endif
-    ulong power = 1;
-    for (ulong factor = a; b != 0; b >>= 1, factor *= factor) {
-        if (b & 1)
-            power *= factor;
-    }
-    return (S)power;
-}
-
-#endif
