@@ -87,6 +87,7 @@ FUSED = {
     "scan in chunks": (lambda ns, a: ns.cumulative_sum(a, dtype=a.dtype), (2100,), "int64", "C"),
     "scan of columns": (lambda ns, a: ns.cumulative_sum(a, axis=0), (17, 33), FLOAT, "C"),
     "scan of rows": (lambda ns, a: ns.cumulative_prod(a / 6, axis=1), (3, 9), COMPLEX, "reversed"),
+    "scan of few terms": (lambda ns, a: ns.cumulative_sum(a, axis=0), (3, 261), "float32", "C"),
     "gather": (lambda ns, a: a[np.arange(300) * 7 % 9, ::2], (9, 3), "int16", "padded"),
     "scatter": (lambda ns, a: written(a, np.arange(300) * 7 % 99, 3), (99,), "int32", "strided"),
     "scatter last wins": (

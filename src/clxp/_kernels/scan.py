@@ -36,6 +36,8 @@ _GPU_GROUPS_PER_UNIT: Final = 32
 # The consecutive terms that a work-item takes at once.
 _GPU_ITEM_BYTES: Final = 64
 _GPU_MOST_TERMS_PER_ITEM: Final = 16
+# Rows of no more terms than this get a kernel that takes no more.
+_GPU_FEW_TERMS: Final = 4
 _GPU_COLUMNS: Final = 32
 _GPU_UNROLL: Final = 16
 # The chunks of a chained scan that add up each other's totals. Each such link waits for the last.
@@ -120,6 +122,8 @@ def plan_scan(
     else:
         settings, macros = _gpu_settings(backend, fold, results, terms)
         template, group_size, unroll = _GPU, macros["GROUP_SIZE"], 1 if generic else _GPU_UNROLL
+        if terms <= _GPU_FEW_TERMS and not generic:
+            macros["ITEMS"] = _GPU_FEW_TERMS
         macros |= {"UNROLL": unroll, "BATCH": min(unroll, macros["ITEMS"])}
     macros |= {"KEPT": len(kept), "EACH_AXIS": axis, "THEN_AXIS": axis}
 

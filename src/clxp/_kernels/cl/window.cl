@@ -97,16 +97,23 @@ INLINE VECTOR(long) NAME(precedes)(T a, T b)
 INLINE VECTOR(long) NAME(window_search)(NAME(window) w, T value, VECTOR(long) length,
                                         VECTOR(uchar) right)
 {
-    VECTOR(long) low = 0;
-    for (long left = FIRST_LANE(length); left > 0;) {
-        const long step = (left + 1) / 2;
-        const T probe = NAME(window_gather)(w, low + (step - 1));
-        const VECTOR(long) passed =
-            FIRST_LANE(right) ? !NAME(precedes)(value, probe) : NAME(precedes)(probe, value);
-        low += passed ? (VECTOR(long))step : (VECTOR(long))0;
-        left -= step;
+#define SEARCH(type)                                                                            \
+    VECTOR(type) low = 0;                                                                       \
+    for (JOIN(u, type) left = FIRST_LANE(length); left > 0; left /= 2) {                        \
+        const type step = left - left / 2;                                                      \
+        const T probe = NAME(window_gather)(w, low + (step - 1));                               \
+        const VECTOR(type) passed =                                                             \
+            FIRST_LANE(right) ? !NAME(precedes)(value, probe) : NAME(precedes)(probe, value);   \
+        low += passed ? (VECTOR(type))step : (VECTOR(type))0;                                   \
+    }                                                                                           \
+    return low
+#if WIDTH == 1
+    /* A GPU needs two instructions for most steps on 64 bits. */
+    if (length <= INT_MAX) {
+        SEARCH(int);
     }
-    return low;
+#endif
+    SEARCH(long);
 }
 #endif
 
