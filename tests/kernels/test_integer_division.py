@@ -1,6 +1,5 @@
 """Vectors of integers are divided as doubles, which must never round a quotient to the next."""
 
-import numpy as np
 import pytest
 
 import clxp as xp
