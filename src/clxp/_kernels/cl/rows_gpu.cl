@@ -42,7 +42,14 @@ GPU_KERNEL void rows(BUFFERS, KERNEL_ARGS)
     __local ulong scratch[GROUP_SIZE * STATE_WORDS];
     const int item = get_local_id(0), log_lanes = 31 - clz((int)ROW_LANES);
     const int lane = item & (ROW_LANES - 1);
-    for (INDEX tile = get_group_id(0); tile < args->tiles; tile += get_num_groups(0)) {
+#if HELD
+    /* Each tile has a group, and what a loop would hoist takes registers. PoCL also miscompiles a
+     * loop with barriers that ends in a `break`. */
+    const INDEX tile = get_group_id(0);
+#else
+    for (INDEX tile = get_group_id(0); tile < args->tiles; tile += get_num_groups(0))
+#endif
+    {
         const INDEX row = tile * (GROUP_SIZE >> log_lanes) + (item >> log_lanes);
         const bool active = (HELD && ROW_LANES == GROUP_SIZE) || row < args->results;
         LOCATE(at, 0, 0, KEPT, active ? row : 0);
@@ -52,7 +59,5 @@ GPU_KERNEL void rows(BUFFERS, KERNEL_ARGS)
         if (active)
             write_terms(PASS, &carried, at, lane);
 #endif
-        if (HELD)
-            break; /* Each tile has a group, and what a loop would hoist takes registers. */
     }
 }
