@@ -31,11 +31,11 @@ from clxp._kernels.tiling import ceil_div, log2, power_of_two_above, round_up
 from clxp._layout import Shape, merge_axes
 from clxp._runtime.backend import Backend
 
-_SPLITTING: Final = ("second_pass", "terms", "chunk", "chunks")
+_SPLITTING: Final = ("second_pass", "terms", "chunks")
 _CPU: Final = Template(
     "reduce",
     "cpu",
-    (*_SPLITTING, "rows", "tile_height", "tile_width", "tiles_across", "tiles"),
+    (*_SPLITTING, "chunk", "rows", "tile_height", "tile_width", "tiles_across", "tiles"),
     scratch=True,
     folding=("fold_cpu.cl",),
 )
@@ -184,15 +184,11 @@ def _gpu_passes(
         lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)
     first = arrange(lanes, fold.along_rows)
     tiles = first["tiles"]
-    chunk = round_up(ceil_div(terms, ceil_div(groups, tiles)), _GPU_BLOCK * lanes)
-    chunks = ceil_div(terms, chunk)
-    common = {
-        "second_pass": 0,
-        "terms": terms,
-        "chunk": chunk,
-        "chunks": chunks,
-        "results": results,
-    }
+    # A few groups more than the device runs at once would run alone.
+    most = groups // tiles if groups > 4 * tiles else ceil_div(groups, tiles)
+    blocks = ceil_div(terms, _GPU_BLOCK * lanes)
+    chunks = ceil_div(blocks, ceil_div(blocks, most))
+    common = {"second_pass": 0, "terms": terms, "chunks": chunks, "results": results}
     if chunks == 1:
         return [(tiles, common | first)], 0
     # The second pass has too little work to fill the device, so its time is that of one lane.
@@ -205,20 +201,23 @@ def _is_vast(settings: dict[str, int]) -> bool:
     return settings["terms"] * settings["results"] >= _GPU_VAST
 
 
-def _gpu_unroll(expression: ex.Expression, settings: dict[str, int]) -> int:
+def _gpu_unroll(expression: ex.Expression, reduced: Loops, settings: dict[str, int]) -> int:
     """Return how many terms a work-item loads at once.
 
     Narrow ones must be many to keep memory busy. That also pays where a group reads one span.
     """
     if ex.is_generic(expression) or ex.has_nested(expression):
         return 1
-    if ex.has_passes(expression) or not _is_vast(settings):
+    if ex.has_passes(expression):
         return _GPU_UNROLL
     steps = list(takewhile(lambda step: not isinstance(step, ex.Reduce), expression))
-    moved = sum(s.dtype.itemsize for s in steps if isinstance(s, ex.Load | ex.Window | ex.Store))
+    moved = [s.dtype.itemsize for s in steps if isinstance(s, ex.Load | ex.Window | ex.Store)]
+    if len(reduced) > 1:
+        # The places of many terms would fill the registers, and the loads would wait in line.
+        return 2 if len(moved) > 1 else _GPU_UNROLL
     cost = sum(step.loop.cost for step in steps if isinstance(step, ex.Apply))
-    is_light = cost <= _GPU_LIGHT_COST and moved <= (4 if settings["tiles"] == 1 else 2)
-    return _GPU_BLOCK if is_light else _GPU_UNROLL
+    is_light = cost <= _GPU_LIGHT_COST and sum(moved) <= (4 if settings["tiles"] == 1 else 2)
+    return _GPU_BLOCK if is_light and _is_vast(settings) else _GPU_UNROLL
 
 
 def _held_terms(expression: ex.Expression, settings: dict[str, int]) -> int:
@@ -307,7 +306,7 @@ def plan_reduction(
         macros = {
             "GROUP_SIZE": group_size,
             "BLOCK": _GPU_BLOCK,
-            "UNROLL": _gpu_unroll(expression, passes[0][1]),
+            "UNROLL": _gpu_unroll(expression, reduced, passes[0][1]),
             "STATE_WORDS": _state_words(folds),
         }
     macros |= {"KEPT": len(kept), "EACH_AXIS": each_axis, "THEN_AXIS": len(kept) - 1}

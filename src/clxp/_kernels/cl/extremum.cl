@@ -13,23 +13,23 @@
 #define BEATS(a, b) (!NO_BETTER(a, b) & (b == b))
 
 #ifdef INDEXED
-/* Within a block the winner is known by its step, which in a vector is as wide as the value. */
-#if WIDTH == 1
-#define STEP int
+/* Within a block the winner is known by its step, which is no wider than the value. NVIDIA's
+ * compiler would keep a state with narrower fields in memory. */
+#if WIDTH == 1 && BITS < 32
+#define FIELDS(X) X(long, long, index) X(int, int, value) X(int, int, step)
 #else
-#define STEP SIGNED
+#define FIELDS(X) X(long, long, index) X(REAL, SIGNED, value) X(SIGNED, SIGNED, step)
 #endif
-#define FIELDS(X) X(long, long, index) X(REAL, SIGNED, value) X(STEP, SIGNED, step)
 typedef struct { FIELDS(DECLARE_FIELD) } State;
 
 INLINE State identity(void)
 {
-    return (State){(VECTOR(long))LONG_MAX, N(WORST), (VECTOR(STEP))0};
+    return (State){(VECTOR(long))LONG_MAX, N(WORST), (VECTOR(SIGNED))0};
 }
 
 INLINE State accumulate(State s, T x, int step)
 {
-    s.step = BEATS(x, s.value) ? (VECTOR(STEP))(STEP)step : s.step;
+    s.step = BEATS(x, s.value) ? (VECTOR(SIGNED))(SIGNED)step : s.step;
     s.value = BEATS(x, s.value) ? x : s.value;
     return s;
 }

@@ -49,13 +49,13 @@ INLINE State fold_steps(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDE
     return state;
 }
 
-/* Fold every `pace`-th term from `begin` to before `end`. */
+/* Fold every `pace`-th term from `begin` to before `end`, in one block out of every `chunks`. */
 INLINE State fold(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX begin, INDEX end,
-                  int pace)
+                  int pace, INDEX chunks)
 {
     const int log_pace = 31 - clz(pace);
     State total = identity();
-    for (INDEX block = begin; block < end; block += BLOCK * pace) {
+    for (INDEX block = begin; block < end; block += BLOCK * pace * chunks) {
         const int size = min((end - block + pace - 1) >> log_pace, (INDEX)BLOCK);
         State state = identity();
         UNROLL_BY(1)

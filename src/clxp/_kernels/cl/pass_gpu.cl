@@ -7,7 +7,7 @@ INLINE void run_pass(BUFFERS, ARGS, Carried *carried, __local ulong *scratch, co
 #if HELD
     State total = active ? fold_held(PASS, carried, at, lane) : identity();
 #else
-    State total = fold(PASS, carried, at, lane, active ? args->terms : 0, lanes);
+    State total = fold(PASS, carried, at, lane, active ? args->terms : 0, lanes, 1);
 #endif
     total = combine_lanes(shared, total, lane, lanes, 0);
     if (lanes <= WARP) {

@@ -1,7 +1,8 @@
 /* Each group folds one chunk of terms for one tile of results, with `lanes` work-items per result.
  * Work-items that follow each other share a result if `lane_shift` is 0, and a lane otherwise:
- * whichever makes their loads neighbours. With several chunks the states go to `partial`, and a
- * second pass of the same kernel combines them. */
+ * whichever makes their loads neighbours. Several chunks take the blocks of terms in turn, so that
+ * the groups share what the cache holds. Their states go to `partial`, and a second pass of the
+ * same kernel combines them. */
 GPU_KERNEL void reduce(BUFFERS, __global State *restrict partial, KERNEL_ARGS)
 {
     BIND_ARGS;
@@ -21,8 +22,7 @@ GPU_KERNEL void reduce(BUFFERS, __global State *restrict partial, KERNEL_ARGS)
         for (INDEX other = lane; other < args->chunks; other += lanes)
             total = combine(total, partial[result * args->chunks + other]);
     } else if (active) {
-        const INDEX begin = chunk * args->chunk;
-        total = fold(PASS, 0, at, begin + lane, min(begin + args->chunk, args->terms), lanes);
+        total = fold(PASS, 0, at, chunk * BLOCK * lanes + lane, args->terms, lanes, args->chunks);
     }
     total = combine_lanes(shared, total, lane, lanes, shift);
 
