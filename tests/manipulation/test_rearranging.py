@@ -72,6 +72,12 @@ def test_roll(rng, auto, shift, axis):
         check(xp.roll(x, shift, axis=axis), np.roll(a, shift, axis), note=layout)
 
 
+def test_roll_along_a_broadcast_axis_of_more_than_32_bits(auto):
+    x = xp.broadcast_to(xp.arange(3, device=auto)[:, None], (3, 2**32))
+    rolled = xp.roll(x, (1, 2**31 + 5), axis=(0, 1))
+    check(rolled[:, -2:] + 0, np.array([[2, 2], [0, 0], [1, 1]]))
+
+
 @pytest.mark.parametrize("shape", [(), (1,), (0,), (2, 0)], ids=str)
 def test_scalars_and_empty_arrays(auto, shape):
     a, x = laid_out(np.ones(shape, "int16"), "C", auto)

@@ -114,11 +114,13 @@ def _rolled(x: Array, shifts: tuple[int, ...], given: tuple[int, ...]) -> Array:
     totals = [0] * x.ndim
     for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
         totals[axes[number % len(axes)]] += shifts[number % len(shifts)]
+    reach = max([x._storage.node.layout.size, *x.shape])
+    below = _BELOW.loops[_dtypes.int32 if reach < 2**31 else _dtypes.int64]
     distance = None
     for own, (total, length, stride) in enumerate(zip(totals, *x._layout[:2], strict=True)):
         if length and (step := total % length):
             along = dense((length,) + (1,) * (x.ndim - 1 - own))
             operands = Positions(along), step, (length - step) * stride, -step * stride
-            part = result(_BELOW.loops[_dtypes.int64], operands, along, pool_of(x))
+            part = result(below, operands, along, pool_of(x))
             distance = part if distance is None else distance + part
     return copy_of(x) if distance is None else gather(x, distance)
