@@ -36,8 +36,8 @@ _TRANSPOSE: Final = Template(
     divisors=("tiles", "tiles_across"),
 )
 
-# The side of a square tile, for operands that disagree on which axis is the fastest.
-_CPU_SQUARE: Final = 64
+# The sides of a tile, for operands that disagree on which axis is the fastest.
+_CPU_CROSSING: Final = 32, 128
 _GPU_SQUARE: Final = 32
 # A GPU writes memory in sectors of this many bytes.
 _GPU_SECTOR: Final = 32
@@ -63,7 +63,7 @@ def _with_crossing_loop_second(loops: Loops) -> Loops | None:
 
 def _cpu_tile(backend: Backend, rows: int, columns: int, crossing: bool) -> tuple[int, int]:
     if crossing:
-        return _CPU_SQUARE, _CPU_SQUARE
+        return _CPU_CROSSING
     items = 16 * backend.limits.compute_units
     grain = max(tiling.CPU_GRAIN, ceil_div(rows * columns, items))
     width = tiling.round_up(min(columns, grain), vector_width(backend))
