@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.accuracy import Match
-from benchmarks.workloads import WORKLOADS, Array, Generate, Generator, Namespace, Workload, uniform
+from benchmarks.workloads import (
+    WORKLOADS,
+    Array,
+    Computation,
+    Generate,
+    Generator,
+    Namespace,
+    Workload,
+    uniform,
+    uniform_complex,
+)
 
 VARIANTS: dict[str, Workload] = {}
 
@@ -37,6 +47,13 @@ def _integers(name: str, dtype: Any, count: int, limit: int) -> None:
     _variant(name, f"i{np.iinfo(dtype).bits}", generate, match=Match.EXACT)
 
 
+def _transform(suffix: str, run: Computation, *row: int) -> None:
+    def generate(rng: Generator, n: int) -> list[Array]:
+        return [uniform_complex(rng, n // 8 // int(np.prod(row)) or 1, *row)]
+
+    _variant("fft_rows", suffix, generate, run=run)
+
+
 def _misaligned(name: str, *cuts: slice) -> None:
     """Take the views on the device: an upload would align them."""
     run = WORKLOADS[name].run
@@ -56,6 +73,10 @@ _integers("cumulative_sum", np.int64, 1, 2**30)
 _integers("sort", np.int32, 1, 2**30)
 _variant("softmax", "odd", _floats(1, 1001))
 _variant("sum_columns", "odd", _floats(1, 37))
+_transform("prime", lambda xp, x: xp.fft.fft(x), 1009)
+_transform("wide", lambda xp, x: xp.fft.fft(x), 16384)
+_variant("fft_rows", "real", _floats(1, 1024), run=lambda xp, x: xp.abs(xp.fft.rfft(x)))
+_transform("three_axes", lambda xp, x: xp.fft.fftn(x, axes=(1, 2, 3)), 16, 24, 40)
 _misaligned("gaussian", slice(1, None), slice(None, -1))
 _misaligned("sum_all", slice(1, None))
 _misaligned("select", slice(3, None))
