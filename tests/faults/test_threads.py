@@ -38,6 +38,16 @@ def test_exit_with_work_queued_before_and_during_it():
     assert output_of(script).split() == ["queued"] * 2
 
 
+def test_large_copies_during_exit():
+    script = """
+        import atexit
+        import numpy as np, clxp as xp
+        host = np.arange(10**7)
+        atexit.register(lambda: print(np.array_equal(xp.asnumpy(xp.asarray(host)), host)))
+    """
+    assert output_of(script) == "True"
+
+
 def test_a_kernel_on_mapped_memory_hands_back_the_buffer_and_the_lock(auto):
     x = xp.asarray(np.arange(64, dtype="int32"), device=auto)
     with x.map_to_host() as view, ThreadPoolExecutor(1) as threads:

@@ -30,7 +30,9 @@ _QUEUED_COPIES: Final = 256
 # From this size a discrete device is reached through pinned memory, one chunk at a time.
 _STAGED_BYTES: Final = 1 << 24
 _CHUNK_BYTES: Final = 1 << 22
-# One thread cannot copy to and from pinned memory as fast as the bus moves it.
+# A CPU's driver is slow to fill new pages, so from this size the host copies, in pieces as large.
+_MAPPED_BYTES: Final = 1 << 25
+# One thread cannot copy as fast as a bus or memory moves the bytes.
 _MOST_THREADS: Final = 8
 
 # `enqueue_copy` takes a microsecond or two to choose this function.
@@ -74,6 +76,10 @@ class Transfers:
         counters.count("bytes_to_host", target.size)
         if self._staged and target.size >= _STAGED_BYTES:
             self._in_chunks(target, fetch)
+        elif not self._staged and target.size >= _MAPPED_BYTES:
+            with mapped(self._queue, [buffer], [offset + target.size], last_written=False) as maps:
+                source = maps[0][offset:]
+                _in_threads(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
@@ -135,15 +141,24 @@ class Transfers:
     def _in_chunks(self, host: Bytes, move: Callable[[int, Bytes, Bytes], None]) -> None:
         """Call `move` with each chunk's start, its part of `host`, and pinned memory as large."""
 
-        def work(start: int) -> None:
-            part, area = host[start : start + _CHUNK_BYTES], self._pinned_area()
+        def work(piece: slice) -> None:
+            part, area = host[piece], self._pinned_area()
             try:
-                move(start, part, area[: part.size])
+                move(piece.start, part, area[: part.size])
             finally:
                 self._idle_areas.append(area)
 
-        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
-            list(threads.map(work, range(0, host.size, _CHUNK_BYTES)))
+        _in_threads(host.size, _CHUNK_BYTES, work)
+
+
+def _in_threads(size: int, piece: int, work: Callable[[slice], None]) -> None:
+    pieces = [slice(start, start + piece) for start in range(0, size, piece)]
+    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
+        try:
+            done = threads.map(work, pieces)
+        except RuntimeError:  # No thread starts once the interpreter is exiting.
+            done = map(work, pieces)
+        list(done)
 
 
 def map_bytes(
