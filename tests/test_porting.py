@@ -111,7 +111,7 @@ PROPERTIES = {
     "x.flags.writable": "result is True",
     "x.sycl_queue": "result == (queue, ctx, queue.device)",
     "dpt.Device.create_device": "result == x.device",
-    "x.device.wait": "all(e.command_execution_status == 0 for e in x.events)",
+    "x.device.wait": "all(e.command_execution_status == 0 for e in queued_before)",
     "x.device.print_device_info": "result[0] == queue.device.name.strip() and result[1]",
     "dpt.sycl_device_to_dldevice": "len(result) == 2 and result[0] in (1, 4)",
     "dpt.dldevice_to_sycl_device": "x.device in result",
@@ -187,6 +187,7 @@ def check_row(row, here, code, namespace):
     if claim := entry(PROPERTIES, row):
         clxp.asarray(np.zeros(2**20, np.uint8)).finish()  # leaves an idle block in the pool
         here["held_before"] = clxp.memory_pool().held_bytes
+        here["queued_before"] = (here["x"] + 1).events
         here["result"] = run(row.here, here)
         assert eval(claim, here)
         return

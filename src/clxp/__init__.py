@@ -165,6 +165,7 @@ from clxp._manipulation.views import (
 from clxp._pinned import copy_async, empty_pinned
 from clxp._pools import memory_pool
 from clxp._printing import get_printoptions, printoptions, set_printoptions
+from clxp._profile import profile
 from clxp._reinterpret import as_strided
 from clxp._runtime.device import (
     Device,
@@ -173,7 +174,6 @@ from clxp._runtime.device import (
     devices,
     use_device,
 )
-from clxp._runtime.memory import profile
 from clxp._searching import nonzero, searchsorted
 from clxp._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from clxp._sorting import argsort, sort

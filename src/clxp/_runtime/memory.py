@@ -5,16 +5,13 @@ from __future__ import annotations
 import sys
 import weakref
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from functools import partial
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Final, TypeAlias, cast
 
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from clxp._runtime import counters, forking, huge_pages, ordering
-from clxp._runtime.counters import Profile
 from clxp._runtime.nvidia import NvidiaHostPool
 
 if TYPE_CHECKING:
@@ -172,15 +169,10 @@ class Pool:
             )
 
 
+def exact_bytes_in_use() -> int:
+    """Like `bytes_in_use`, once the pools know what has been freed. The caller holds the lock."""
+    return sum([pool.sizes()[0] for pool in _pools])
+
+
 def bytes_in_use() -> int:
     return sum(pool._pool.active_bytes + pool._unpooled_bytes() for pool in _pools)
-
-
-def profile(*, trace: str | PathLike[str] | None = None) -> AbstractContextManager[Profile]:
-    """Count launches, compiles, transfers and memory inside a `with` block.
-
-    Work is counted when it runs, so call `finish()` on a result inside the block. Blocks nest,
-    and each thread counts its own work. With `trace`, each kernel is also timed on its device, and
-    the block's end waits for them and writes that file, which Perfetto opens.
-    """
-    return counters.recording(bytes_in_use(), trace)
