@@ -1,6 +1,8 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pyopencl as cl
 
 import clxp as xp
 from clxp._runtime.backend import LOCK
@@ -21,6 +23,27 @@ def test_eight_threads_share_arrays(auto):
         list(threads.map(work, range(8)))
     assert total.tolist() == [1601 * k for k in range(64)]
     assert own.tolist() == list(range(100, 164))
+
+
+def test_threads_wait_for_copies_one_at_a_time(auto, monkeypatch):
+    copy, waiting, most = cl.enqueue_copy, [], []
+
+    def slow_copy(*args, **kwargs):
+        waiting.append(None)
+        time.sleep(0.002)
+        most.append(len(waiting))
+        event = copy(*args, **kwargs)
+        waiting.pop()
+        return event
+
+    def there_and_back(number):
+        host = np.full(50_000, number, "int32")
+        return np.array_equal(xp.asnumpy(xp.asarray(host, device=auto)), host)
+
+    monkeypatch.setattr(cl, "enqueue_copy", slow_copy)
+    with ThreadPoolExecutor(8) as threads:
+        assert all(threads.map(there_and_back, range(16)))
+    assert most == [1] * 32
 
 
 def test_exit_with_work_queued_before_and_during_it():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -45,6 +46,9 @@ class Transfers:
     def __init__(self, queue: cl.CommandQueue, *, staged: bool) -> None:
         self._queue = queue
         self._staged = staged
+        # NVIDIA's driver can crash when threads wait side by side for copies of ordinary memory.
+        # The queue runs them in turn anyway.
+        self._one_at_a_time = threading.RLock()
         self._idle_areas: deque[Bytes] = deque()
         #: Pinned memory for single elements, by size. A discrete device answers a third sooner.
         self._idle_slots: defaultdict[int, list[memoryview]] = defaultdict(list)
@@ -66,7 +70,8 @@ class Transfers:
         elif self._staged and source.size >= _STAGED_BYTES:
             self._in_chunks(source, send)
         else:
-            cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
+            with self._one_at_a_time:
+                cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
 
     def download(self, target: Bytes, buffer: Buffer, offset: int = 0) -> None:
         def fetch(start: int, part: Bytes, area: Bytes) -> None:
@@ -81,7 +86,8 @@ class Transfers:
                 source = maps[0][offset:]
                 _in_threads(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
         else:
-            cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
+            with self._one_at_a_time:
+                cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
     def start_read(self, buffer: Buffer, position: int, size: int) -> tuple[cl.Event, memoryview]:
         """Queue the download of one element of `size` bytes, for `finish_read`."""
