@@ -47,3 +47,23 @@ def test_a_forked_pool_raises_instead_of_hanging():
                     print("spawn" in str(error))
     """
     assert output_of(script).split() == ["True"] * 8
+
+
+def test_a_forked_child_puts_no_marker_on_a_queue_whose_view_has_died():
+    script = """
+        import os, signal, sys, pyopencl as cl, clxp as xp
+        x, pool = xp.asarray([1, 2, 3], dtype="int32"), xp.memory_pool()
+        view = x.to_device(cl.CommandQueue(x.queue.context, x.queue.device))
+        if not os.fork():
+            signal.alarm(10)
+            del view
+            cl.enqueue_marker = lambda queue: sys.exit("the child called the driver")
+            for use in (xp.profile, pool.empty, lambda: pool.used_bytes):
+                try:
+                    use()
+                except RuntimeError as error:
+                    print("spawn" in str(error), end=" ")
+            sys.exit()
+        print(os.wait()[1])
+    """
+    assert output_of(script) == "True " * 3 + "0"

@@ -12,6 +12,8 @@ from weakref import ref
 
 import pyopencl as cl
 
+from clxp._runtime import forking
+
 Event: TypeAlias = cl.Event
 
 _COMPLETE: Final = cl.command_execution_status.COMPLETE
@@ -65,6 +67,8 @@ def hold(queue: cl.CommandQueue, event: Event, memory: object) -> None:
 
 def release_finished() -> None:
     """Let go of the memory that no queue uses any more."""
+    if forking.has_inherited_drivers():
+        forking.refuse()
     while dropped:
         # The guard lets go last, so that an interrupt cannot free memory that is in use.
         if (reference := _guards.get(id(dropped[0]))) is not None:
