@@ -49,14 +49,14 @@ class Uploads:
 
 def why_unavailable(library: Clxp, workload: Workload) -> str | None:
     """Say what the device or the environment lacks for `workload`."""
-    inputs = workload.inputs(SMALLEST_SIZE)
-    if not library.device.has_float64 and any(x.dtype == np.float64 for x in inputs):
-        return "the device has no float64"
     if workload.is_pipeline:
         try:
             import_consumers()
         except ModuleNotFoundError as error:
             return f"{error}; install clxp with its [benchmarks] extra"
+    inputs = workload.inputs(SMALLEST_SIZE)
+    if not library.device.has_float64 and any(x.dtype == np.float64 for x in inputs):
+        return "the device has no float64"
     return None
 
 
