@@ -28,6 +28,25 @@ def test_a_forked_child_raises_at_once_and_exits_although_the_lock_was_held():
     assert output_of(script) == "True " * 6 + "0 [2, 4, 6]"
 
 
+def test_a_child_exits_although_work_was_queued_or_held_back():
+    script = """
+        import os, signal, sys, time, pyopencl as cl, clxp as xp
+        x = xp.arange(3 * 10**8, dtype="int32")
+        queued = xp.sum(x * x).events
+        time.sleep(0.005)  # Now a thread of the driver is at work.
+        if not os.fork():
+            signal.alarm(10)
+            sys.exit()
+        gate = cl.UserEvent(x.queue.context)
+        cl.enqueue_barrier(x.queue, wait_for=[gate])
+        if not os.fork():
+            os._exit(0)
+        gate.set_status(cl.command_execution_status.COMPLETE)
+        print(os.wait()[1], os.wait()[1])
+    """
+    assert output_of(script) == "0 0"
+
+
 def test_a_forked_pool_raises_instead_of_hanging():
     script = """
         import multiprocessing, clxp as xp
