@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+import clxp
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -28,7 +30,7 @@ def resolves(page, link):
 
 
 @each_page
-def test_examples_run(page):
+def test_examples_run(page, auto):
     text = page.read_text(encoding="utf-8")
     blocks = [block for block in FENCED.finditer(text) if block[1] == "python"]
     assert len(blocks) == text.count("```python"), "a block is indented or is not closed"
@@ -36,7 +38,8 @@ def test_examples_run(page):
     for block in blocks:
         # The blank lines make a traceback point at the page's own line.
         source = "\n" * text.count("\n", 0, block.start(2)) + block[2]
-        exec(compile(source, str(page), "exec"), namespace)
+        with clxp.use_device(auto):  # The manual describes the default fusion.
+            exec(compile(source, str(page), "exec"), namespace)
 
 
 @each_page

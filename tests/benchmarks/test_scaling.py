@@ -25,8 +25,8 @@ def test_growth_is_judged_by_the_algorithm(name, seconds, peak_bytes, faults):
 
 
 @pytest.mark.parametrize("name", [w.name for w in WORKLOADS.values() if w.group in GROUPS])
-def test_inputs_are_made_on_the_device_and_grow_with_the_size(name):
-    with clxp.profile() as p:
+def test_inputs_are_made_on_the_device_and_grow_with_the_size(device_with, name):
+    with clxp.use_device(device_with(CLXP_DISABLE_FLOAT64="0")), clxp.profile() as p:
         small, large = (
             WORKLOADS[name].generate(clxp.random.default_rng(0), n * SMALLEST_SIZE) for n in (1, 10)
         )
