@@ -71,6 +71,7 @@ FUSED = {
     "map many axes": (lambda ns, a: a + ns.flip(a, axis=(0, 2, 4)), (2, 3) * 3, "int64", "F"),
     "map many operands": (chain, (40, 5), "int32", "C"),
     "map division": (lambda ns, a: a // 7 + a % -3, (70,), "int64", "reversed"),
+    "map float division": (lambda ns, a: a // 0.75 + a % -3, (70,), "float32", "C"),
     "map complex": (lambda ns, a: ns.sqrt(a) / ns.log(a) + ns.exp2(a), (70,), COMPLEX, "strided"),
     "map binary parts": (lambda ns, a: ns.ldexp(*ns.frexp(a)), (70,), "float32", "C"),
     "map float16": (lambda ns, a: ns.nextafter(a * a, a), (1031,), "float16", "C"),
