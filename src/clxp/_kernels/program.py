@@ -20,6 +20,7 @@ from clxp._kernels.c_types import (
 )
 from clxp._kernels.fitting import GroupTooLargeError, exceeded_by, refitted
 from clxp._kernels.functions import functions, user_loops
+from clxp._kernels.tiling import ceil_div
 from clxp._kernels.user import units_source
 from clxp._runtime.backend import Backend, Kernel
 from clxp._runtime.memory import Buffer
@@ -94,7 +95,7 @@ def needs_wide_index(backend: Backend, *parts: Loops) -> bool:
 
 def inverse(divisor: int) -> int:
     """Return the factor that stands for a division in `DIVIDE`, with the bits of an int."""
-    return -(-(1 << 31 + (divisor - 1).bit_length()) // divisor) - (1 << 32)
+    return ceil_div(1 << 31 + (divisor - 1).bit_length(), divisor) - (1 << 32)
 
 
 def count(loops: Loops) -> int:
@@ -269,11 +270,12 @@ class Launch:
         self.passes = len(passes)
         self._group_size = group_size
         self._scratch_bytes = scratch_bytes
-        layout = [n for n, _ in loops] + [s for _, strides in loops for s in strides] + [*codes]
+        lengths = [n for n, _ in loops]
+        layout = lengths + [s for _, strides in loops for s in strides] + [*codes]
         template = program.spec.template
         self._passes = []
         for groups, settings in passes:
-            divisors = [*[settings[name] for name in template.divisors], *[n for n, _ in loops]]
+            divisors = [settings[name] for name in template.divisors] + lengths
             inverses = () if program.spec.wide_index else map(inverse, divisors)
             steering = [settings[name] for name in template.settings]
             self._passes.append((groups, program.fixed.pack(*steering, *layout, *inverses)))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from clxp._kernels.body import ANY_STRIDE
 from clxp._kernels.fitting import limits_of
-from clxp._kernels.program import Loops
 from clxp._layout import MAX_DIMENSIONS
 from clxp._runtime.backend import Backend
+
+if TYPE_CHECKING:
+    from clxp._kernels.program import Loops
 
 #: A loop shorter than this leaves most lanes of a CPU vector idle.
 SHORT_LOOP: Final = 8
