@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
-import numpy as np
-
 import clxp
 from fuzz.shrink import shrink
 from fuzz.trial import Trials
@@ -61,7 +59,7 @@ def _work(options: argparse.Namespace, worker: int, deadline: float) -> Counter[
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, device = parser.parse_args(arguments), clxp.default_device()
-    names = [name for name, value in vars(clxp).items() if isinstance(value, np.dtype)]
+    names = [name for name, value in vars(clxp).items() if isinstance(value, type(clxp.bool))]
     options.dtypes = options.dtypes or sorted(names)
     if "cl_khr_fp64" not in device.queue.device.extensions:
         parser.error("NumPy promotes to float64, so the device must have it")

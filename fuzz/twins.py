@@ -18,7 +18,7 @@ from fuzz.oracle import Expected, expect
 
 _VIEWS: Final = {
     *("getitem", "view", "reshape", "permute_dims", "flip", "squeeze", "expand_dims", "moveaxis"),
-    *("broadcast_to", "matrix_transpose", "swapaxes", "unstack", "from_dlpack"),
+    *("broadcast_to", "matrix_transpose", "swapaxes", "unstack", "from_dlpack", "real", "imag"),
 }
 _WRITERS: Final = {"put", "place", "put_along_axis"}
 _METHODS: Final[dict[str, Callable[..., Any]]] = {
@@ -85,11 +85,16 @@ class Twin:
             yield Twin(self.host, memory)
 
 
+def _target(x: Twin) -> Twin | None:
+    """Return where an in-place operator writes. NumPy's side holds a scalar as a 0-d array."""
+    return None if getattr(x.device, "_is_scalar", False) else x
+
+
 def _install_operators() -> None:
     for method, name in OPERATORS.items():
         setattr(Twin, f"__{method}__", lambda a, b, name=name: call(name, a, b))
         setattr(Twin, f"__r{method}__", lambda a, b, name=name: call(name, b, a))
-        setattr(Twin, f"__i{method}__", lambda a, b, name=name: call(name, a, b, out=a))
+        setattr(Twin, f"__i{method}__", lambda a, b, name=name: call(name, a, b, out=_target(a)))
 
 
 _install_operators()
@@ -118,7 +123,7 @@ def _refusals() -> Iterator[None]:
 def _joined(name: str, expected: Expected, result: clxp.Array, first: Any) -> Twin:
     got = clxp.asnumpy(result)
     require(expected, got, name)
-    if name in _VIEWS and np.may_share_memory(expected.values, first.host):
+    if name in _VIEWS and _target(first) and np.may_share_memory(expected.values, first.host):
         return Twin(expected.values, result)
     # The copy has clxp's strides, so both libraries agree on whether a reshape is a view.
     got.flags.writeable = result.flags.writeable
@@ -164,6 +169,6 @@ class Namespace:
     def __getattr__(self, name: str) -> Any:
         if name in ("linalg", "fft") and not self._prefix:
             return Namespace(f"{name}.")
-        if isinstance(dtype := getattr(clxp, name, None), np.dtype):
-            return dtype
+        if isinstance(scalar_type := getattr(clxp, name, None), type(clxp.bool)):
+            return scalar_type.dtype
         return partial(call, self._prefix + name)

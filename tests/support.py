@@ -21,7 +21,8 @@ def of_kind(kinds):
 def narrow(dtype):
     """Return what an inferred `dtype` becomes on the default device."""
     dtype = np.dtype(dtype)
-    return dtype if dtype in DTYPES else np.dtype({"f": "float32", "c": "complex64"}[dtype.kind])
+    held = dtype in DTYPES or dtype == "float16"
+    return dtype if held else np.dtype({"f": "float32", "c": "complex64"}[dtype.kind])
 
 
 INTEGERS, FLOATS, COMPLEXES = of_kind("iu"), of_kind("f"), of_kind("c")

@@ -121,7 +121,7 @@ def test_length_iteration_and_tolist():
 
 
 @pytest.mark.parametrize("usm_type", USM_TYPES)
-@pytest.mark.parametrize("convert", [xp.asnumpy, np.asarray, np.array])
+@pytest.mark.parametrize("convert", [xp.asnumpy, np.array])
 def test_host_copies_are_writable_and_independent(convert, usm_type):
     x = xp.asarray([1, 2, 3], usm_type=usm_type)
     a = convert(x)

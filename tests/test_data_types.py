@@ -1,12 +1,14 @@
 """The dtype objects and the functions that reason about them."""
 
+import copy
 import itertools
+import pickle
 
 import numpy as np
 import pytest
 
 import clxp as xp
-from tests.support import DTYPES, narrow, of_kind
+from tests.support import DTYPES, check, narrow, of_kind
 
 NAMES = ["bool", "float32", "float64", "complex64", "complex128"]
 NAMES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -22,9 +24,31 @@ KINDS = {
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_dtypes_are_numpy_dtypes(name):
-    assert isinstance(getattr(xp, name), np.dtype)
-    assert getattr(xp, name) == np.dtype(name)
+def test_dtypes_stand_for_numpys(name):
+    ours, dtype = getattr(xp, name), np.dtype(name)
+    assert ours == dtype and dtype == ours and ours == dtype.type and not ours != dtype  # noqa: SIM202
+    assert [other for other in NAMES if ours == getattr(xp, other)] == [name]
+    assert ours != None and None != ours and ours != "nothing"  # noqa: E711, SIM300
+    assert {ours: 1}[dtype] == 1 and (ours.itemsize, str(ours)) == (dtype.itemsize, name)
+    assert np.zeros(2, ours).dtype == np.result_type(ours) == dtype
+    assert pickle.loads(pickle.dumps(ours)) is copy.deepcopy(ours) is ours
+    assert type(ours(1)) is dtype.type and ours(1) == 1 and isinstance(ours(), ours)
+
+
+def test_calling_a_dtype_casts_arrays_and_lists():
+    x = xp.asarray([1.5, 2.5], dtype=xp.float32)
+    check(xp.int16(x), [1, 2], "int16")
+    check(xp.float32([1, 2]), [1, 2], "float32")
+    check(xp.ones(1, dtype=xp.int8) * xp.float32(0.5), [0.5], "float32")
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["i += 0.5", "i /= 2", "i @= f", "xp.sum(f, axis=0, out=i[0])", "f[0] = 1j", "f[...] = f * 1j"],
+)
+def test_a_refused_cast_says_so(code):
+    with pytest.raises(TypeError, match="cast"):
+        exec(code, {"xp": xp, "i": xp.eye(2, dtype=xp.int32), "f": xp.eye(2)})
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -13,6 +13,7 @@ from tests.support import (
     check,
     edge_values,
     laid_out,
+    narrowed,
     of_kind,
     sample,
 )
@@ -133,10 +134,11 @@ def test_scalar_values(auto, dtype, value, side):
     check(xp.searchsorted(x, value, side=side), np.searchsorted(a, value, side))
 
 
-def test_a_scalar_takes_the_dtype_of_the_array():
-    x = xp.asarray([0.1, 0.7], dtype=xp.float32)
-    check(xp.searchsorted(x, 0.1, side="right"), 1, "int64")
-    check(xp.searchsorted(x, 0.7), 1, "int64")
+def test_a_scalar_is_searched_as_it_is():
+    a = np.array([0.1, 0.7], "float32")
+    for value in (0.1, 0.7, np.float32(0.1)):
+        want = np.searchsorted(a, narrowed(value), "right")
+        check(xp.searchsorted(xp.asarray(a), value, side="right"), want)
     big = xp.asarray([2**64 - 3, 2**64 - 2, 2**64 - 1], dtype=xp.uint64)
     check(xp.searchsorted(big, 2**64 - 2), 1, "int64")
 

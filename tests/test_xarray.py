@@ -1,5 +1,7 @@
 """xarray and einops hold clxp arrays, and leave them on the device."""
 
+import itertools
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -7,6 +9,7 @@ from einops import array_api as einops
 
 import clxp as xp
 from tests.numpy_protocols.cases import compare, lines
+from tests.support import check
 
 A = np.random.default_rng(0).random((6, 8)).astype("float32")
 
@@ -42,6 +45,35 @@ def test_the_data_stays_on_the_device(device_with, code):
     # Only verdicts come back, such as whether a slice is all NaN.
     assert p.bytes_to_host <= 8
     compare(got, evaluate(code, A), device)
+
+
+INDEXERS = [1, -1, slice(None), slice(None, 0, -2), [2, 0], [1], np.array([True, False, True])]
+
+
+@pytest.mark.parametrize("first", INDEXERS, ids=str)
+def test_assignment_picks_each_dimension_by_itself(auto, first):
+    dims = ("t", "y", "x")
+    for key in itertools.product([first], INDEXERS, INDEXERS):
+        want, x = np.zeros((3, 3, 3), "float32"), xp.zeros((3, 3, 3), dtype="f4", device=auto)
+        picked = xr.DataArray(want, dims=dims)[key]
+        values = np.arange(1, picked.size + 1, dtype="float32").reshape(picked.shape)
+        xr.DataArray(want, dims=dims)[key] = values
+        xr.DataArray(x, dims=dims)[key] = xp.asarray(values, device=auto)
+        check(x, want, note=str(key))
+
+
+@pytest.mark.parametrize(
+    "code",
+    lines("""
+A.loc[{"x": [0, 20], "y": [1, 3]}] = 7 | A[[0, 2], [1, 3]] *= 2 | A[1, 2][...] = 7
+A.to_dataset(name="a")[{"x": [0, 2], "y": [1, 3]}] = 7 | A.variable[[0, 2], 1:] = 7 | A += 1
+"""),
+)
+def test_other_ways_to_assign(code):
+    x, want = xp.asarray(A), A.copy()
+    for data in (x, want):
+        exec(code, {"A": xr.DataArray(data, dims=("x", "y"), coords={"x": np.arange(6) * 10})})
+    check(x, want)
 
 
 def test_values_are_a_host_copy(device_with):

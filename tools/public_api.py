@@ -52,7 +52,7 @@ def _names() -> Iterator[str]:
         if inspect.isclass(value):
             yield from _class(name, value, is_exported=name in names)
         else:
-            yield signature(name, value) if callable(value) else name
+            yield signature(name, value) if inspect.isroutine(value) else name
     with clxp.profile() as counts:
         yield from (f"Profile.{name}" for name in vars(counts) if name[0] != "_")
 

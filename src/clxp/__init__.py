@@ -1,12 +1,14 @@
 """The Python Array API standard (2025.12) on OpenCL, with automatic kernel fusion."""
 
 # `Array` reaches these through the namespace.
+from clxp import _array as _array
 from clxp import _dlpack as _dlpack
 from clxp import _host as _host
 from clxp import _linear_algebra as _linear_algebra
 from clxp import _numpy as _numpy
 from clxp import _pickling as _pickling
 from clxp import _printing as _printing
+from clxp import _results as _results
 from clxp import fft, linalg, random, special
 from clxp._array import Array
 from clxp._asarray import asarray
@@ -30,22 +32,6 @@ from clxp._creation import (
 from clxp._cumulative import cumulative_prod, cumulative_sum
 from clxp._data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
 from clxp._dlpack import from_dlpack
-from clxp._dtypes import bool_ as bool
-from clxp._dtypes import (
-    complex64,
-    complex128,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
 from clxp._elementwise.arithmetic import (
     abs,
     add,
@@ -65,15 +51,14 @@ from clxp._elementwise.arithmetic import (
 )
 from clxp._elementwise.binary_parts import fmod, frexp, ldexp, modf
 from clxp._elementwise.comparison import equal, greater, greater_equal, less, less_equal, not_equal
+from clxp._elementwise.complex_parts import imag, real
 from clxp._elementwise.floating import (
     conj,
     copysign,
-    imag,
     isfinite,
     isinf,
     isnan,
     nextafter,
-    real,
     signbit,
 )
 from clxp._elementwise.logic import (
@@ -173,6 +158,22 @@ from clxp._runtime.device import (
     default_device,
     devices,
     use_device,
+)
+from clxp._scalar_types import bool_ as bool
+from clxp._scalar_types import (
+    complex64,
+    complex128,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
 )
 from clxp._searching import nonzero, searchsorted
 from clxp._sets import isin, unique_all, unique_counts, unique_inverse, unique_values

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Literal, TypeAlias
 
@@ -30,7 +30,9 @@ UsmType: TypeAlias = Literal["device", "shared", "host"]
 def not_an_array(function: str, value: object, expected: str = "a clxp array") -> TypeError:
     name = "a NumPy array" if isinstance(value, np.ndarray) else type(value).__name__
     name = "a pyopencl array" if is_pyopencl_array(value) else name
-    return TypeError(f"{function} needs {expected}, got {name}; convert it with clxp.asarray")
+    return _dtypes.UnsupportedError(
+        f"{function} needs {expected}, got {name}; convert it with clxp.asarray"
+    )
 
 
 def require_array(function: str, value: object) -> Array:
@@ -43,7 +45,7 @@ def require_writable(x: Array) -> None:
     if not x._writable:
         raise ValueError(
             "the array is read-only, as broadcasts, overlapping views, views of read-only memory, "
-            "fields that are not aligned, the .real and .imag of a complex array, and a single "
+            "fields that are not aligned, the imaginary part of a real array, and a single "
             "record are (x[i, ...] is a view that can be written)"
         )
 
@@ -76,6 +78,17 @@ def better_pool(a: Pool, b: Pool) -> Pool:
 def common_pool(arrays: Iterable[Array]) -> Pool:
     """Return where the result of an operation on `arrays` belongs."""
     return reduce(better_pool, map(pool_of, arrays))
+
+
+def result_type_of(function: str, operands: Sequence[object]) -> DType:
+    """Return the dtype in which scalars and at least one array meet, on the arrays' device."""
+    arrays = [x for x in operands if isinstance(x, Array)]
+    scalars = [x for x in operands if not isinstance(x, Array)]
+    for value in scalars:
+        if _dtypes.python_scalar(value) is None:
+            raise not_an_array(function, value, "clxp arrays or scalars")
+    dtypes, kinds = tuple([x.dtype for x in arrays]), tuple(map(_dtypes.scalar_type, scalars))
+    return _dtypes.common(dtypes, common_pool(arrays).has_float64, kinds)
 
 
 def chosen_pool(

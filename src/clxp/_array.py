@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from math import prod
+from operator import getitem
 from types import ModuleType
 from typing import Any, Final, Self, SupportsIndex, TypeAlias, final
 
@@ -55,6 +56,20 @@ def _binary(name: str) -> Callable[[Array, Operand], Array]:
     return operator
 
 
+def _equality(name: str, mirror: str) -> Callable[[Array, object], Array]:
+    """Where neither side knows the other, Python would compare identities. So this asks both."""
+
+    def operator(self: Array, other: object, /) -> Any:
+        if type(other) not in _PLAIN and not _takes(other):
+            answer = getattr(type(other), mirror)(other, self)
+            if answer is not NotImplemented:
+                return answer
+        return _NAMESPACE[name](self, other)
+
+    operator.__doc__ = f"Return `clxp.{name}(self, other)`."
+    return operator
+
+
 def _reflected(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
         if type(other) in _PLAIN or _takes(other):
@@ -68,10 +83,10 @@ def _reflected(name: str) -> Callable[[Array, Operand], Array]:
 def _in_place(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
         if type(other) in _PLAIN or _takes(other):
-            return _NAMESPACE[name](self, other, out=self)
+            return _NAMESPACE[name](self, other, out=None if self._is_scalar else self)
         return NotImplemented
 
-    operator.__doc__ = f"Return `clxp.{name}(self, other, out=self)`."
+    operator.__doc__ = f"Return `clxp.{name}(self, other, out=self)`, or for a scalar a new value."
     return operator
 
 
@@ -79,10 +94,12 @@ def _in_place(name: str) -> Callable[[Array, Operand], Array]:
 class Array(NumPyMethods):
     """An n-dimensional array on an OpenCL device. `asarray` and the creation functions make one."""
 
-    __slots__ = ("__weakref__", "_layout", "_storage", "_writable")
+    __slots__ = ("__weakref__", "_is_scalar", "_layout", "_storage", "_writable")
     _storage: Storage
     _layout: Layout
     _writable: bool
+    #: Whether NumPy would have a scalar here. Neither `+=` nor a write to a view changes one.
+    _is_scalar: bool
 
     __hash__ = None  # type: ignore[assignment]
 
@@ -168,7 +185,8 @@ class Array(NumPyMethods):
         """
         if stream is not None:
             raise ValueError("stream must be None; pass a pyopencl queue as the device instead")
-        return clxp.asarray(self, device=Device(device))
+        target = Device(device)
+        return self if target is self.device else alike(self, clxp.asarray(self, device=target))
 
     @property
     def events(self) -> list[Event]:
@@ -275,12 +293,14 @@ class Array(NumPyMethods):
         return format(self.item(), spec) if spec else str(self)
 
     def __copy__(self) -> Array:
-        return clxp.asarray(self, copy=True)
+        return self.copy("K")
 
     def __deepcopy__(self, memo: object) -> Array:
-        return clxp.asarray(self, copy=True)
+        return self.copy("K")
 
     def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[Any, ...]:
+        if self._is_scalar:
+            return getitem, (as_array(self), ())
         return clxp._pickling.reduce_array(self, int(protocol))
 
     def __sizeof__(self) -> int:
@@ -303,8 +323,8 @@ class Array(NumPyMethods):
     __neg__ = _unary("negative")
     __pos__ = _unary("positive")
 
-    __eq__ = _binary("equal")  # type: ignore[assignment]
-    __ne__ = _binary("not_equal")  # type: ignore[assignment]
+    __eq__ = _equality("equal", "__eq__")  # type: ignore[assignment]
+    __ne__ = _equality("not_equal", "__ne__")  # type: ignore[assignment]
     __lt__ = _binary("less")
     __le__ = _binary("less_equal")
     __gt__ = _binary("greater")
@@ -363,14 +383,34 @@ Array.__module__ = "clxp"
 _PLAIN: Final = PYTHON_SCALARS | {Array}
 
 
-def wrap(storage: Storage, layout: Layout, writable: bool = True) -> Array:
+def wrap(storage: Storage, layout: Layout, writable: bool = True, scalar: bool = False) -> Array:
     x = _new(Array)
     x._storage = storage
     x._layout = layout
     x._writable = writable
+    x._is_scalar = scalar
     return x
 
 
+def as_scalar(x: Array) -> Array:
+    """Return `x`, a new result, as a scalar if it has no axes."""
+    x._is_scalar = not x._layout.shape
+    return x
+
+
+def as_array(x: Array) -> Array:
+    """Return the memory of `x` as an array that is no scalar, and whose views share it."""
+    return wrap(x._storage, x._layout, x._writable) if x._is_scalar else x
+
+
+def alike(x: Array, converted: Array) -> Array:
+    """Return a copy or a cast of `x`, as a scalar if `x` is one."""
+    return as_scalar(converted) if x._is_scalar else converted
+
+
 def view_of(x: Array, layout: Layout) -> Array:
-    """Return another layout of the storage of `x`."""
+    """Return another layout of the storage of `x`. As in NumPy, that of a scalar is a copy."""
+    if x._is_scalar:
+        storage = clxp._results.copy_of(x)._storage
+        return wrap(storage, layout._replace(offset=0), x._writable, not layout.shape)
     return wrap(x._storage, layout, x._writable)

@@ -21,7 +21,7 @@ from clxp._arguments import (
     pool_of,
     require_same_device,
 )
-from clxp._array import Array, view_of, wrap
+from clxp._array import Array, as_array, view_of, wrap
 from clxp._byte_views import Region
 from clxp._dtypes import DType, DTypeLike
 from clxp._fusion.exposure import adopt
@@ -59,6 +59,8 @@ def asarray(
         place = None if device is None and queue is None else chosen_pool(device, queue)
         obj = from_pyopencl(obj, place, no_copy=no_copy)
     if isinstance(obj, Array):
+        # As in NumPy, the array of a scalar is a new one.
+        copy, obj = copy or (obj._is_scalar and not no_copy), as_array(obj)
         pool = chosen_pool(device, queue, usm_type, pool_of(obj))
         wanted = chosen_dtype(dtype, obj.dtype, pool)
         if order == "K" and pool is pool_of(obj) and not no_copy:
@@ -75,7 +77,8 @@ def asarray(
             raise ValueError(f"asarray cannot give {change} with copy=False")
         return _moved(obj, wanted, layout, pool) if change or copy else obj
 
-    if is_sequence(type(obj)) or _dtypes.python_scalar(obj) is not None:
+    is_number = not isinstance(obj, np.ndarray) and _dtypes.python_scalar(obj) is not None
+    if is_number or is_sequence(type(obj)):
         if no_copy:
             raise ValueError(
                 f"asarray cannot share the memory of a {type(obj).__name__}: copy=False"

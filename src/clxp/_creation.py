@@ -6,6 +6,8 @@ import cmath
 import math
 from typing import Any, Literal, SupportsIndex
 
+import numpy as np
+
 from clxp import _dtypes
 from clxp._arguments import (
     KeptOrder,
@@ -24,6 +26,7 @@ from clxp._asarray import asarray
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
+from clxp._host_data import packed
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
 from clxp._results import cast, constant, copy_of, counting, positions, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
@@ -68,7 +71,13 @@ def _fill_value(value: Any, dtype: DTypeLike | None, device: DeviceLike | None) 
     if isinstance(value, Array):
         return value
     scalar = _dtypes.python_scalar(value)
-    return asarray(value, dtype=dtype, device=device) if scalar is None else scalar
+    if scalar is None:
+        return asarray(value, dtype=dtype, device=device)
+    if isinstance(value, np.generic | np.ndarray) and dtype is not None:
+        # One that has a dtype is cast, as an array is, where a Python number has to fit.
+        _dtypes.check_cast(value.dtype, wanted := _dtypes.canonical(dtype))
+        return scalar if wanted.names else packed(np.asarray(value), wanted).item()
+    return scalar
 
 
 def _number(what: str, value: Any) -> Scalar:
@@ -78,6 +87,10 @@ def _number(what: str, value: Any) -> Scalar:
     if number is None:
         raise TypeError(f"{what} must be a number, got {type(value).__name__}")
     return number
+
+
+def _type_of(number: Any) -> type:
+    return number.dtype.type if isinstance(number, Array) else _dtypes.scalar_type(number)
 
 
 def _counting(length: int, dtype: DType, pool: Pool) -> Array:
@@ -141,7 +154,7 @@ def full(
     if isinstance(value, Array):
         inferred, like = value.dtype, pool_of(value)
     else:
-        inferred, like = _dtypes.default_for(type(value)), None
+        inferred, like = _dtypes.default_for(_dtypes.scalar_type(fill_value)), None
     return _shaped(value, inferred, shape, dtype, order, chosen_pool(device, queue, usm_type, like))
 
 
@@ -272,12 +285,12 @@ def linspace(
         raise ValueError(f"num must not be negative, got {length}")
     pool = chosen_pool(device, queue, usm_type)
     chosen_layout((), order)
-    inferred = _dtypes.default_for(type(first + last))
+    inferred = _dtypes.promote((), (*map(_type_of, (start, stop)), float))
     wanted = chosen_dtype(dtype, inferred, pool)
     _dtypes.check_cast(inferred, wanted)
     counter = _counting(length, wanted, pool)
     intervals = max(length - 1 if endpoint else length, 1)
-    widest = _dtypes.narrow(inferred, pool.has_float64)
+    widest = _dtypes.narrow(_dtypes.default_for(type(first + last)), pool.has_float64)
     span = last - first
     if cmath.isfinite(_dtypes.convert_scalar(span, widest)) and (span / intervals or not span):
         values = counter * (span / intervals) + first

@@ -8,7 +8,7 @@ import numpy as np
 
 from clxp import _dtypes
 from clxp._arguments import not_an_array, pool_of, require_array
-from clxp._array import Array
+from clxp._array import Array, alike, as_array
 from clxp._asarray import asarray
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._runtime.device import DeviceLike, default_device
@@ -37,6 +37,8 @@ class IntegerInfo:
 
 
 def _dtype_of(function: str, value: Array | DTypeLike) -> DType:
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+        return _dtypes.canonical(value.dtype)
     if isinstance(value, np.ndarray):
         raise not_an_array(function, value, "a clxp array or a dtype")
     return value.dtype if isinstance(value, Array) else _dtypes.canonical(value)
@@ -50,7 +52,9 @@ def astype(
     Floats are rounded toward zero to give integers. Complex numbers cast only to bool and complex.
     """
     _dtypes.canonical(dtype)
-    return asarray(require_array("astype", x), dtype=dtype, device=device, copy=bool(copy) or None)
+    array = as_array(require_array("astype", x))
+    converted = asarray(array, dtype=dtype, device=device, copy=bool(copy) or None)
+    return x if converted is array else alike(x, converted)
 
 
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
@@ -81,7 +85,7 @@ def iinfo(type: Array | DTypeLike, /) -> IntegerInfo:
     return IntegerInfo(8 * dtype.itemsize, greatest, least, dtype)
 
 
-def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
+def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
     """Tell whether `dtype` is a given dtype, is of a named kind, or fits any entry of a tuple."""
     if isinstance(dtype, str):
         raise TypeError(f"isdtype needs a dtype, got the string {dtype!r}")
@@ -104,8 +108,8 @@ def result_type(*arrays_and_dtypes: Array | Scalar | DTypeLike) -> DType:
     scalars: list[type] = []
     has_float64 = True
     for value in arrays_and_dtypes:
-        if (scalar := _dtypes.python_scalar(value)) is not None:
-            scalars.append(type(scalar))
+        if _dtypes.python_scalar(value) is not None:
+            scalars.append(_dtypes.scalar_type(value))
         else:
             dtypes.append(_dtype_of("result_type", value))  # type: ignore[arg-type]
             has_float64 &= not isinstance(value, Array) or pool_of(value).has_float64

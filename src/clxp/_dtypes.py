@@ -5,14 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Final, Literal, TypeAlias
+from typing import Any, Final, Literal, Protocol, TypeAlias
 
 import numpy as np
 
 DType: TypeAlias = np.dtype[Any]
-DTypeLike: TypeAlias = np.dtype[Any] | type | str
+DTypeLike: TypeAlias = "np.dtype[Any] | HasDType | type | str"
 Scalar: TypeAlias = bool | int | float | complex
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+
+
+class HasDType(Protocol):
+    """What NumPy takes in place of a dtype, as `clxp.float32` is."""
+
+    dtype: DType
+
+
+class UnsupportedError(TypeError):
+    """A call that clxp cannot serve, though NumPy may. It is raised before anything is written."""
+
 
 bool_: Final[DType] = np.dtype("bool")
 int8: Final[DType] = np.dtype("int8")
@@ -95,12 +106,14 @@ def canonical(dtype: DTypeLike) -> DType:
 def _record(dtype: DType) -> DType:
     if not dtype.names or dtype.hasobject:
         names = ", ".join(NAMES.values())
-        raise TypeError(
+        raise UnsupportedError(
             f"clxp does not support dtype {dtype}; it has {names}, "
             "and structured dtypes that hold no objects"
         )
     if not 0 < dtype.itemsize <= MAX_RECORD_BYTES:
-        raise TypeError(f"a record takes 1 to {MAX_RECORD_BYTES} bytes, got {dtype.itemsize}")
+        raise UnsupportedError(
+            f"a record takes 1 to {MAX_RECORD_BYTES} bytes, got {dtype.itemsize}"
+        )
     plain = dtype if dtype.type is np.void else np.dtype((np.void, dtype))
     native = plain.newbyteorder("=")
     return plain if native == plain else native
@@ -108,13 +121,15 @@ def _record(dtype: DType) -> DType:
 
 def require_numbers(function: str, dtype: DType) -> DType:
     if dtype.kind == RECORD:
-        raise TypeError(f"{function} is not defined for records of {dtype}; take a field first")
+        raise UnsupportedError(
+            f"{function} is not defined for records of {dtype}; take a field first"
+        )
     return dtype
 
 
 def require_order(function: str, dtype: DType) -> DType:
     if dtype.kind == COMPLEX:
-        raise TypeError(f"{function} is not defined for {dtype}, which has no order")
+        raise UnsupportedError(f"{function} is not defined for {dtype}, which has no order")
     return dtype
 
 
@@ -149,9 +164,14 @@ def bounds(dtype: DType) -> tuple[int, int]:
 
 
 def python_scalar(value: object) -> Scalar | None:
-    """Return `value` as a plain Python scalar of its kind, or None if it is no scalar."""
+    """Return a number or a 0-d NumPy array as a Python scalar of its kind, and else None.
+
+    That drops the dtype of NumPy's, so promotion needs `scalar_type` too.
+    """
     if type(value) in _PYTHON_TYPES:
         return value  # type: ignore[return-value]
+    if type(value) is np.ndarray and not value.ndim and value.dtype.kind in ANY:
+        value = value[()]
     if not isinstance(value, _SCALAR_BASES):
         return None
     if isinstance(value, bool | np.bool_):
@@ -165,18 +185,36 @@ def python_scalar(value: object) -> Scalar | None:
     return None
 
 
-def default_for(scalar_type: type) -> DType:
-    """Return the default dtype of a Python scalar type, before narrowing."""
-    return _PYTHON_TYPES[scalar_type]
+def scalar_type(value: Any) -> type:
+    """Return the type as which a scalar promotes: NumPy's if it has a dtype, and else Python's."""
+    if isinstance(value, np.generic | np.ndarray):
+        # Of the widths that a long double has, the nearest is that of Python's numbers.
+        widest = complex128 if value.dtype.kind == COMPLEX else float64
+        kind: type = _BY_KIND_AND_SIZE.get((value.dtype.kind, value.itemsize), widest).type
+        return kind
+    return type(python_scalar(value))
+
+
+def default_for(kind: type) -> DType:
+    """Return the dtype that a type of scalar has by itself, before narrowing."""
+    return _PYTHON_TYPES[kind] if kind in _PYTHON_TYPES else np.dtype(kind)
+
+
+def name_of(operand: DType | type) -> str:
+    """Name a dtype or a type of scalar, for a message."""
+    is_python = isinstance(operand, type) and operand in PYTHON_SCALARS
+    return f"Python {operand.__name__}" if is_python else str(np.dtype(operand))  # type: ignore[union-attr]
 
 
 @cache
 def promote(dtypes: tuple[DType, ...], scalar_types: tuple[type, ...] = ()) -> DType:
-    """Return the common dtype of arrays and Python scalars. Scalars count by kind alone."""
+    """Return the common dtype of arrays and scalars. Python's count by their kind alone."""
     if any(dtype.kind == RECORD for dtype in dtypes):
         if scalar_types or len(set(dtypes)) > 1:
-            names = [*map(str, dtypes), *[f"Python {kind.__name__}" for kind in scalar_types]]
-            raise TypeError(f"records mix only with their own dtype, got {' and '.join(names)}")
+            names = [*map(str, dtypes), *map(name_of, scalar_types)]
+            raise UnsupportedError(
+                f"records mix only with their own dtype, got {' and '.join(names)}"
+            )
         return dtypes[0]
     return canonical(np.result_type(*dtypes, *(kind() for kind in scalar_types)))
 
@@ -189,8 +227,8 @@ def common(
 
 
 def promote_with_scalar(dtype: DType, value: Scalar, has_float64: bool) -> DType:
-    """Return the dtype in which an array meets a Python scalar, on a device."""
-    return common((dtype,), has_float64, (type(value),))
+    """Return the dtype in which an array meets a scalar, on a device."""
+    return common((dtype,), has_float64, (scalar_type(value),))
 
 
 def accumulator(dtype: DType) -> DType:
@@ -211,7 +249,7 @@ def convert_scalar(value: Scalar, dtype: DType) -> Scalar:
         number, part = complex(value), real_of(dtype)
         return complex(convert_scalar(number.real, part), convert_scalar(number.imag, part))
     if isinstance(value, complex):
-        raise TypeError(f"cannot convert the complex number {value!r} to {dtype}")
+        raise TypeError(f"cannot cast the complex number {value!r} to {dtype}")
     if kind == "f":
         if dtype.itemsize < 8 and abs(value) >= _OVERFLOW_BY_SIZE[dtype.itemsize]:
             return math.copysign(math.inf, value)
@@ -225,7 +263,8 @@ def convert_scalar(value: Scalar, dtype: DType) -> Scalar:
 
 @cache
 def scalar_converter(given: type, dtype: DType) -> Callable[[Any], Scalar]:
-    """Return `convert_scalar` for values of one Python type. Those within range cost it little."""
+    """Return `convert_scalar` for the `python_scalar` of one type. Most values cost it little."""
+    given = type(python_scalar(given()))
     if dtype.kind in FLOATING:
         high = _OVERFLOW_BY_SIZE.get(real_of(dtype).itemsize, math.inf)
         if dtype.kind == "c":
@@ -245,9 +284,11 @@ def scalar_converter(given: type, dtype: DType) -> Callable[[Any], Scalar]:
 def check_cast(source: DType, target: DType) -> None:
     """Refuse to drop an imaginary part, as the standard does, and to convert records."""
     if RECORD in (source.kind, target.kind) and source != target:
-        raise TypeError(f"cannot cast {source} to {target}; convert records field by field")
+        raise UnsupportedError(f"cannot cast {source} to {target}; convert records field by field")
     if source.kind == "c" and target.kind in "iuf":
-        raise TypeError(f"cannot cast {source} to {target}; take real(), imag() or abs() first")
+        raise UnsupportedError(
+            f"cannot cast {source} to {target}; take real(), imag() or abs() first"
+        )
 
 
 def check_casting(function: str, source: DType, target: DType, casting: Casting) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from clxp._arguments import pool_of, require_array
@@ -45,12 +46,18 @@ def allow_implicit_copy(x: Array, cause: str) -> None:
 
 
 def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
-    """Give NumPy the host copy that it asks for, as `CLXP_IMPLICIT_TRANSFER` allows."""
+    """Give NumPy a host copy, as `CLXP_IMPLICIT_TRANSFER` allows. A stand-in is read-only."""
     if copy is False:
         raise ValueError("NumPy cannot view a clxp array without a copy; use x.map_to_host()")
     allow_implicit_copy(x, "NumPy converts a clxp array")
     host = asnumpy(x)
-    return host if dtype is None else host.astype(dtype, copy=False)
+    if dtype is not None and dtype != host.dtype:
+        return host.astype(dtype)
+    if copy or x._is_scalar:
+        return host
+    # Of its own arrays NumPy would have given the memory, so a write to this one would be lost.
+    # Made in this way, it cannot be flagged as writable again.
+    return as_strided(host, writeable=False)
 
 
 def exposed_view(x: Array) -> NDArray[Any]:

@@ -29,7 +29,7 @@ def shared_with(x: Array, pool: Pool) -> Array | None:
     if not x.size:
         return uninitialised(x.dtype, dense(x.shape), pool)
     with LOCK:
-        return wrap(sibling(x._storage.node, x.dtype, pool), x._layout, x._writable)
+        return wrap(sibling(x._storage.aliased().node, x.dtype, pool), x._layout, x._writable)
 
 
 def from_pyopencl(obj: PyOpenCLArray, pool: Pool | None, *, no_copy: bool = False) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, view_of
+from clxp._array import Array, as_scalar, view_of
 from clxp._dtypes import DType
 from clxp._elementwise.floating import conj
 from clxp._fusion.storage import buffers_of
@@ -131,7 +131,7 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
 def matmul(x1: Array, x2: Array, /) -> Array:
     """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
     a, b, dtype, pool = _promoted("matmul", x1, x2)
-    return cast(_product(a, b, pool), dtype)
+    return as_scalar(cast(_product(a, b, pool), dtype))
 
 
 def matmul_in_place(x1: Array, x2: Array) -> Array:

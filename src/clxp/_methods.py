@@ -49,25 +49,27 @@ class NumPyMethods:
 
     @property
     def real(self: Any) -> Array:
-        """The array itself, or a read-only copy of its real part. `x.real = v` writes to `x`."""
-        return clxp._numpy.parts.real(self)
+        """A view of the real part, which for a real array is the array itself."""
+        return clxp.real(self)
 
     @real.setter
     def real(self: Any, value: Operand) -> None:
-        clxp._numpy.parts.set_real(self, value)
+        clxp.real(clxp._array.as_array(self))[...] = value
 
     @property
     def imag(self: Any) -> Array:
-        """A read-only copy of the imaginary part. `x.imag = v` writes to a complex `x`."""
-        return clxp._numpy.parts.imag(self)
+        """A view of the imaginary part, which for a real array is zeros and read-only."""
+        return clxp.imag(self)
 
     @imag.setter
     def imag(self: Any, value: Operand) -> None:
-        clxp._numpy.parts.set_imag(self, value)
+        if self.dtype.kind != "c":
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        clxp.imag(clxp._array.as_array(self))[...] = value
 
     def conj(self: Any) -> Array:
         """Return the complex conjugate, as a new array."""
-        return clxp.conj(self) if self.dtype.kind == "c" else clxp.asarray(self, copy=True)
+        return clxp.conj(self) if self.dtype.kind == "c" else self.copy("K")
 
     conjugate = conj
 
@@ -80,7 +82,9 @@ class NumPyMethods:
         copy: bool = True,
     ) -> Array:
         """Return the array cast to `dtype`; with `copy=False`, itself if nothing changes."""
-        return clxp._numpy.creation.astype(self, dtype, order, casting, copy)
+        return clxp._array.alike(
+            self, clxp._numpy.creation.astype(self, dtype, order, casting, copy)
+        )
 
     def view(self: Any, dtype: DTypeLike | None = None) -> Array:
         """Return the same bytes as `dtype`. Another item size changes the last axis's length."""
@@ -92,7 +96,7 @@ class NumPyMethods:
 
     def copy(self: Any, order: str = "C") -> Array:
         """Return a copy."""
-        return clxp._numpy.creation.copy(self, order)
+        return clxp._array.alike(self, clxp._numpy.creation.copy(self, order))
 
     def fill(self: Any, value: Operand) -> None:
         """Set every element to one value."""

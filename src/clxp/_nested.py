@@ -40,7 +40,7 @@ def is_sequence(kind: type) -> bool:
 
 
 def _scalars(items: list[Any], kinds: set[type], dtype: DType | None) -> NDArray[Any]:
-    inferred = [_dtypes.default_for(k) if k in _PYTHON_SCALARS else np.dtype(k) for k in kinds]
+    inferred = map(_dtypes.default_for, kinds)
     common = np.result_type(*inferred)
     if dtype is not None:
         _dtypes.check_cast(common, dtype)
@@ -87,7 +87,7 @@ def read_nested(obj: Any, dtype: DType | None, depth: int = 0) -> Nested:
     if all(k in _PYTHON_SCALARS or issubclass(k, np.number | np.bool_) for k in kinds):
         return Nested(tuple(shape), [only_numbers(_scalars(level, kinds, dtype))])
     if not shape:
-        if (scalar := _dtypes.python_scalar(obj)) is not None:
+        if not isinstance(obj, np.ndarray) and (scalar := _dtypes.python_scalar(obj)) is not None:
             return read_nested(scalar, dtype)
         piece = obj if isinstance(obj, Array) else host_array(obj)
         return Nested(piece.shape, [piece])

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from clxp._arguments import chosen_dtype, pool_of, require_array, require_writable
-from clxp._array import Array, view_of, wrap
+from clxp._array import Array, alike, view_of, wrap
 from clxp._byte_views import Region, can_view, gathered, native, viewed, words
 from clxp._dtypes import DTypeLike
 from clxp._layout import Layout, ShapeLike, as_index, as_indices, as_shape, check_shape, dense
@@ -41,11 +41,11 @@ def view(x: Array, dtype: DTypeLike | None) -> Array:
     """Return the bytes of `x` as `dtype`, under NumPy's rules."""
     if dtype is None:
         return view_of(x, x._layout)
-    pool = pool_of(x)
+    x, pool = view_of(x, x._layout), pool_of(x)
     wanted = chosen_dtype(dtype, x.dtype, pool)
     native(np.dtype(dtype))
     if wanted == x.dtype:
-        return view_of(x, x._layout)
+        return x
     region = _region_of(x)._replace(dtype=wanted)
     if wanted.itemsize != x.itemsize:
         region = _resized(x, region)
@@ -55,7 +55,7 @@ def view(x: Array, dtype: DTypeLike | None) -> Array:
                 f"cannot view {x.dtype} as {wanted}: its elements would not lie at multiples of "
                 f"{wanted.itemsize} bytes; copy the array first"
             )
-        return viewed(x._storage.node, region, pool, x._writable)
+        return alike(x, viewed(x._storage.aliased().node, region, pool, x._writable))
 
 
 def _field(x: Array, name: str) -> Region:

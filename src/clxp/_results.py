@@ -9,7 +9,7 @@ import numpy as np
 
 from clxp import _dtypes
 from clxp._arguments import pool_of, require_same_device, require_writable
-from clxp._array import Array, wrap
+from clxp._array import Array, alike, as_scalar, wrap
 from clxp._dtypes import DType, Scalar
 from clxp._fusion import barrier
 from clxp._fusion.forms import SCALAR, Form, Part, Reading, form_of, frame_and_layout, reading_of
@@ -50,7 +50,7 @@ def copy_of(
 
 def cast(x: Array, dtype: DType) -> Array:
     """Return `x` itself if it has `dtype`, and otherwise a copy that has."""
-    return x if x._storage.node.dtype == dtype else copy_of(x, dtype)
+    return x if x._storage.node.dtype == dtype else alike(x, copy_of(x, dtype))
 
 
 def cast_once(x: Array, dtype: DType) -> Array:
@@ -105,7 +105,8 @@ def assign(target: Array, value: Array | Scalar) -> None:
         require_same_device(pool_of(target), pool_of(value))
         _dtypes.check_cast(value.dtype, dtype)
         # Python ends `x[key] += y` by assigning the view to itself.
-        if value._storage is target._storage and same_elements(value._layout, target._layout):
+        is_same = value._storage.node is target._storage.node
+        if is_same and same_elements(value._layout, target._layout):
             return
     barrier.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
 
@@ -113,7 +114,8 @@ def assign(target: Array, value: Array | Scalar) -> None:
 def require_out(function: str, out: object) -> Array:
     """Return `out` if it is an array that can be written."""
     if not isinstance(out, Array):
-        raise TypeError(f"{function}: out must be a clxp array, got {type(out).__name__}")
+        error = _dtypes.UnsupportedError if isinstance(out, np.ndarray) else TypeError
+        raise error(f"{function}: out must be a clxp array, got {type(out).__name__}")
     require_writable(out)
     return out
 
@@ -123,7 +125,7 @@ def check_out(function: str, given: object, dtype: DType, pool: Pool) -> Array:
     out = require_out(function, given)
     require_same_device(pool, pool_of(out))
     if out.dtype != dtype and not np.can_cast(dtype, out.dtype, "same_kind"):
-        raise TypeError(f"{function}: cannot write a {dtype} result to an array of {out.dtype}")
+        raise TypeError(f"{function}: cannot cast a {dtype} result to the dtype {out.dtype} of out")
     return out
 
 
@@ -134,12 +136,12 @@ def check_out_shape(function: str, out: Array, result: Array) -> None:
 
 
 def deliver(function: str, result: Array, out: object, *, unsafe: bool = False) -> Array:
-    """Return `result`, or else write it to `out`, which has its shape, and return that.
+    """Return `result`, a scalar if it is 0-d, or else write it to `out` and return that.
 
-    With `unsafe`, `out` may have a dtype of any kind, as in NumPy's reductions.
+    `out` has the same shape. With `unsafe` its dtype may be of any kind, as in NumPy's sums.
     """
     if out is None:
-        return result
+        return as_scalar(result)
     if unsafe:
         target = require_out(function, out)
     else:

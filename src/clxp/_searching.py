@@ -6,7 +6,8 @@ from typing import Literal
 
 from clxp import _dtypes
 from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array
+from clxp._array import Array, as_scalar
+from clxp._dtypes import DType
 from clxp._indexing.indices import true_indices
 from clxp._indexing.take import take
 from clxp._indexing.windows import search
@@ -21,14 +22,18 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     return tuple(true_indices(x))
 
 
-def _search_scalar(ordered: Array, value: _dtypes.Scalar, right: bool) -> Array:
+def _search_scalar(ordered: Array, value: _dtypes.Scalar, dtype: DType, right: bool) -> Array:
     pool = pool_of(ordered)
-    dtype = _dtypes.promote_with_scalar(ordered.dtype, value, pool.has_float64)
-    if dtype.kind in _dtypes.INTEGRAL and isinstance(value, int):
+    # Integers are compared exactly, even those that have no dtype in common.
+    if ordered.dtype.kind in _dtypes.INTEGRAL and isinstance(value, int):
+        dtype = ordered.dtype
         low, high = _dtypes.bounds(dtype)
         if not low <= value <= high:
             return constant(ordered.size * (value > high), _dtypes.int64, dense(()), pool)
-    return _search_array(ordered, constant(value, dtype, dense(()), pool), right)
+    elif isinstance(value, int):
+        dtype = _dtypes.promote((ordered.dtype, dtype))
+    needle = constant(value, _dtypes.narrow(dtype, pool.has_float64), dense(()), pool)
+    return _search_array(ordered, needle, right)
 
 
 def _search_array(ordered: Array, values: Array, right: bool) -> Array:
@@ -58,5 +63,6 @@ def searchsorted(
             raise ValueError(f"sorter must have shape {x1.shape}, got {ordered.shape}")
         x1 = ordered
     if (scalar := _dtypes.python_scalar(x2)) is not None:
-        return _search_scalar(x1, scalar, side == "right")
-    return _search_array(x1, require_array("searchsorted", x2), side == "right")
+        dtype = _dtypes.default_for(_dtypes.scalar_type(x2))
+        return as_scalar(_search_scalar(x1, scalar, dtype, side == "right"))
+    return as_scalar(_search_array(x1, require_array("searchsorted", x2), side == "right"))

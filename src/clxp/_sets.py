@@ -7,10 +7,11 @@ from typing import Final, NamedTuple
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, Operand
+from clxp._array import Array, Operand, as_array
 from clxp._cumulative import cumulative_sum
 from clxp._elementwise.comparison import equal
-from clxp._elementwise.floating import imag, isnan, real
+from clxp._elementwise.complex_parts import imag_values, real_values
+from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import minimum, where
 from clxp._extras.counting import extremes, totals_by_bin
 from clxp._indexing.take import take_in_bounds
@@ -48,8 +49,8 @@ def _sorted(flat: Array, *, positions: bool) -> list[Array]:
     """Return a vector in order and, with `positions`, where each element was."""
     if flat.dtype.kind != "c":
         return sort_last_axis(flat, values=True, positions=positions)
-    (by_imag,) = sort_last_axis(imag(flat), values=False, positions=True)
-    reals = take_in_bounds(where(isnan(flat), nan, real(flat)), by_imag, 0)
+    (by_imag,) = sort_last_axis(imag_values(flat), values=False, positions=True)
+    reals = take_in_bounds(where(isnan(flat), nan, real_values(flat)), by_imag, 0)
     (by_real,) = sort_last_axis(reals, values=False, positions=True)
     origins = take_in_bounds(by_imag, by_real, 0)
     return [take_in_bounds(flat, origins, 0), origins]
@@ -161,4 +162,4 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
         if not isinstance(x1, Array):
             require_array("isin", x2)
         found = equal(x1, x2) if isinstance(x1, Array) else _statistical.any(equal(x1, x2))
-    return ~found if invert else found
+    return as_array(~found if invert else found)

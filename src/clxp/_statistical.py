@@ -9,10 +9,10 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
 from clxp._arguments import chosen_dtype, pool_of, require_array
-from clxp._array import Array, wrap
+from clxp._array import Array, as_array, as_scalar, wrap
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.arithmetic import sqrt
-from clxp._elementwise.floating import imag, real
+from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._fusion.graph import View
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import Fold, ReductionOp
@@ -88,7 +88,9 @@ class Reduction:
 
     def deliver(self, result: Array) -> Array:
         if self.keepdims:
-            result = reshape(result, reduced_shape(self.x.shape, self.axes, keepdims=True))
+            result = reshape(
+                as_array(result), reduced_shape(self.x.shape, self.axes, keepdims=True)
+            )
         return deliver(self.name, result, self.out)
 
     def accumulate(self, op: ReductionOp, dtype: DTypeLike | None, empty: float) -> Array:
@@ -96,9 +98,7 @@ class Reduction:
         return self.deliver(cast(self.fold(op, self.x, wanted, empty), wanted))
 
     def extremum(self, op: ReductionOp) -> Array:
-        dtype = self.x.dtype
-        if dtype.kind == "c":
-            raise TypeError(f"{self.name} is not defined for {dtype}, which has no order")
+        dtype = _dtypes.require_order(self.name, self.x.dtype)
         found = self.fold(op, self.x, dtype, None)
         return self.deliver(found if op.indexed else cast(found, dtype))
 
@@ -118,8 +118,8 @@ class Reduction:
     def spread(self, correction: float, rooted: bool) -> Array:
         x, dtype = self.x, _dtypes.real_of(self._floating_dtype())
         if x.dtype.kind == "c":
-            squares = self.fold(_DEVIATION, real(x), dtype, 0)
-            squares = squares + self.fold(_DEVIATION, imag(x), dtype, 0)
+            squares = self.fold(_DEVIATION, real_values(x), dtype, 0)
+            squares = squares + self.fold(_DEVIATION, imag_values(x), dtype, 0)
         else:
             squares = self.fold(_DEVIATION, x, dtype, 0)
         freedom = self.terms - correction
@@ -147,7 +147,7 @@ def _reduce(x: Array, axis: Any, keepdims: bool, out: Array | None, method: _Met
         return _run(x, axis, keepdims, method, out)
     if axis is not None and type(axis) is not int:
         axis = as_indices(axis, "axis")
-    return replayed(_run, (x,), axis, bool(keepdims), method)
+    return as_scalar(replayed(_run, (x,), axis, bool(keepdims), method))
 
 
 def _accumulator(function: str, x: Array, dtype: DTypeLike | None) -> DType | None:

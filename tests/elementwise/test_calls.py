@@ -105,13 +105,13 @@ def test_promotion_of_two_arrays(rng, auto, first):
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
-def test_python_and_numpy_scalars_are_weak(rng, auto, dtype):
+def test_python_scalars_are_weak_and_numpys_keep_their_dtype(rng, auto, dtype):
     a = sample(rng, 19, dtype)
     x = xp.asarray(a, device=auto)
     numpy_scalars = [np.True_, np.int64(3), np.uint8(3), np.float64(0.1), np.complex128(2j)]
-    for scalar in [True, 3, 0.1, 1.5 - 2j, *numpy_scalars]:
-        value = scalar.item() if isinstance(scalar, np.generic) else scalar
-        want = a.astype(narrow(np.result_type(a, value))) + value
+    for scalar in [True, 3, 0.1, 1.5 - 2j, *numpy_scalars, *map(np.array, numpy_scalars)]:
+        dtype = narrow(np.result_type(a, scalar))
+        want = a.astype(dtype) + dtype.type(scalar)
         for result in (x + scalar, scalar + x, xp.add(scalar, x)):
             check(result, want, note=repr(scalar))
 
@@ -165,7 +165,7 @@ def test_binary_operators(rng, auto, name):
     check(function(x, y), function(a, b))
     check(function(x, 3), function(a, 3))
     check(function(3, y), function(3, b))
-    check(function(np.int64(3), y), function(3, b))
+    check(function(np.int32(3), y), function(np.int32(3), b))
 
 
 @pytest.mark.parametrize("name", ARITHMETIC)
@@ -319,6 +319,8 @@ def test_compute_follows_data(device_with):
             attempt()
 
 
-def test_clip_saturates_array_bounds_of_a_wider_integer_dtype():
-    check(xp.clip(xp.ones(2, dtype="i1"), xp.asarray(1000)), [127, 127], "int8")
-    check(xp.clip(xp.asarray([-5, 9]), max=xp.asarray(2**63, dtype="u8")), [-5, 9], "int64")
+def test_the_bounds_of_clip_take_part_in_promotion():
+    a = np.array([1, 100], "i1")
+    for bounds in [(np.array([1000]), None), (np.int16(2), 300), (0, 300), (-1.5, np.float32(2))]:
+        given = [xp.asarray(b) if isinstance(b, np.ndarray) else b for b in bounds]
+        check(xp.clip(xp.asarray(a), *given), np.clip(a, *bounds))

@@ -241,15 +241,6 @@ def test_astype_moves_to_a_device(device_with):
     check(x, [1, 2], FLOAT)
 
 
-def test_real_and_imag_are_new_arrays():
-    z = xp.asarray([1 + 2j, 3 - 4j], dtype=xp.complex64)
-    real, imag = xp.real(z), xp.imag(z)
-    real[0] = imag[1] = 9
-    check(z, [1 + 2j, 3 - 4j], "complex64")
-    check(real, [9, 3], "float32")
-    check(imag, [2, 9], "float32")
-
-
 @pytest.mark.parametrize("dtype", ["float32", FLOAT])
 def test_the_cosine_of_a_tiny_angle_is_one(dtype):
     angles = np.linspace(-6e-9, 6e-9, 101, dtype=dtype)

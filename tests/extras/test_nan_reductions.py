@@ -44,7 +44,18 @@ def test_degrees_of_freedom_and_a_known_mean(name):
     agree(name, HOLES, 1, ddof=1, correction=1)
     agree(name, HOLES, 1, mean=np.ones((4, 1), FLOAT))
     agree(name, HOLES, 1, dtype=np.int64)
-    agree(name, np.array([[1, 2], [3, 3]]), 1, ddof=2)
+    # The standard asks for NaN where NumPy divides integers' deviations by zero.
+    assert xp.all(xp.isnan(getattr(xp, name)(xp.asarray([[1, 2], [3, 3]]), 1, ddof=2)))
+
+
+@pytest.mark.parametrize("name", ["nanmin", "nanmax"])
+@pytest.mark.parametrize("out", ["bool", "int8", "uint8", "float16", "float32", "complex64"])
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32"])
+def test_initial_counts_as_out_holds_it(name, dtype, out):
+    a = np.array([[1.5, 5, 300.25], [-2.5, 9, 7]]).astype(dtype)
+    for initial in (2.5, 0.1, 1000, -1, np.nan, np.float32(2.5)):
+        for terms in (a, a[:0]):
+            agree(name, terms, 0, np.zeros(3, out), initial=initial)
 
 
 def test_a_complex_number_with_one_nan_part_is_left_out():

@@ -24,8 +24,8 @@ def agree(name, *args, **kwargs):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             want = function(np)(*args, **kwargs)
-    except (TypeError, ValueError, IndexError) as error:
-        kinds = (np.linalg.LinAlgError, TypeError, ValueError, IndexError)
+    except (TypeError, ValueError, IndexError, OverflowError) as error:
+        kinds = (np.linalg.LinAlgError, TypeError, ValueError, IndexError, OverflowError)
         with pytest.raises(next(kind for kind in kinds if isinstance(error, kind))):
             function(xp)(*ours, **keywords)
         return None

@@ -12,14 +12,14 @@ from tests.numpy_protocols.cases import compare, lines, run_both
 from tests.support import check
 
 READS = """
-np.spacing(a) | np.divmod(a, b) | np.reciprocal(i + 1) | special.dawsn(a) | np.max(z)
+np.spacing(a) | np.divmod(a, b) | special.dawsn(a) | np.max(z)
 np.unique(i) | np.unique(a, True, True, True) | np.pad(a, 1)
 np.sort(z) | np.unique(n) | np.unique(i, axis=0) | np.cov(a)
 np.subtract.reduce(a) | np.add.reduceat(v, [0, 2]) | np.maximum(a, np.zeros(4)) | np.block([[a, b]])
 np.concatenate([v, np.ones(2)]) | np.zeros_like(a, "U2") | np.sin(a, out=np.empty((3, 4)))
 np.sum(a, 0, out=np.empty(4)) | np.interp(v, xp=np.arange(3), fp=a[:, 0])
 np.sort(np.ones_like(v, "i2, f4")) | np.nonzero(np.ones_like(v, "i2, f4"))
-np.fft.irfft(v.astype("f2")) | np.concatenate(UserList([np.ones(2), np.ones(1), v]))
+np.concatenate(UserList([np.ones(2), np.ones(1), v]))
 """
 WRITES = """
 np.putmask(a.T, mask.T, 3) | np.add.at(v, i, 1)
@@ -60,6 +60,27 @@ def test_a_warning_names_the_cause_and_the_callers_line(device_with):
         with pytest.warns(RuntimeWarning, match=cause) as caught:
             call()
         assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    "code",
+    lines("""
+np.sum(x, axis="0") | np.var(x, ddof="1") | np.add(x, x, dtype="nothing") | np.reshape(x, (1.5,))
+np.add.reduce(x, axis=0.5) | np.zeros(2.5, like=x) | np.sum(x, out=[0])
+"""),
+)
+def test_a_mistake_surfaces_and_downloads_nothing(lenient, code):
+    x = xp.ones(3, device=lenient)
+    with xp.profile() as p, pytest.raises(TypeError):
+        eval(code, {"np": np, "x": x})
+    assert p.bytes_to_host == 0
+
+
+@pytest.mark.parametrize("name, call", [("sum", np.sum), ("sin", np.sin), ("sum", np.add.reduce)])
+def test_a_fault_inside_clxp_is_not_hidden_by_the_host(lenient, monkeypatch, name, call):
+    monkeypatch.setattr(xp, name, lambda *args, **kwargs: len(0))
+    with pytest.raises(TypeError, match="has no len"):
+        call(xp.ones(3, device=lenient))
 
 
 def test_an_unchanged_copy_is_not_uploaded(lenient):

@@ -6,7 +6,7 @@ from scipy.special import _ufuncs as special  # The public names may be wrappers
 
 import clxp as xp
 from tests.numpy_protocols.cases import compare, lines, run_both
-from tests.support import LAYOUTS, check, laid_out
+from tests.support import FLOAT, LAYOUTS, check, laid_out
 
 UFUNCS = """
 np.add(a, b) | np.power(t, 2) | np.arcsin(a) | np.arctan2(a, 2) | np.absolute(z) | np.conjugate(z)
@@ -159,17 +159,18 @@ def test_orders_of_flattening(strict, layout, order):
     assert np.shares_memory(x.ravel(order), x) == np.shares_memory(a.ravel(order), a)
 
 
-def test_a_numpy_scalar_on_the_left_acts_as_a_python_scalar_and_moves_nothing(strict):
+def test_a_numpy_scalar_on_the_left_keeps_its_dtype_and_moves_nothing(strict):
     x = xp.ones(3, dtype=xp.float32, device=strict)
     with xp.profile() as p:
         y = np.sum(np.sqrt(np.float64(4) * x))
     assert (p.kernels, p.bytes_to_host, p.bytes_to_device) == (0, 0, 0)
-    check(y, 6, "float32")
+    check(y, 6, FLOAT)
 
 
-def test_too_few_degrees_of_freedom_divide_by_zero(strict):
+def test_too_few_degrees_of_freedom_give_nan(strict):
     x = xp.asarray([[1, 2], [3, 3]], dtype=xp.float32, device=strict)
-    check(x.var(1, ddof=2), [np.inf, np.nan], "float32")
+    for spread in (x.var(1, ddof=2), x.std(1, ddof=3), np.var(x, 1, ddof=1, where=[True, False])):
+        check(spread, [np.nan, np.nan], "float32")
 
 
 def test_new_arrays_keep_the_kind_of_memory(strict):
@@ -188,9 +189,7 @@ def test_memory_shared_with_the_host_is_reported(strict):
 @pytest.mark.parametrize(
     "code, error, message",
     [
-        ("z.real[...] = 1; 0", ValueError, r"read-only.*\.real"),
-        ("z.imag += 1; 0", ValueError, "read-only"),
-        ("np.real(z)[0] = 1; 0", ValueError, "read-only"),
+        ("np.broadcast_to(z, z.shape).real[...] = 1; 0", ValueError, "read-only"),
         ("a.imag[0] = 1; 0", ValueError, "read-only"),
         ("a.imag = 1; 0", TypeError, "no imaginary part"),
         ("a.astype('i8', casting='safe')", TypeError, "cannot cast"),

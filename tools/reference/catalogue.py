@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Final
 
-import numpy as np
+from clxp._scalar_types import ScalarType
 
 #: Only for modules whose own name makes a poor title. The empty name is the package itself.
 _TITLES: Final = {
@@ -97,7 +97,7 @@ def _natural_order(name: str) -> str:
 
 
 def _title(value: Any) -> str:
-    if isinstance(value, np.dtype):
+    if isinstance(value, ScalarType):
         return "Data types"
     if not callable(value):
         return "Constants"
@@ -110,7 +110,7 @@ def _chapter(title: str, contents: dict[str, Any], seen: set[type]) -> Chapter:
     for name, value in contents.items():
         if inspect.isclass(value):
             chapter.classes[name] = value
-        elif callable(value):
+        elif inspect.isroutine(inspect.unwrap(value)):
             chapter.functions[name] = value
         else:
             chapter.values.append(name)

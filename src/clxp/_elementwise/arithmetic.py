@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from clxp import _dtypes
+from clxp._arguments import require_array
 from clxp._array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
-from clxp._kernels.operations import Calling, Cost, ElementwiseOp, PerLane, Result
+from clxp._kernels.operations import COPY, Calling, Cost, ElementwiseOp, PerLane, Result
 from clxp._results import cast
 
 _ADD = ElementwiseOp(
@@ -189,7 +190,10 @@ _RECIPROCAL = ElementwiseOp(
 
 
 def reciprocal(x: Array, /, *, out: Array | None = None) -> Array:
-    """Return `1 / x`."""
+    """Return `1 / x`. As in NumPy, that of integers is rounded toward zero."""
+    if require_array("reciprocal", x).dtype.kind in BOOLEAN + INTEGRAL:
+        whole = _dtypes.int8 if x.dtype.kind == BOOLEAN else x.dtype
+        return unary(COPY, cast(unary(_RECIPROCAL, cast(x, _dtypes.float32), None), whole), out)
     return unary(_RECIPROCAL, x, out)
 
 
@@ -242,8 +246,7 @@ def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     exponent = _dtypes.python_scalar(x2)
     if isinstance(x1, Array) and exponent is not None and not isinstance(exponent, complex):
         node = x1._storage.node
-        kind: type = type(exponent)
-        dtype = resolve(_POW, node.pool.has_float64, node.dtype, kind).dtype
+        dtype = resolve(_POW, node.pool.has_float64, node.dtype, _dtypes.scalar_type(x2)).dtype
         if exponent < 0 and dtype.kind in INTEGRAL:
             raise ValueError(f"an integer array cannot be raised to the negative power {exponent}")
         if exponent in _SIMPLE_POWERS:

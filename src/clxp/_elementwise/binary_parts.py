@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Final, TypeAlias
 
+import numpy as np
+
 from clxp import _dtypes
 from clxp._arguments import not_an_array, pool_of
 from clxp._array import Array, Operand
@@ -82,8 +84,11 @@ def ldexp(x1: Operand, x2: Array | int, /, *, out: Array | None = None) -> Array
         got = power.dtype if isinstance(power, Array) else type(power).__name__
         raise TypeError(f"ldexp needs integer exponents, got {got}")
     if not isinstance(power, Array):
+        # Beside a Python integer, bools would count as int64.
+        if isinstance(x1, Array) and x1.dtype.kind == "b":
+            x1 = cast(x1, _dtypes.int8)
         return binary(_LDEXP, x1, max(-_FAR, min(power, _FAR)), out)
-    dtype = x1.dtype if isinstance(x1, Array) else _dtypes.float64
+    dtype = x1.dtype if isinstance(x1, Array | np.generic | np.ndarray) else _dtypes.float64
     if dtype.kind not in _dtypes.REAL:
         raise TypeError(f"ldexp is not defined for {dtype}")
     if dtype.kind != "f":

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from numbers import Number
+from typing import Any, Final
 
 from clxp import _dtypes
-from clxp._array import Array, Operand
+from clxp._arguments import pool_of
+from clxp._array import Array, Operand, as_scalar
 from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
-from clxp._elementwise.dispatch import binary
+from clxp._elementwise.dispatch import binary, unary
 from clxp._elementwise.selection import where
-from clxp._kernels.operations import ElementwiseOp, Result
-from clxp._results import copy_of
+from clxp._kernels.operations import COPY, ElementwiseOp, Result
+from clxp._layout import dense
+from clxp._results import constant, copy_of
+from clxp._runtime.foreign import is_pyopencl_array
+
+_PLAIN: Final = _dtypes.PYTHON_SCALARS | {Array}
 
 
 def _compare(
@@ -30,13 +37,39 @@ def _compare(
                 if x.dtype.kind == SIGNED and other.dtype == _dtypes.uint64:
                     unsigned = copy_of(x, _dtypes.uint64)
                     pair = (unsigned, other) if sign == 1 else (other, unsigned)
-                    return where(x < 0, holds(0, sign), binary(op, *pair, None), out=out)
+                    exact = where(x < 0, holds(0, sign), binary(op, *pair, None), out=out)
+                    return as_scalar(exact) if out is None else exact
             elif type(number := _dtypes.python_scalar(other)) is int:
                 low, high = _dtypes.bounds(x.dtype)
                 if not low <= number <= high:
                     always = holds(0, sign * number if number > high else -sign)
                     return binary(_EQUAL if always else _NOT_EQUAL, x, x, out)
+                return binary(op, x, number, out) if sign == 1 else binary(op, number, x, out)
     return binary(op, x1, x2, out)
+
+
+def _is_foreign(value: object) -> bool:
+    """Tell whether `value` is no number and holds none, as None and strings."""
+    if isinstance(value, str | bytes):
+        return True
+    return not (
+        isinstance(value, Number | Sequence)
+        or hasattr(value, "__array__")
+        or is_pyopencl_array(value)
+    )
+
+
+def _equality(
+    op: ElementwiseOp, holds: Callable[[int, int], bool], x1: Any, x2: Any, out: Array | None
+) -> Array:
+    x, other = (x1, x2) if type(x1) is Array else (x2, x1)
+    if type(x) is Array and type(other) not in _PLAIN and _is_foreign(other):
+        _dtypes.require_numbers(op.name, x.dtype)
+        answers = constant(
+            holds(0, 1), _dtypes.bool_, dense(x.shape, x._layout.order()), pool_of(x)
+        )
+        return unary(COPY, answers, out)
+    return _compare(op, holds, x1, x2, out)
 
 
 _EQUAL = ElementwiseOp(
@@ -49,7 +82,7 @@ _EQUAL = ElementwiseOp(
 
 def equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 == x2`."""
-    return _compare(_EQUAL, operator.eq, x1, x2, out)
+    return _equality(_EQUAL, operator.eq, x1, x2, out)
 
 
 _NOT_EQUAL = ElementwiseOp(
@@ -62,7 +95,7 @@ _NOT_EQUAL = ElementwiseOp(
 
 def not_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 != x2`."""
-    return _compare(_NOT_EQUAL, operator.ne, x1, x2, out)
+    return _equality(_NOT_EQUAL, operator.ne, x1, x2, out)
 
 
 _LESS = ElementwiseOp("less", 2, {_dtypes.REAL: "TRUTH(a < b)"}, result=Result.BOOL)

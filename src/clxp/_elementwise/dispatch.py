@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
+import numpy as np
+
 from clxp import _dtypes
 from clxp._arguments import better_pool, not_an_array
 from clxp._array import Array, wrap
@@ -20,8 +22,8 @@ from clxp._results import assign, check_out, result
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
-    dtypes = tuple([t for t in types if not isinstance(t, type)])
-    scalars = tuple([t for t in types if isinstance(t, type)])
+    scalars = tuple([t for t in types if isinstance(t, type) and t in PYTHON_SCALARS])
+    dtypes = tuple([np.dtype(t) for t in types if not isinstance(t, type) or t not in scalars])
     if _dtypes.RECORD not in op.expressions:
         for dtype in dtypes:
             _dtypes.require_numbers(op.name, dtype)
@@ -35,17 +37,17 @@ def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | 
     if common.kind == "b" and "i" in op.expressions:
         return _dtypes.int8
     if common.kind in "biu" and "f" in op.expressions:
-        return _dtypes.promote((*(dtypes or [common]), _dtypes.float32))
+        return _dtypes.promote((*([common] if scalars else dtypes), _dtypes.float32))
     return None
 
 
 @lru_cache(maxsize=4096, typed=True)
 def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
-    """Return the loop for operands of these dtypes and Python scalar types."""
+    """Return the loop for operands of these dtypes and types of scalar."""
     dtype = _compute_dtype(op, types[op.conditional :])
     if dtype is None:
-        names = [f"Python {t.__name__}" if isinstance(t, type) else t.name for t in types]
-        raise TypeError(f"{op.name} is not defined for {' and '.join(names)}")
+        names = " and ".join(map(_dtypes.name_of, types))
+        raise _dtypes.UnsupportedError(f"{op.name} is not defined for {names}")
     return op.loops[_dtypes.narrow(dtype, has_float64)]
 
 
@@ -79,7 +81,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             sources.append(node)
             values.append(layout.offset)
         elif (scalar := _dtypes.python_scalar(x)) is not None:
-            keys.append(type(scalar))
+            keys.append(_dtypes.scalar_type(x))
             values.append(scalar)
         else:
             raise not_an_array(op.name, x, "clxp arrays or scalars")
@@ -89,7 +91,12 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     for place in converters:
         values[place] = converters[place](values[place])
     if out is None:
-        return wrap(defer_form(form, tuple(sources), tuple(values)), form.layout)
+        return wrap(
+            defer_form(form, tuple(sources), tuple(values)),
+            form.layout,
+            True,
+            not form.layout.shape,
+        )
     check_out(op.name, out, form.dtype, form.pool)
     shape = form.layout.shape
     if out.shape != shape and broadcast_shapes((out.shape, shape)) != out.shape:
@@ -113,7 +120,9 @@ def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
         return apply(op, (x,), out)
     node, layout = x._storage.node, x._layout
     form = _prepared(op, node.frame if layout is node.layout else (node.frame, layout[:2]))[0]
-    return wrap(defer_form(form, (node,), (layout.offset,)), form.layout)
+    return wrap(
+        defer_form(form, (node,), (layout.offset,)), form.layout, True, not form.layout.shape
+    )
 
 
 def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
@@ -136,4 +145,4 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
     else:
         form, converters = _prepared(op, kind, part)
         storage = defer_form(form, (node,), (converters[0](other), layout.offset))
-    return wrap(storage, form.layout)
+    return wrap(storage, form.layout, True, not form.layout.shape)

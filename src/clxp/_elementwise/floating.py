@@ -1,4 +1,4 @@
-"""The parts and classes of floating-point numbers."""
+"""The signs, neighbours and classes of floating-point numbers."""
 
 from __future__ import annotations
 
@@ -6,30 +6,6 @@ from clxp._array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
 from clxp._kernels.operations import HALF_BITS, Cost, ElementwiseOp, PerLane, Result
-
-_REAL = ElementwiseOp(
-    "real", 1, {BOOLEAN + INTEGRAL + REAL_FLOATING: "a", COMPLEX: "a.x"}, result=Result.REAL
-)
-
-
-def real(x: Array, /, *, out: Array | None = None) -> Array:
-    """Return the real part, as a new array."""
-    return unary(_REAL, x, out)
-
-
-_IMAG = ElementwiseOp(
-    "imag", 1, {BOOLEAN + INTEGRAL + REAL_FLOATING: "N(0)", COMPLEX: "a.y"}, result=Result.REAL
-)
-
-
-def imag(x: Array, /, *, out: Array | None = None) -> Array:
-    """Return the imaginary part, as a new array."""
-    return unary(_IMAG, x, out)
-
-
-# These replace one part. Arithmetic would let an infinite part turn the other one into NaN.
-WITH_REAL = ElementwiseOp("with_real", 2, {COMPLEX: "Z(b.x, a.y)"})
-WITH_IMAG = ElementwiseOp("with_imag", 2, {COMPLEX: "Z(a.x, b.x)"})
 
 _CONJ = ElementwiseOp("conj", 1, {INTEGRAL + REAL_FLOATING: "a", COMPLEX: "Z(a.x, -a.y)"})
 

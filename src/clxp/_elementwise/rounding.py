@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from clxp._arguments import require_array
 from clxp._array import Array
-from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING
+from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING, float16
 from clxp._elementwise.dispatch import unary
 from clxp._kernels.operations import ElementwiseOp
+from clxp._results import cast
 
 _CEIL = ElementwiseOp("ceil", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "ceil(a)"})
 
@@ -34,10 +36,12 @@ def trunc(x: Array, /, *, out: Array | None = None) -> Array:
 _ROUND = ElementwiseOp(
     "round",
     1,
-    {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "rint(a)", COMPLEX: "Z(rint(a.x), rint(a.y))"},
+    {INTEGRAL: "a", REAL_FLOATING: "rint(a)", COMPLEX: "Z(rint(a.x), rint(a.y))"},
 )
 
 
 def round(x: Array, /, *, out: Array | None = None) -> Array:
-    """Round to the nearest whole number, and halves to the even one."""
+    """Round to the nearest whole number, and halves to the even one. Bools give float16."""
+    if require_array("round", x).dtype.kind == BOOLEAN:
+        x = cast(x, float16)
     return unary(_ROUND, x, out)

@@ -22,14 +22,14 @@ def isclose(
         scalars[0] = None
     others = together(*[v for v, s in zip(given, scalars, strict=True) if s is None])
     arrays = iter([require_numeric("isclose", x) for x in others])
-    operands: list[Any] = [next(arrays) if scalar is None else scalar for scalar in scalars]
+    operands = [next(arrays) if s is None else v for v, s in zip(given, scalars, strict=True)]
     x, y, relative, absolute = operands
     finite: Array | bool
     if isinstance(y, Array):
         y = cast(y, floating(y.dtype))
         finite = isfinite(y)
     else:
-        y *= 1.0
+        y = y * 1.0
         finite = cmath.isfinite(y)
     close: Array = ((abs(x - y) <= absolute + relative * abs(y)) & finite) | (x == y)
     return close | ((x != x) & (y != y)) if equal_nan else close

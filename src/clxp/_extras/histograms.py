@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes, _statistical
 from clxp._array import Array
 from clxp._dtypes import float64, int32, int64
-from clxp._elementwise.dispatch import binary
-from clxp._elementwise.floating import WITH_IMAG, imag, real
+from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
 from clxp._elementwise.selection import minimum, where
 from clxp._extras.bin_edges import equal_edges
 from clxp._extras.counting import totals_by_bin
@@ -66,8 +65,10 @@ def _weighted_totals(places: Array, weights: Array, bins: int) -> Array:
     if weights.dtype.kind != "c":
         wide = cast(weights, float64 if weights.dtype.kind == "f" else int64)
         return cast(totals_by_bin(places, wide, bins), weights.dtype)
-    reals, imaginaries = (_weighted_totals(places, part(weights), bins) for part in (real, imag))
-    return binary(WITH_IMAG, cast(reals, weights.dtype), imaginaries, None)
+    reals, imaginaries = (
+        _weighted_totals(places, part(weights), bins) for part in (real_values, imag_values)
+    )
+    return from_parts(reals, imaginaries, weights.dtype)
 
 
 def histogram(

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from math import inf, nan, prod
 from typing import SupportsIndex
 
-import numpy as np
-
 from clxp import _dtypes, _statistical
 from clxp._arguments import chosen_dtype, pool_of
 from clxp._array import Array, Operand
@@ -16,12 +14,15 @@ from clxp._cumulative import cumulative_prod, cumulative_sum
 from clxp._dtypes import FLOATING, DType, DTypeLike, Scalar
 from clxp._elementwise import selection
 from clxp._elementwise.arithmetic import sqrt
-from clxp._elementwise.floating import imag, isnan, real
+from clxp._elementwise.complex_parts import imag_values, real_values
+from clxp._elementwise.floating import isnan
 from clxp._extras.operands import (
     Values,
     beside,
     cast,
     floating,
+    initial_extremum,
+    initial_value,
     require_numeric,
     require_ordered,
     widened,
@@ -89,13 +90,7 @@ class _Terms:
         return chosen
 
     def initial(self, value: Operand, dtype: DType) -> Array:
-        number = _dtypes.python_scalar(value)
-        if number is not None:
-            return self.full(number, dtype)
-        start = beside(self.x, value)
-        if start.ndim:
-            raise ValueError(f"{self.function}: initial must be a scalar, got shape {start.shape}")
-        return cast(start, dtype)
+        return initial_value(self.function, self.x, value, dtype)
 
     def deliver(self, result: Array, keepdims: bool, out: Array | None) -> Array:
         result = result if keepdims else squeeze(result, self.axes)
@@ -156,23 +151,20 @@ def _extremum(
     dtype = require_ordered(terms.function, terms.x).dtype
     if initial is None and where is not True:
         raise ValueError(f"{terms.function} has no identity, so where needs an initial value")
-    # As in NumPy, `initial` keeps what a wider `out` can hold of it.
-    wide = dtype if out is None else require_out(terms.function, out).dtype
-    wide = wide if wide.kind != "c" and np.can_cast(dtype, wide) else dtype
+    start = None if initial is None else initial_extremum(terms.function, terms.x, initial, out)
     if not terms.length:
-        if initial is None:
+        if start is None:
             raise ValueError(
                 f"{terms.function} of no elements has no value: got shape {terms.x.shape}"
             )
-        return terms.full(False, dtype) + terms.initial(initial, wide)
+        return terms.full(False, dtype) + start
     fold = _statistical.max if greatest else _statistical.min
     best = fold(terms.filled(_worst(dtype, greatest)), axis=terms.axes, keepdims=True)
     if terms.kept is not None and dtype.kind == "f":
         found = _statistical.any(terms.kept, axis=terms.axes, keepdims=True)
         best = selection.where(found, best, nan)
-    if initial is None:
+    if start is None:
         return best
-    start = terms.initial(initial, wide)
     return selection.where((start > best if greatest else start < best) | isnan(best), start, best)
 
 
@@ -286,16 +278,13 @@ def _variance(
         centre = broadcast_to(beside(x, mean), x.shape)
     deviations = cast(x, floating(_dtypes.promote((x.dtype, centre.dtype)))) - centre
     if deviations.dtype.kind == "c":
-        squares = real(deviations) ** 2 + imag(deviations) ** 2
+        squares = real_values(deviations) ** 2 + imag_values(deviations) ** 2
     else:
         squares = deviations**2
     wanted = _dtypes.real_of(wanted) if dtype is None else wanted
     total = terms.total(squares, _dtypes.computed_in(wanted))
     freedom = count - ddof
-    # Without degrees of freedom, NumPy gives NaN for floats but divides by zero for integers.
-    if x.dtype.kind in FLOATING:
-        return selection.where(freedom > 0, _quotient(total, freedom), nan), wanted
-    return _quotient(total, selection.maximum(freedom, 0)), wanted
+    return selection.where(freedom > 0, _quotient(total, freedom), nan), wanted
 
 
 def nanvar(

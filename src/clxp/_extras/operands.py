@@ -13,6 +13,7 @@ from clxp._array import Array
 from clxp._asarray import asarray, on_device
 from clxp._dtypes import DType
 from clxp._host import asnumpy
+from clxp._layout import dense
 from clxp._nested import check_nesting
 
 Values: TypeAlias = "Array | ArrayLike"
@@ -46,6 +47,27 @@ def floating(dtype: DType) -> DType:
 def widened(x: Array) -> Array:
     """Return `x`, as float32 if it is float16, so that several steps round only once."""
     return _results.cast(x, _dtypes.computed_in(x.dtype))
+
+
+def initial_value(function: str, x: Array, value: Values, dtype: DType) -> Array:
+    """Return the `initial` of a reduction of `x` as a 0-d array of `dtype`."""
+    if (number := _dtypes.python_scalar(value)) is not None and not hasattr(value, "dtype"):
+        _dtypes.check_cast(_dtypes.default_for(type(number)), dtype)
+        return _results.constant(number, dtype, dense(()), pool_of(x))
+    start = beside(x, value)
+    if start.ndim:
+        raise ValueError(f"{function}: initial must be a scalar, got shape {start.shape}")
+    return cast(start, dtype)
+
+
+def initial_extremum(function: str, x: Array, value: Values, out: Array | None) -> Array:
+    """Return the `initial` of a minimum or maximum, in the dtype in which to compare.
+
+    NumPy compares in one that holds both `x` and `out`, and starts from `initial` as `out` has it.
+    """
+    held = x.dtype if out is None else _dtypes.real_of(_results.require_out(function, out).dtype)
+    dtype = _dtypes.common((x.dtype, held), pool_of(x).has_float64)
+    return cast(cast(initial_value(function, x, value, dtype), held), dtype)
 
 
 def require_numeric(function: str, x: Array) -> Array:

@@ -116,7 +116,7 @@ def _write_beside(storage: Storage, layout: Layout, source: Node) -> bool:
 
 def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
     """Set part of a storage to `loop` of `inputs`, as if they were read in full beforehand."""
-    placed = Layout(layout.shape, layout.strides)
+    storage, placed = storage.aliased(), Layout(layout.shape, layout.strides)
     if storage.node.pool.backend.is_ahead:
         storage.node.pool.backend.catch_up()
     with LOCK:
@@ -221,6 +221,7 @@ def _write_windows(
     read_windows: Sequence[tuple[Storage, Layout]],
     in_step: Container[int],
 ) -> None:
+    windows = [(storage.aliased(), window) for storage, window in windows]
     layout = dense(windows[0][1].shape)
     if disowned:
         release_orphans()

@@ -165,7 +165,7 @@ def store_with_readers(storage: Storage) -> Buffer:
     """Store a storage and all that reads it, since others may write to it at any time."""
     end_expired_leases()
     storage.writes += 1
-    node = storage.node
+    node = storage.aliased().node
     evaluate(node)
     for reader in dependants(node):
         evaluate(reader)
@@ -181,8 +181,7 @@ def store_with_readers(storage: Storage) -> Buffer:
 def expose(storage: Storage) -> Bytes:
     """Return the bytes of a storage that is not empty, for the host to use until `conceal`."""
     with LOCK:
-        node = storage.node
-        buffer = store_with_readers(storage)
+        buffer, node = store_with_readers(storage), storage.node
         if node.exposure and node.exposure.host_exports:
             view = node.exposure.view
             if node.exposure.events:
@@ -196,8 +195,7 @@ def expose(storage: Storage) -> Bytes:
 def expose_buffer(storage: Storage) -> Buffer:
     """Like `expose`, but return the OpenCL buffer, with no work left queued on it."""
     with LOCK:
-        node = storage.node
-        buffer = store_with_readers(storage)
+        buffer, node = store_with_readers(storage), storage.node
         view = node.exposure.view if node.exposure else Unmapped(node.pool.backend)
         view.to_device()
         _order(view.backend, after=node.pool.backend)

@@ -129,6 +129,10 @@ class Storage:
     #: How often it was written to or shown to the host, so that a host copy can be trusted.
     writes: int
 
+    def aliased(self) -> Storage:
+        """Return the storage whose node may be written to or shared. `parts` has the exception."""
+        return self
+
 
 #: An input of an operation, before it is broadcast: part of a storage, or a scalar.
 Source: TypeAlias = tuple[Storage, Layout] | Scalar

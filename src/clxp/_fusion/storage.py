@@ -142,7 +142,7 @@ def upload(host: NDArray[Any], layout: Layout, pool: Pool) -> Storage:
 def finish(storage: Storage) -> None:
     """Evaluate a storage and wait for it."""
     with LOCK:
-        node = storage.node
+        node = storage.aliased().node
         evaluate(node)
         release_orphans()
         follow_others(node)

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from clxp import _dtypes
 from clxp._arguments import pool_of
-from clxp._array import Array, Operand, view_of
+from clxp._array import Array, Operand, as_array, as_scalar, view_of, wrap
 from clxp._asarray import asarray
 from clxp._host import asnumpy
-from clxp._indexing import advanced
+from clxp._indexing import advanced, callers
 from clxp._indexing.key import read_key
 from clxp._layout import dense
 from clxp._reinterpret import assign_field, field_view
@@ -23,9 +25,12 @@ def get_item(x: Array, given: Any) -> Array:
     key = read_key(x._layout, given)
     if key.arrays:
         return advanced.read(x, key)
-    if not key.copies:
-        return view_of(x, key.layout)
-    element = copy_of(view_of(x, key.layout))
+    if not key.copies or callers.is_from_xarray(given):
+        view = view_of(x, key.layout)
+        view._is_scalar = False
+        return view
+    element = copy_of(wrap(x._storage, key.layout))
+    element._is_scalar = key.is_element
     # In NumPy, `x[i]["name"] = value` reaches `x`. Here it must not be lost in a copy.
     element._writable = x.dtype.kind != _dtypes.RECORD
     return element
@@ -44,10 +49,16 @@ def set_item(x: Array, given: Any, value: Any) -> None:
     if isinstance(given, str) and x.dtype.kind == _dtypes.RECORD:
         assign_field(x, given, value)
         return
+    x = as_array(x)
+    if callers.is_from_xarray(given) and any(isinstance(entry, np.ndarray) for entry in given):
+        basic, given = callers.split_orthogonal(given, x.shape)
+        x = x[basic]
     key, operand = read_key(x._layout, given), _assigned(x, value)
     if key.arrays:
         advanced.write(x, key, operand)
     else:
+        if type(given) is int and type(value) is Array and value._storage is x._storage:
+            callers.refuse_numpy_shuffle()
         target = view_of(x, key.layout)
         assign(target, advanced.without_leading_ones(operand, target.ndim))
 
@@ -58,7 +69,7 @@ def iterate(x: Array, length: int) -> Iterator[Array]:
     if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exposure:
         writes, values = storage.writes, asnumpy(x)
         while done < length and storage.writes == writes:
-            yield constant(values.item(done), x.dtype, dense(()), pool_of(x))
+            yield as_scalar(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
             done += 1
     for index in range(done, length):
         yield get_item(x, index)

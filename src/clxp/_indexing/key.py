@@ -30,6 +30,8 @@ class Key(NamedTuple):
     place: int
     #: Whether reading gives a copy even without arrays, as for one element.
     copies: bool
+    #: Whether it picks one element by integers alone, which reads as a scalar.
+    is_element: bool
 
 
 def _holds_arrays(entry: Any) -> bool:
@@ -61,6 +63,11 @@ def _entry(entry: Any) -> int | Array | NDArray[Any]:
             "an index must be an integer, a slice, None, ... or an array of integers or bools, "
             f"got {getattr(entry, 'dtype', type(entry).__name__)}"
         ) from None
+
+
+def _is_array(entry: Any) -> bool:
+    """A scalar indexes as an integer does, so `x[argmax(y)]` is a view."""
+    return isinstance(entry, np.ndarray) or (isinstance(entry, Array) and not entry._is_scalar)
 
 
 def _axes_taken(entry: Any) -> int:
@@ -133,5 +140,7 @@ def _read(layout: Layout, given: tuple[Any, ...]) -> Key:
             axis += _axes_taken(entry)
     # As in NumPy, the arrays' axes stay in place if nothing parts them, and otherwise go first.
     place = picks[0][1] if picks and picks[-1][0] - picks[0][0] < len(picks) else 0
-    copies = not (shape or ellipses) or any(isinstance(e, Array | np.ndarray) for e in given)
-    return Key(Layout(check_shape(tuple(shape)), tuple(strides), offset), arrays, place, copies)
+    is_element = not (shape or ellipses or arrays)
+    copies = is_element or any(_is_array(entry) for entry in given)
+    view = Layout(check_shape(tuple(shape)), tuple(strides), offset)
+    return Key(view, arrays, place, copies, is_element)

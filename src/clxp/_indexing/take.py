@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp._arguments import common_pool, not_an_array, pool_of, require_array
-from clxp._array import Array, view_of
+from clxp._array import Array, as_scalar, view_of
+from clxp._dtypes import UnsupportedError
 from clxp._indexing.indices import Index, Mode, checked, confined, distance_of
 from clxp._indexing.key import index_array
 from clxp._indexing.windows import gather
@@ -22,7 +23,8 @@ def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
     if indices.dtype.kind == "O":
         raise not_an_array(function, given, "an array of integers")
     if indices.dtype.kind not in "iu":
-        raise TypeError(f"{function} needs indices of an integer dtype, got {indices.dtype}")
+        # NumPy casts bools, and lists of floats.
+        raise UnsupportedError(f"{function} needs indices of an integer dtype, got {indices.dtype}")
     if isinstance(indices, Array):
         common_pool([x, indices])
     return indices
@@ -61,7 +63,7 @@ def take(
     axis = as_axis(0 if axis is None else axis, x.ndim)
     given = _integers("take", x, indices)
     check_shape(x.shape[:axis] + given.shape + x.shape[axis + 1 :])  # Before all are read.
-    return take_in_bounds(x, _in_bounds("take", x, given, axis, mode), axis)
+    return as_scalar(take_in_bounds(x, _in_bounds("take", x, given, axis, mode), axis))
 
 
 def take_along_axis(

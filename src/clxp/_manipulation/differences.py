@@ -16,7 +16,9 @@ from clxp._results import constant, copy_of
 def _edge(x: Array, value: Operand, axis: int) -> Array:
     """Return what is put at one end of `x`. A single value fills a whole slice."""
     if (scalar := _dtypes.python_scalar(value)) is not None:
-        dtype = _dtypes.promote_with_scalar(x.dtype, scalar, x.device.has_float64)
+        dtype = _dtypes.narrow(
+            _dtypes.default_for(_dtypes.scalar_type(value)), x.device.has_float64
+        )
         value = constant(scalar, dtype, dense(()), pool_of(x))
     edge = require_array("diff", value)
     return edge if edge.ndim else broadcast_to(edge, (*x.shape[:axis], 1, *x.shape[axis + 1 :]))

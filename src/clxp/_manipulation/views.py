@@ -76,7 +76,12 @@ def broadcast_shapes(*shapes: ShapeLike) -> Shape:
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Return views of the arrays in their common shape. Those that are stretched are read-only."""
     shape = _layout.broadcast_shapes(require_array("broadcast_arrays", x).shape for x in arrays)
-    return tuple([x if x.shape == shape else broadcast_to(x, shape) for x in arrays])
+    return tuple(
+        [
+            (x[...] if x._is_scalar else x) if x.shape == shape else broadcast_to(x, shape)
+            for x in arrays
+        ]
+    )
 
 
 def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
@@ -93,9 +98,9 @@ def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
 
 
 def unstack(x: Array, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
-    """Return a view of each slice along `axis`."""
+    """Return a view of each slice along `axis`, or the scalars of a vector."""
     rows = moveaxis(require_array("unstack", x), as_axis(axis, x.ndim), 0)
-    return tuple([rows[index, ...] for index in range(len(rows))])
+    return tuple([rows[index] for index in range(len(rows))])
 
 
 def expand_dims(x: Array, /, axis: Axes = 0) -> Array:
@@ -128,4 +133,4 @@ def flip(x: Array, /, *, axis: Axes | None = None) -> Array:
     for position in as_axes(axis, len(shape)):
         offset += max(shape[position] - 1, 0) * strides[position]
         strides[position] *= -1
-    return view_of(x, Layout(shape, tuple(strides), offset))
+    return view_of(x, Layout(shape, tuple(strides), offset)) if shape else x[()]

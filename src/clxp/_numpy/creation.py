@@ -13,7 +13,7 @@ from clxp._arguments import chosen_layout, pool_of
 from clxp._array import Array
 from clxp._layout import as_shape
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import Refused, Twin, array, supported, twin
+from clxp._numpy.twins import Twin, array, served, supported, twin
 from clxp._results import constant
 
 #: dask's argmin and argmax ask for records of these fields, and keep two arrays if that is refused.
@@ -50,7 +50,7 @@ def _zeros_like(
 ) -> Array:
     supported(device is None, "device= here")
     if dtype is not None and np.dtype(dtype).names == _DASK_ARG_FIELDS:
-        raise Refused(f"make an array of the structured dtype {dtype} with clxp.zeros_like")
+        raise TypeError(f"make an array of the structured dtype {dtype} with clxp.zeros_like")
     if shape is None:
         return clxp.zeros_like(a, dtype=dtype, order=order or "K")
     model, lengths = clxp.zeros_like(a, dtype=dtype), as_shape(shape)
@@ -63,8 +63,8 @@ def _zeros_like(
 @twin("full_like")
 def _full_like(a: Array, fill_value: Any, *args: Any, **options: Any) -> Array:
     filled = _zeros_like(a, *args, **options)
-    if (scalar := _dtypes.python_scalar(fill_value)) is not None:
-        return constant(scalar, filled.dtype, filled._layout, pool_of(filled))
+    if _dtypes.python_scalar(fill_value) is not None:
+        return clxp.full_like(filled, fill_value)
     filled[...] = fill_value
     return filled
 
@@ -96,7 +96,6 @@ def _full(
     place: dict[str, Any], shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C"
 ) -> Array:
     supported(_dtypes.python_scalar(fill_value) is not None, "a fill value that is no scalar")
-    dtype = clxp.asarray(fill_value, **place).dtype if dtype is None else dtype
     return clxp.full(shape, fill_value, dtype=dtype, order=order, **place)
 
 
@@ -124,7 +123,7 @@ def create_like(
     cause = f"numpy.{function.__name__} has no twin in clxp"
     if creator := _CREATORS.get(function.__name__):
         try:
-            return creator(place, *args, **options)
-        except TypeError as error:
+            return served(creator, place, *args, **options)
+        except _dtypes.UnsupportedError as error:
             cause = f"numpy.{function.__name__} cannot run on the device ({error})"
     return clxp.asarray(on_host(function, args, kwargs, cause), **place)

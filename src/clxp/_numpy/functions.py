@@ -9,9 +9,10 @@ import numpy as np
 
 import clxp
 from clxp._array import Array
+from clxp._dtypes import UnsupportedError
 from clxp._numpy.creation import create_like
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import TWINS, Refused, Twin, public
+from clxp._numpy.twins import TWINS, Twin, public, served
 
 #: clxp's function of this name takes NumPy's arguments, or a part of them, and gives its result.
 _SAME_NAME: Final = frozenset(
@@ -77,9 +78,7 @@ def call(
     cause = f"{full_name} has no twin in clxp"
     if twin := _twin_of(name):
         try:
-            return twin(*args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
-        except Refused:
-            raise
-        except (TypeError, OverflowError) as error:
+            return served(twin, *args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
+        except UnsupportedError as error:
             cause = f"{full_name} cannot run on the device ({error})"
     return on_host(undispatched, args, kwargs, cause)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 import clxp
-from clxp._array import Array
+from clxp._array import Array, as_scalar
+from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._layout import as_axes
 from clxp._numpy import reductions
 from clxp._numpy.shapes import diagonal
@@ -24,7 +25,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Array:
 @twin("inner")
 def _inner(a: Any, b: Any, /) -> Array:
     a, b = arrays(a, b)
-    return clxp.tensordot(a, b, axes=((-1,), (-1,))) if a.ndim and b.ndim else a * b
+    return as_scalar(clxp.tensordot(a, b, axes=((-1,), (-1,)))) if a.ndim and b.ndim else a * b
 
 
 twin("vdot")(lambda a, b, /: clxp.vdot(*arrays(a, b)))
@@ -83,19 +84,19 @@ def _stays_real(a: Array, eigenvalues: Array) -> bool:
     """Before version 2.5, NumPy gives real results for a real matrix with real eigenvalues."""
     if np.linalg.eigvals([[1.0]]).dtype.kind == "c":
         return False
-    return a.dtype.kind != "c" and not clxp.any(clxp.imag(eigenvalues))
+    return a.dtype.kind != "c" and not clxp.any(imag_values(eigenvalues))
 
 
 @twin("linalg.eig")
 def _eig(a: Array) -> Any:
     result = clxp.linalg.eig(a)
-    return type(result)(*map(clxp.real, result)) if _stays_real(a, result[0]) else result
+    return type(result)(*map(real_values, result)) if _stays_real(a, result[0]) else result
 
 
 @twin("linalg.eigvals")
 def _eigvals(a: Array) -> Array:
     values = clxp.linalg.eigvals(a)
-    return clxp.real(values) if _stays_real(a, values) else values
+    return real_values(values) if _stays_real(a, values) else values
 
 
 @twin("linalg.qr")

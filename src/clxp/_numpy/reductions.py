@@ -13,7 +13,7 @@ from clxp._array import Array
 from clxp._asarray import asarray_in
 from clxp._dtypes import DType
 from clxp._elementwise.arithmetic import sqrt
-from clxp._extras.operands import widened
+from clxp._extras.operands import initial_extremum, initial_value, widened
 from clxp._layout import as_axes
 from clxp._numpy.twins import (
     array,
@@ -31,17 +31,11 @@ from clxp._numpy.twins import (
 _Reducing: TypeAlias = Callable[..., Array]
 
 
-def _scalar(value: Any, dtype: Any, like: Array) -> Array:
-    scalar = asarray_in(pool_of(like), value, dtype)
-    supported(not scalar.ndim, "an initial= that is no scalar")
-    return scalar
-
-
 def _selected(a: Array, where: Any, neutral: Any) -> Array:
     """Return `a` with `neutral` in the places that `where` leaves out."""
     if where is True:
         return array(a)
-    return clxp.where(mask_for(a, where), a, _scalar(neutral, a.dtype, a))
+    return clxp.where(mask_for(a, where), a, asarray_in(pool_of(a), neutral, a.dtype))
 
 
 def _terms(a: Array, axis: Any) -> int:
@@ -77,7 +71,7 @@ def _accumulation(name: str, combine: str, neutral: float) -> _Reducing:
             keepdims=keepdims,
         )
         if initial is not None:
-            result = getattr(clxp, combine)(result, _scalar(initial, result.dtype, a))
+            result = getattr(clxp, combine)(result, initial_value(name, a, initial, result.dtype))
         return deliver(result, out)
 
     return reduce
@@ -97,13 +91,13 @@ def _extremum(name: str, combine: str) -> _Reducing:
             if where is not True:
                 raise ValueError(f"{name} has no identity, so where= needs initial=")
             return deliver(getattr(clxp, name)(a, axis=axis, keepdims=keepdims), out)
-        a = _as_wide_as(a, out)
-        terms = _selected(a, where, initial)
+        start = initial_extremum(name, array(a), initial, out)
         if not _terms(a, axis):
             empty = clxp.any(a, axis=axis, keepdims=keepdims)
-            return deliver(clxp.full_like(empty, initial, dtype=a.dtype), out)
+            return deliver(clxp.full_like(empty, start, dtype=start.dtype), out)
+        terms = _selected(clxp.astype(a, start.dtype, copy=False), where, start)
         result = getattr(clxp, name)(terms, axis=axis, keepdims=keepdims)
-        return deliver(getattr(clxp, combine)(result, _scalar(initial, a.dtype, a)), out)
+        return deliver(getattr(clxp, combine)(result, start), out)
 
     return twin(name, f"a{name}")(reduce)
 
@@ -201,15 +195,15 @@ def _spread(name: str, finish: Callable[[Array], Array]) -> _Reducing:
 
 
 def _variance(terms: Array, axis: Any, ddof: float, keepdims: bool, where: Any) -> Array:
-    """Return the squared deviations over `n - ddof`, or over 0 if that is negative."""
-    if where is not True:
-        squares = clxp.abs(terms - mean(terms, axis, keepdims=True, where=where)) ** 2
-        count = clxp.count_nonzero(mask_for(terms, where), axis=axis, keepdims=keepdims)
-        freedom = clxp.astype(clxp.maximum(count - ddof, 0), squares.dtype)
-        return sum(squares, axis, keepdims=keepdims, where=where) / freedom
-    if ddof >= _terms(terms, axis):
-        return clxp.var(terms, axis=axis, keepdims=keepdims) / 0.0
-    return clxp.var(terms, axis=axis, correction=ddof, keepdims=keepdims)
+    """Return the squared deviations over `n - ddof`, or NaN if that is not positive."""
+    if where is True:
+        return clxp.var(terms, axis=axis, correction=ddof, keepdims=keepdims)
+    squares = clxp.abs(terms - mean(terms, axis, keepdims=True, where=where)) ** 2
+    count = clxp.count_nonzero(mask_for(terms, where), axis=axis, keepdims=keepdims)
+    freedom = clxp.astype(
+        clxp.where((count > ddof) & (count > 0), count - ddof, math.nan), squares.dtype
+    )
+    return sum(squares, axis, keepdims=keepdims, where=where) / freedom
 
 
 var = _spread("var", lambda variance: variance)

@@ -5,18 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import clxp
-from clxp import _dtypes
 from clxp._array import Array
 from clxp._layout import as_axis
-from clxp._numpy.twins import array, deliver, floating, supported, twin
-
-
-def _input(name: str, a: Array) -> Array:
-    supported(array(a).dtype != _dtypes.float16, "NumPy's mix of precisions for float16")
-    a = floating(a)
-    if name.startswith(("rfft", "ihfft")):
-        return a
-    return clxp.astype(a, _dtypes.complex_of(a.dtype), copy=False)
+from clxp._numpy.twins import array, deliver, supported, twin
 
 
 def _along_one_axis(name: str) -> None:
@@ -25,7 +16,7 @@ def _along_one_axis(name: str) -> None:
         a: Array, n: Any = None, axis: int = -1, norm: Any = None, out: Any = None
     ) -> Array:
         function = getattr(clxp.fft, name)
-        return deliver(function(_input(name, a), n=n, axis=axis, norm=norm or "backward"), out)
+        return deliver(function(a, n=n, axis=axis, norm=norm or "backward"), out)
 
 
 def _along_axes(name: str) -> None:
@@ -38,7 +29,7 @@ def _along_axes(name: str) -> None:
             distinct = {as_axis(axis, array(a).ndim) for axis in axes}
             supported(len(distinct) == len(axes) > 0, "repeated axes, or none")
         function = getattr(clxp.fft, f"{name}n")
-        return deliver(function(_input(name, a), s=s, axes=axes, norm=norm or "backward"), out)
+        return deliver(function(a, s=s, axes=axes, norm=norm or "backward"), out)
 
     @twin(f"fft.{name}2")
     def of_planes(a: Array, s: Any = None, axes: Any = (-2, -1), *args: Any, **more: Any) -> Array:

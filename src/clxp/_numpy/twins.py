@@ -1,12 +1,15 @@
 """The table of twins: functions with NumPy's signatures and results that run on the device.
 
-A twin raises `TypeError` for a call that it cannot serve, before it writes anything. A NumPy
-function then runs on the host; a method of `Array` lets the error through.
+A twin raises `UnsupportedError` for a call that it cannot serve, before it writes anything. A NumPy
+function then runs on the host; a method of `Array` lets the error through. Any other error is the
+caller's to see.
 """
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,16 +19,14 @@ from clxp import _dtypes, _results
 from clxp._arguments import not_an_array, pool_of, require_array
 from clxp._array import Array
 from clxp._asarray import asarray_in
+from clxp._dtypes import UnsupportedError
 
 Twin: TypeAlias = Callable[..., Any]
+_T = TypeVar("_T")
 _Function = TypeVar("_Function", bound=Twin)
 
 #: Keyed by the name below `numpy`, such as "sum" or "linalg.norm".
 TWINS: Final[dict[str, Twin]] = {}
-
-
-class Refused(TypeError):
-    """A call that must not run on the host either."""
 
 
 def twin(*names: str) -> Callable[[_Function], _Function]:
@@ -49,7 +50,23 @@ def public(name: str) -> Twin | None:
 def supported(condition: bool, what: str) -> None:
     """Decline a call unless `condition` holds."""
     if not condition:
-        raise TypeError(f"clxp does not support {what}")
+        raise UnsupportedError(f"clxp does not support {what}")
+
+
+@lru_cache(maxsize=1024)
+def _mismatch(function: Twin, positional: int, *keywords: str) -> str | None:
+    try:
+        inspect.signature(function).bind(*range(positional), **dict.fromkeys(keywords))
+    except TypeError as error:
+        return str(error)
+    return None
+
+
+def served(function: Callable[..., _T], /, *args: Any, **kwargs: Any) -> _T:
+    """Call `function`, or decline arguments that NumPy has and its signature lacks."""
+    if mismatch := _mismatch(function, len(args), *kwargs):
+        raise UnsupportedError(mismatch)
+    return function(*args, **kwargs)
 
 
 def array(value: object) -> Array:
@@ -58,19 +75,14 @@ def array(value: object) -> Array:
 
 
 def operands(*values: Any) -> list[Any]:
-    """Return clxp arrays and Python scalars. Lists go to the device of the first array."""
+    """Return clxp arrays and scalars. Lists go to the device of the first array."""
     first = next((value for value in values if isinstance(value, Array)), None)
     found: list[Any] = []
     for value in values:
         if isinstance(value, list | tuple) and first is not None:
             value = asarray_in(pool_of(first), value)
-        elif not isinstance(value, Array):
-            # NumPy hands its scalars on as 0-d arrays in places, such as in comparisons.
-            is_0d = type(value) is np.ndarray and not value.ndim
-            scalar = _dtypes.python_scalar(value[()] if is_0d else value)
-            if scalar is None:
-                raise not_an_array("this function", value, "clxp arrays or scalars")
-            value = scalar
+        elif not isinstance(value, Array) and _dtypes.python_scalar(value) is None:
+            raise not_an_array("this function", value, "clxp arrays or scalars")
         found.append(value)
     return found
 
@@ -78,10 +90,7 @@ def operands(*values: Any) -> list[Any]:
 def arrays(*values: Any) -> list[Array]:
     """Like `operands`, but scalars become 0-d arrays, as where NumPy calls `asarray` on them."""
     first = array(next((value for value in values if isinstance(value, Array)), None))
-    return [
-        found if isinstance(found, Array) else asarray_in(pool_of(first), given)
-        for given, found in zip(values, operands(*values), strict=True)
-    ]
+    return [x if isinstance(x, Array) else asarray_in(pool_of(first), x) for x in operands(*values)]
 
 
 def mask_for(x: Array, where: Any) -> Array:
@@ -98,9 +107,10 @@ def lenient(a: Array, axis: Any) -> Any:
 
 def working_dtype(a: Array, dtype: Any, out: Any) -> Any:
     """Return `dtype`, or else that of `out` if it is the wider one: NumPy then works in it."""
-    if dtype is None and out is not None and np.can_cast(array(a).dtype, array(out).dtype):
-        return out.dtype
-    return dtype
+    if dtype is not None or out is None:
+        return dtype
+    wider = _results.require_out("this function", out).dtype
+    return wider if np.can_cast(array(a).dtype, wider) else None
 
 
 def floating(x: Array) -> Array:
@@ -115,4 +125,7 @@ def flat(x: Array) -> Array:
 
 def deliver(result: Array, out: object) -> Array:
     """Return `result`, or else write it to `out`, which has its shape, and return that."""
+    if isinstance(out, Array):
+        fits = np.can_cast(result.dtype, out.dtype, "same_kind")
+        supported(fits, f"a cast of a {result.dtype} result to the dtype {out.dtype} of out")
     return _results.deliver("this function", result, out)

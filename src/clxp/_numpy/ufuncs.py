@@ -13,11 +13,11 @@ import clxp
 from clxp import _dtypes
 from clxp._arguments import not_an_array, pool_of
 from clxp._array import Array
-from clxp._dtypes import DType
+from clxp._dtypes import DType, UnsupportedError
 from clxp._extras.operands import widened
 from clxp._numpy import reductions
 from clxp._numpy.fallback import on_host
-from clxp._numpy.twins import Twin, array, arrays, mask_for, operands, public, supported
+from clxp._numpy.twins import Twin, array, arrays, mask_for, operands, public, served, supported
 from clxp._results import assign, check_out, check_out_shape
 
 _RENAMED: Final = {
@@ -80,7 +80,7 @@ def _twin_of(ufunc: np.ufunc) -> Twin:
     elif getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is ufunc:
         twin = public(f"special.{name}")
     if twin is None:
-        raise TypeError("it has no twin in clxp")
+        raise UnsupportedError("it has no twin in clxp")
     return twin
 
 
@@ -104,18 +104,25 @@ def _computed(
     ufunc: np.ufunc, inputs: list[Any], dtype: Any, casting: str, **core_axes: Any
 ) -> tuple[Array, ...]:
     twin, first = _twin_of(ufunc), array(next((x for x in inputs if type(x) is Array), None))
-    types = tuple([x.dtype.char if type(x) is Array else type(x).__name__ for x in inputs])
+    supported(not any(type(x) is Array and x.dtype.names for x in inputs), "ufuncs of records")
+    # A NumPy scalar has a dtype, as an array has, and so is cast as one is.
+    inputs = [arrays(first, x)[1] if isinstance(x, np.generic | np.ndarray) else x for x in inputs]
+    types = tuple(
+        [x.dtype.char if type(x) is Array else _dtypes.scalar_type(x).__name__ for x in inputs]
+    )
     wanted = None if dtype is None else _dtypes.canonical(dtype)
     loop = _loop(ufunc, types, wanted, casting, pool_of(first).has_float64)
     cast = [
         clxp.astype(x, own) if type(x) is Array and x.dtype != own else x
         for x, own in zip(inputs, loop, strict=False)
     ]
-    found = twin(*cast, **core_axes)
+    found = served(twin, *cast, **core_axes)
     results: tuple[Array, ...] = found if ufunc.nout > 1 else (found,)
     for result, output in zip(results, loop[ufunc.nin :], strict=True):
-        if result.dtype != output or (wanted is not None and wanted != output):
-            raise TypeError(f"clxp does not support a result of dtype {output}")
+        supported(
+            result.dtype == output and (wanted is None or wanted == output),
+            f"a result of dtype {output}",
+        )
     return results
 
 
@@ -174,7 +181,7 @@ def _reduce(ufunc: np.ufunc, a: Any, axis: Any = 0, dtype: Any = None, **options
         supported(array(a).dtype.kind == "f", "where= for terms that cannot be -inf")
     if dtype is not None:
         options["dtype"] = dtype
-    return _REDUCTIONS[ufunc](a, axis, **options)
+    return served(_REDUCTIONS[ufunc], a, axis, **options)
 
 
 def _accumulate(ufunc: np.ufunc, a: Any, axis: Any = 0, **options: Any) -> Any:
@@ -206,6 +213,6 @@ def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str
         try:
             only = {"out": outs[0]} if len(outs) == 1 else {}
             return _METHODS[method](ufunc, *inputs, **kwargs | only)
-        except TypeError as error:
+        except UnsupportedError as error:
             cause = f"the ufunc {name} cannot run on the device ({error})"
     return on_host(getattr(ufunc, method), inputs, kwargs, cause)

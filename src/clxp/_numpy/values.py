@@ -5,13 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any, Final
 
-import numpy as np
-
 import clxp
 from clxp import _dtypes
-from clxp._array import Array
-from clxp._elementwise.dispatch import binary
-from clxp._elementwise.floating import WITH_IMAG
+from clxp._array import Array, as_scalar
+from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
 from clxp._layout import as_index, as_shape, dense
 from clxp._numpy.twins import (
     array,
@@ -33,12 +30,6 @@ def _where(condition: Any, /, *choices: Any) -> Any:
     if not choices:
         return clxp.nonzero(condition)
     condition, x, y = operands(condition, *choices)
-    # No operator leads here, so a NumPy scalar can keep its dtype, as it does in NumPy.
-    model = next(value for value in (condition, x, y) if isinstance(value, Array))
-    x, y = (
-        arrays(model, given)[1] if isinstance(given, np.generic) else found
-        for given, found in zip(choices, (x, y), strict=True)
-    )
     if not isinstance(condition, Array):
         condition = arrays(condition, x, y)[0]
     if not isinstance(x, Array) and not isinstance(y, Array):
@@ -56,13 +47,12 @@ def clip(
     min: Any = None,
     max: Any = None,
 ) -> Array:
-    """Limit `a` to a range. Unlike in `clxp.clip`, the bounds take part in promotion."""
+    """Limit `a` to a range. The bounds take part in promotion."""
     if (a_min is not None or a_max is not None) and (min is not None or max is not None):
         raise ValueError("give a_min and a_max, or min and max, not both")
     given = [min if a_min is None else a_min, max if a_max is None else a_max]
     bounds = [None if bound is None else operands(array(a), bound)[1] for bound in given]
-    dtype = clxp.result_type(array(a), *[bound for bound in bounds if bound is not None])
-    return clxp.clip(clxp.astype(a, dtype, copy=False), *bounds, out=out)
+    return clxp.clip(a, *bounds, out=out)
 
 
 @twin("round", "around")
@@ -70,11 +60,11 @@ def round(a: Array, decimals: int = 0, out: Any = None) -> Array:
     """Round to `decimals` places, and halves to the even digit."""
     kind, places = array(a).dtype.kind, as_index(decimals, "decimals")
     if not places or (places > 0 and kind in _dtypes.INTEGRAL):
-        return deliver(clxp.round(clxp.astype(a, _dtypes.float16) if kind == "b" else a), out)
+        return deliver(clxp.round(a), out)
     supported(kind in _dtypes.NUMERIC, f"rounding {a.dtype} to {places} places")
     if kind == "c":
-        reals, imaginaries = (round(part(a), places) for part in (clxp.real, clxp.imag))
-        return deliver(binary(WITH_IMAG, clxp.astype(reals, a.dtype), imaginaries, None), out)
+        reals, imaginaries = (round(part(a), places) for part in (real_values, imag_values))
+        return deliver(from_parts(reals, imaginaries, a.dtype), out)
     # NumPy's power of ten is a running product, which rounds from 10**23 on.
     scale = math.prod([10.0] * min(abs(places), _PAST_EVERY_FLOAT))
     rounded = clxp.round(a * scale) / scale if places > 0 else clxp.round(a / scale) * scale
@@ -87,7 +77,7 @@ def _nan_to_num(
 ) -> Array:
     supported(array(x).dtype.kind != "c", "nan_to_num of complex numbers")
     if x.dtype.kind != "f":
-        return x.copy() if copy else x
+        return as_scalar(x.copy()) if copy else x
     largest = clxp.finfo(x).max
     result = clxp.where(x == clxp.inf, largest if posinf is None else posinf, x)
     result = clxp.where(x == -clxp.inf, -largest if neginf is None else neginf, result)
@@ -95,13 +85,13 @@ def _nan_to_num(
     return deliver(result, None if copy else x)
 
 
+twin("real")(lambda val: clxp.real(val))
+twin("imag")(lambda val: clxp.imag(val))
 twin("extract")(lambda condition, arr: clxp.extract(condition, array(arr)))
 
 
 @twin("diff")
 def _diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    if n == 0:
-        return array(a)
     before, after = [None if end is None else arrays(a, end)[1] for end in (prepend, append)]
     return clxp.diff(a, axis=axis, n=n, prepend=before, append=after)
 
@@ -150,7 +140,7 @@ def _argwhere(a: Array) -> Array:
 
 @twin("searchsorted")
 def _searchsorted(a: Array, v: Any, side: Any = "left", sorter: Any = None) -> Array:
-    a, v = arrays(a, v)
+    a, v = operands(a, v)
     return clxp.searchsorted(a, v, side=side, sorter=sorter)
 
 
@@ -165,7 +155,7 @@ def _isin(
 @twin("unravel_index")
 def _unravel_index(indices: Array, shape: Any) -> tuple[Array, ...]:
     supported(array(indices).dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
-    layout, places = dense(as_shape(shape)), clxp.astype(indices, clxp.int64, copy=False)
+    layout, places = dense(as_shape(shape)), clxp.astype(indices, _dtypes.int64, copy=False)
     if clxp.any((places < 0) | (places >= layout.size)):
         raise ValueError(f"an index is out of bounds for shape {layout.shape}")
     return tuple([places // step % n for n, step in zip(*layout[:2], strict=True)])
@@ -180,7 +170,7 @@ def _ravel_multi_index(multi_index: Any, dims: Any) -> Array:
     for index, length, step in zip(indices, *layout[:2], strict=True):
         supported(index.dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
         outside = outside | (index < 0) | (index >= length)
-        total = total + clxp.astype(index, clxp.int64, copy=False) * step
+        total = total + clxp.astype(index, _dtypes.int64, copy=False) * step
     if clxp.any(outside):
         raise ValueError(f"an index is out of bounds for shape {layout.shape}")
     return array(total)

@@ -56,8 +56,8 @@ def _addresses(x: Array, origin: NDArray[np.uint8]) -> NDArray[Any]:
 
 
 def _on_one_buffer(a: Array, b: Array) -> bool:
-    family = a._storage.node.family
-    return a._storage is b._storage or (family is not None and family is b._storage.node.family)
+    first, second = a._storage.aliased().node, b._storage.aliased().node
+    return first is second or (first.family is not None and first.family is second.family)
 
 
 def _sharing(function: Twin) -> Twin:
@@ -78,4 +78,12 @@ def _sharing(function: Twin) -> Twin:
 
 
 twin("shares_memory")(_sharing(np.shares_memory))
-twin("may_share_memory")(_sharing(np.may_share_memory))
+
+
+@twin("may_share_memory")
+def _may_share_memory(a: Any, b: Any, /, *args: Any, **options: Any) -> bool:
+    # NumPy's `permutation` asks this of `np.asarray(x)`, to learn whether it must copy that.
+    for host, x in ((a, b), (b, a)):
+        if isinstance(host, np.ndarray) and not host.flags.writeable and host.shape == x.shape:
+            return True
+    return bool(_sharing(np.may_share_memory)(a, b, *args, **options))

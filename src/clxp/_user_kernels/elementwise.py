@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, SupportsIndex
 
-from clxp._array import Array
+from clxp._array import Array, as_scalar
 from clxp._dtypes import DType
 from clxp._fusion.evaluate import evaluate
 from clxp._kernels.user import UserLoop
@@ -104,6 +104,7 @@ class ElementwiseKernel:
                 evaluate(results[0]._storage.node)
         if self._no_return:
             return None
+        results = results if call.outputs else list(map(as_scalar, results))
         return tuple(results) if self._return_tuple or len(results) > 1 else results[0]
 
     def _layout(

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._array import Array, wrap
+from clxp._array import Array, as_array, as_scalar, wrap
 from clxp._dtypes import DType
 from clxp._fusion.evaluate import evaluate
 from clxp._fusion.graph import View
@@ -199,7 +199,7 @@ class ReductionKernel:
             out is None and (axis is None or type(axis) is int) and len(args) == self._replayable
         )
         if plain and all(type(x) is Array for x in args):
-            return replayed(_run_plainly, args, self, axis, bool(keepdims))
+            return as_scalar(replayed(_run_plainly, args, self, axis, bool(keepdims)))
         return self._run(args, out, axis, keepdims)
 
     def _run(
@@ -232,7 +232,7 @@ class ReductionKernel:
                     f"{name}: the output {parameter.name} has shape {output.shape}, "
                     f"but the result has {final}"
                 )
-            values[parameter.name] = reshape(output, short)
+            values[parameter.name] = reshape(as_array(output), short)
 
         pool = call.pool
         with LOCK:
@@ -246,7 +246,7 @@ class ReductionKernel:
             made = typed.post_map.run(values, total._layout, pool)
             if not typed.source.may_wait:
                 evaluate(made[0]._storage.node)
-        results = call.outputs or [reshape(x, final) for x in made]
+        results = call.outputs or [as_scalar(reshape(x, final)) for x in made]
         return tuple(results) if len(results) > 1 else results[0]
 
     def _typed(self, call: Call) -> _Typed:

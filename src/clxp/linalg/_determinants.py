@@ -9,7 +9,7 @@ import numpy as np
 
 from clxp import _dtypes
 from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp._array import Array, as_scalar
 from clxp._fusion.storage import buffers_of
 from clxp._host_calls import from_host, host_call, shares_host
 from clxp._kernels.factor_tiny import is_tiny, launch_tiny
@@ -57,7 +57,7 @@ def _determinants(x: Array, logarithmic: bool) -> list[Array]:
 
 def det(x: Array, /) -> Array:
     """Return the determinant of each matrix. That of a singular matrix is 0."""
-    return _determinants(floating_matrices("det", x, square=True), logarithmic=False)[0]
+    return as_scalar(_determinants(floating_matrices("det", x, square=True), logarithmic=False)[0])
 
 
 def slogdet(x: Array, /) -> SlogdetResult:
@@ -66,4 +66,4 @@ def slogdet(x: Array, /) -> SlogdetResult:
     A complex sign has modulus 1. A singular matrix gives 0 and `-inf`.
     """
     x = floating_matrices("slogdet", x, square=True)
-    return SlogdetResult(*_determinants(x, logarithmic=True))
+    return SlogdetResult(*map(as_scalar, _determinants(x, logarithmic=True)))

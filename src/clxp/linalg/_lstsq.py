@@ -8,7 +8,8 @@ from numpy.linalg import LinAlgError
 from clxp import _dtypes, _statistical
 from clxp._arguments import pool_of
 from clxp._array import Array
-from clxp._elementwise.floating import conj, isnan, real
+from clxp._elementwise.complex_parts import real_values
+from clxp._elementwise.floating import conj, isnan
 from clxp._elementwise.selection import where
 from clxp._extras.operands import Values, cast, together
 from clxp._layout import dense
@@ -62,7 +63,7 @@ def lstsq(
     x = matmul(_conjugate(vh).mT, along)
     if a.shape[0] > a.shape[1] == known_rank:
         errors = sides - matmul(matrix, x)
-        residuals = cast(_statistical.sum(real(_conjugate(errors) * errors), axis=0), part)
+        residuals = cast(_statistical.sum(real_values(_conjugate(errors) * errors), axis=0), part)
     else:
         residuals = uninitialised(part, dense((0,)), pool_of(x))
     solution = cast(x[:, 0] if b.ndim == 1 else x, dtype)

@@ -9,9 +9,9 @@ from clxp import _dtypes, _statistical
 from clxp._arguments import require_array
 from clxp._array import Array
 from clxp._elementwise import arithmetic
-from clxp._elementwise.floating import imag, real
+from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._layout import Axes, as_axes
-from clxp._results import cast, copy_of
+from clxp._results import cast
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._svd import svdvals
 
@@ -39,11 +39,11 @@ def vector_norm(
         return _extreme(abs(x), axis, keepdims, greatest=order > 0)
     if order == 0:
         counts = _statistical.count_nonzero(x, axis=axis, keepdims=keepdims)
-        return copy_of(counts, _dtypes.real_of(dtype))
+        return cast(counts, _dtypes.real_of(dtype))
     if order == 1:
         return _statistical.sum(abs(x), axis=axis, keepdims=keepdims)
     if order == 2:
-        squares = real(x) ** 2 + imag(x) ** 2 if dtype.kind == "c" else x**2
+        squares = real_values(x) ** 2 + imag_values(x) ** 2 if dtype.kind == "c" else x**2
         return arithmetic.sqrt(_statistical.sum(squares, axis=axis, keepdims=keepdims))
     return _statistical.sum(abs(x) ** order, axis=axis, keepdims=keepdims) ** (1 / order)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._arguments import chosen_pool, require_array, require_writable
-from clxp._array import Array
+from clxp._array import Array, as_array, as_scalar
 from clxp._asarray import on_device
 from clxp._dtypes import DTypeLike
 from clxp._host import asnumpy
@@ -66,11 +66,16 @@ def _population(function: str, value: Any) -> int | None:
     return number
 
 
+def _drawn(values: Array, size: ShapeLike | None) -> Array:
+    """Return a draw. As in NumPy, one of size `()` is an array, and one without a size a scalar."""
+    return as_scalar(values) if size is None else as_array(values)
+
+
 class Generator:
     """A stream of random arrays on one device, with the methods of NumPy's `Generator`.
 
     `default_rng` makes one. Each call that succeeds takes the next draw of the stream, whatever
-    its size, and threads may share a generator. Without `size`, scalar parameters give a 0-d array.
+    its size, and threads may share a generator. Without `size`, scalar parameters give a scalar.
     """
 
     __slots__ = ("__weakref__", "_algorithm", "_draws", "_first", "_key", "_pool", "_seeds")
@@ -145,7 +150,7 @@ class Generator:
         shape, chosen = _parameters.shape_and_dtype(function, size, dtype, out, self._pool)
         values = self._next(shape).reals(distribution, shape, chosen)
         if out is None:
-            return values
+            return _drawn(values, size)
         assign(out, values)
         return out
 
@@ -192,7 +197,7 @@ class Generator:
         stop = _parameters.real("uniform", "high", high, chosen, self._pool)
         shape = shape_of("uniform", size, start, stop)
         width = _parameters.width(start, stop, chosen)
-        return self._next(shape).reals("uniform", shape, chosen) * width + start
+        return _drawn(self._next(shape).reals("uniform", shape, chosen) * width + start, size)
 
     def normal(
         self,
@@ -206,7 +211,7 @@ class Generator:
         mean = _parameters.real("normal", "loc", loc, chosen, self._pool)
         deviation = _parameters.scale("normal", scale, chosen, self._pool)
         shape = shape_of("normal", size, mean, deviation)
-        return self._next(shape).reals("normal", shape, chosen) * deviation + mean
+        return _drawn(self._next(shape).reals("normal", shape, chosen) * deviation + mean, size)
 
     def exponential(
         self, scale: RealLike = 1.0, size: ShapeLike | None = None, dtype: DTypeLike | None = None
@@ -215,7 +220,7 @@ class Generator:
         chosen = _parameters.real_dtype("exponential", dtype, self._pool)
         mean = _parameters.scale("exponential", scale, chosen, self._pool)
         shape = shape_of("exponential", size, mean)
-        return self._next(shape).reals("exponential", shape, chosen) * mean
+        return _drawn(self._next(shape).reals("exponential", shape, chosen) * mean, size)
 
     def integers(
         self,
@@ -253,7 +258,7 @@ class Generator:
         distance = stop - start
         if not isinstance(distance, Array):
             distance %= modulus
-        return cast(self._next(shape).bounded(shape, word, distance) + start, chosen)
+        return _drawn(cast(self._next(shape).bounded(shape, word, distance) + start, chosen), size)
 
     def permutation(self, x: IntegerLike, axis: SupportsIndex = 0) -> Array:
         """Return `arange(x)`, or a copy of the array `x`, in a random order along `axis`."""
@@ -303,7 +308,7 @@ class Generator:
             logs = None if given is None else _selection.logarithms_of(given, self._pool)
             _selection.require_enough(prod(shape), population, logs)
             indices = _selection.without_replacement(self._next(shape), shape, population, logs)
-        return indices if array is None else take_in_bounds(array, indices, along)
+        return _drawn(indices if array is None else take_in_bounds(array, indices, along), size)
 
 
 def restore_generator(version: int, *fields: Any, device: Device | None = None) -> Generator:

@@ -62,7 +62,7 @@ def complex_twin(name: str) -> PerLane:
 def _widened(op: ElementwiseOp, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
     """Cast the arrays among `operands` to a wider dtype, if they would meet in float16."""
     arrays = [x for x in operands if isinstance(x, Array)]
-    if np.result_type(*[x.dtype for x in arrays]) != _dtypes.float16:
+    if np.result_type(*[x.dtype for x in operands if hasattr(x, "dtype")]) != _dtypes.float16:
         return operands
     dtype = _dtypes.narrow(_HALF_IN[op], pool_of(arrays[0]).has_float64)
     return tuple([cast_once(x, dtype) if isinstance(x, Array) else x for x in operands])
@@ -73,7 +73,8 @@ def call(op: ElementwiseOp, out: Array | None, *operands: Operand) -> Array:
     first = None if type(operands[0]) is Array else _dtypes.python_scalar(operands[0])
     if first is not None and not any(isinstance(x, Array) for x in operands):
         device = out.device if isinstance(out, Array) else None
-        number = first if isinstance(first, complex) else float(first)
+        is_real = _dtypes.scalar_type(operands[0]) in (bool, int, float)
+        number = float(first.real) if is_real else operands[0]
         operands = (asarray(number, device=device), *operands[1:])
     dtypes = [_dtypes.require_numbers(op.name, x.dtype) for x in operands if isinstance(x, Array)]
     if _dtypes.float16 in dtypes:

@@ -1,0 +1,60 @@
+"""The real and imaginary parts of arrays: as views for users, and as values for other functions."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp import _dtypes
+from clxp._arguments import pool_of, require_array
+from clxp._array import Array, wrap
+from clxp._dtypes import COMPLEX, REAL
+from clxp._elementwise.dispatch import binary, unary
+from clxp._fusion.parts import parts_of
+from clxp._kernels.operations import ElementwiseOp, Result
+from clxp._layout import Layout
+from clxp._results import cast, uninitialised
+
+_REAL: Final = ElementwiseOp("real", 1, {REAL: "a", COMPLEX: "a.x"}, result=Result.REAL)
+_IMAG: Final = ElementwiseOp("imag", 1, {REAL: "N(0)", COMPLEX: "a.y"}, result=Result.REAL)
+_WITH_IMAG: Final = ElementwiseOp("with_imag", 2, {COMPLEX: "Z(a.x, b.x)"})
+
+
+def real_values(x: Array) -> Array:
+    """Return the real parts as a new array, which kernels read faster than a view."""
+    return unary(_REAL, x, None)
+
+
+def imag_values(x: Array) -> Array:
+    """Like `real_values`, for the imaginary parts."""
+    return unary(_IMAG, x, None)
+
+
+def from_parts(reals: Array, imaginaries: Array, dtype: _dtypes.DType) -> Array:
+    """Return complex numbers. Arithmetic would let an infinite part turn the other into NaN."""
+    return binary(_WITH_IMAG, cast(reals, dtype), imaginaries, None)
+
+
+def _view(z: Array, part: int) -> Array:
+    shape, strides, offset = z._layout
+    layout = Layout(shape, tuple([2 * stride for stride in strides]), 2 * offset + part)
+    if z.size:
+        return wrap(parts_of(z._storage), layout, z._writable)
+    empty = uninitialised(_dtypes.real_of(z.dtype), Layout((0,), (1,)), pool_of(z))
+    return wrap(empty._storage, layout, z._writable)
+
+
+def real(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return a view of the real part, which for a real array is the array itself."""
+    if out is not None or require_array("real", x)._is_scalar:
+        return unary(_REAL, x, out)
+    return _view(x, 0) if x.dtype.kind == COMPLEX else x
+
+
+def imag(x: Array, /, *, out: Array | None = None) -> Array:
+    """Return a view of the imaginary part, which for a real array is zeros and read-only."""
+    if out is not None or require_array("imag", x)._is_scalar:
+        return unary(_IMAG, x, out)
+    if x.dtype.kind == COMPLEX:
+        return _view(x, 1)
+    zeros = imag_values(x)
+    return wrap(zeros._storage, zeros._layout, writable=False)

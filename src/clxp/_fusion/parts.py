@@ -1,0 +1,74 @@
+"""The memory of a complex storage as real numbers, two for each element."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from clxp._dtypes import COMPLEX, real_of
+from clxp._fusion.graph import Node, Positions, Storage, View, give_up
+from clxp._fusion.siblings import sibling
+from clxp._fusion.storage import defer
+from clxp._kernels.operations import ElementwiseOp, Result
+from clxp._layout import Layout, dense
+from clxp._runtime.backend import LOCK
+
+_PART: Final = ElementwiseOp("part", 2, {COMPLEX: "b.x == N(0) ? a.x : a.y"}, result=Result.REAL)
+
+
+def _as_reals(node: Node) -> Storage:
+    return sibling(node, real_of(node.dtype), node.pool)
+
+
+def _interleaved(source: Node) -> Node:
+    """Return an expression of the values that a real sibling of `source` would have."""
+    pairs = dense((source.layout.size, 2))
+    operands = View(source, Layout(pairs.shape, (1, 0))), Positions(Layout(pairs.shape, (0, 1)))
+    storage = defer(_PART.loops[source.dtype], operands, pairs, source.pool)
+    give_up(storage)
+    return storage.node
+
+
+class _PendingParts(Storage):
+    """Stands in for the real sibling of a pending storage, which has no buffer to share yet.
+
+    Until it has one, reads get an expression of the complex value, and so fuse with it.
+    """
+
+    __slots__ = ("_reading", "_sibling", "_whole")
+
+    def __init__(self, whole: Storage) -> None:
+        self._whole = whole
+        self._sibling: Storage | None = None
+        #: The latest complex value that was read, and the expression of its parts.
+        self._reading: tuple[Node, Node] | None = None
+
+    def aliased(self) -> Storage:
+        with LOCK:
+            if self._sibling is None:
+                self._reading = None
+                self._sibling = _as_reals(self._whole.node)
+            return self._sibling
+
+    @property
+    def node(self) -> Node:  # type: ignore[override]
+        with LOCK:
+            source = self._whole.node
+            if source.operation is None:
+                return self.aliased().node
+            if self._reading is None or self._reading[0] is not source:
+                self._reading = source, _interleaved(source)
+            return self._reading[1]
+
+    @property
+    def writes(self) -> int:
+        return self.aliased().writes
+
+    @writes.setter
+    def writes(self, count: int) -> None:
+        self.aliased().writes = count
+
+
+def parts_of(whole: Storage) -> Storage:
+    """Return the real and imaginary parts of a complex storage that is not empty, in turn."""
+    with LOCK:
+        return _as_reals(whole.node) if whole.node.operation is None else _PendingParts(whole)
