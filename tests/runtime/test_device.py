@@ -1,6 +1,8 @@
 import asyncio
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
+from types import SimpleNamespace
 
 import pyopencl as cl
 import pytest
@@ -34,6 +36,39 @@ def test_every_spelling_gives_the_same_device():
 def test_gpus_come_first():
     kinds = [device.kind for device in clxp.devices()]
     assert kinds == sorted(kinds, key=["gpu", "cpu", "accelerator"].index)
+
+
+def described(name, platform, kind=cl.device_type.CPU, units=2, megahertz=0, extensions=""):
+    hardware = SimpleNamespace(
+        name=name,
+        platform=SimpleNamespace(name=platform, version=f"OpenCL 3.0 {platform}"),
+        type=kind,
+        host_unified_memory=True,
+        max_compute_units=units,
+        max_clock_frequency=megahertz,
+        extensions=extensions,
+    )
+    return discovery.Candidate(hardware)
+
+
+@pytest.mark.parametrize("extensions", ["", "cl_khr_fp64"])
+def test_cpus_with_float64_come_first_and_a_software_renderer_after_them(extensions):
+    # The figures of Intel's runtime, PoCL and rusticl are those that they report on one machine.
+    best_first = [
+        described("Iris Xe", "rusticl", cl.device_type.GPU),
+        described("AMD EPYC", "Intel(R) OpenCL", extensions="cl_khr_fp64"),
+        described("pthread-haswell", "PoCL", megahertz=2445, extensions="cl_khr_fp64"),
+        described(
+            "llvmpipe (LLVM 15.0.6, 256 bits)",
+            "rusticl",
+            units=8,
+            megahertz=300,
+            extensions=extensions,
+        ),
+    ]
+    for listed in permutations(best_first):
+        assert sorted(listed, key=discovery.Candidate.rank) == best_first
+    assert best_first[2].rank() < described("fast", "a vendor", megahertz=9000).rank()
 
 
 def test_a_driver_listed_twice_gives_its_devices_once(monkeypatch):

@@ -51,8 +51,12 @@ class Candidate:
     def matches(self, text: str) -> bool:
         return text in f"{self.name}\n{self.platform}\n{self.hardware.platform.version}".lower()
 
-    def rank(self) -> tuple[int, bool, bool, int]:
-        """Sort key: GPUs first, discrete before integrated, a vendor's driver before PoCL."""
+    def rank(self) -> tuple[int, ...]:
+        """Sort key: GPUs first, discrete before integrated, a vendor's driver before PoCL.
+
+        A CPU without float64 would narrow results and gain nothing for it. Mesa's software renderer
+        claims more compute units than there are cores, and so would pass for the fastest.
+        """
         hardware = self.hardware
         try:
             integrated = bool(hardware.host_unified_memory)
@@ -60,6 +64,8 @@ class Candidate:
             integrated = False
         return (
             ("gpu", "cpu", "accelerator").index(self.kind),
+            self.kind == "cpu" and "cl_khr_fp64" not in hardware.extensions,
+            self.name.startswith("llvmpipe"),
             integrated,
             driver_of(hardware) == "pocl",
             -hardware.max_compute_units * hardware.max_clock_frequency,
