@@ -28,23 +28,48 @@ def test_a_forked_child_raises_at_once_and_exits_although_the_lock_was_held():
     assert output_of(script) == "True " * 6 + "0 [2, 4, 6]"
 
 
-def test_a_child_exits_although_work_was_queued_or_held_back():
+def test_a_child_exits_in_good_order_although_a_kernel_was_running(tmp_path):
     script = """
-        import os, signal, sys, time, pyopencl as cl, clxp as xp
-        x = xp.arange(3 * 10**8, dtype="int32")
-        queued = xp.sum(x * x).events
-        time.sleep(0.005)  # Now a thread of the driver is at work.
+        import atexit, ctypes, mmap, os, signal, sys, time, numpy as np, pyopencl as cl, clxp as xp
+        x = xp.arange(100, dtype="int32").finish()
+        queue, flags = x.queue, np.frombuffer(mmap.mmap(-1, 4096), "int32")
+        flags[0] = x.device.kind != "cpu"  # Only a CPU sees the host's writes while it runs.
+        buffer = cl.Buffer(queue.context, cl.mem_flags.USE_HOST_PTR, hostbuf=flags)
+        source = "kernel void spin(volatile global int *f) { f[1] = 1; while (!f[0]); }"
+        cl.Kernel(cl.Program(queue.context, source).build(), "spin")(queue, (1,), None, buffer)
+        queued = (x + 1).events
+        while not flags.any():
+            time.sleep(0.001)
+        if not os.fork():
+            signal.alarm(10)
+            file = open(sys.argv[1], "w")
+            file.write("never closed")
+            atexit.register(print, "from Python")
+            ctypes.CDLL(None).puts(b"from C")
+            sys.exit(3)
+        flags[0] = 1
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    lines = output_of(script, tmp_path / "file", PYTHONUNBUFFERED="").splitlines()
+    assert sorted(lines) == ["3", "from C", "from Python"]
+    assert (tmp_path / "file").read_text() == "never closed"
+
+
+def test_a_fork_does_not_wait_for_work_that_is_held_back():
+    script = """
+        import os, signal, sys, pyopencl as cl, clxp as xp
+        x = xp.arange(100, dtype="int32").finish()
+        gate = cl.UserEvent(x.queue.context)
+        cl.enqueue_barrier(x.queue, wait_for=[gate])
+        queued = (x + 1).events
+        cl.enqueue_marker = lambda queue: print("the fork called the driver")
         if not os.fork():
             signal.alarm(10)
             sys.exit()
-        gate = cl.UserEvent(x.queue.context)
-        cl.enqueue_barrier(x.queue, wait_for=[gate])
-        if not os.fork():
-            os._exit(0)
+        print(os.wait()[1])
         gate.set_status(cl.command_execution_status.COMPLETE)
-        print(os.wait()[1], os.wait()[1])
     """
-    assert output_of(script) == "0 0"
+    assert output_of(script) == "0"
 
 
 def test_a_forked_pool_raises_instead_of_hanging():

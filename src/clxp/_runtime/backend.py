@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial, wraps
-from time import monotonic, perf_counter_ns
+from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any, Final, ParamSpec, TypeVar
 
 import numpy as np
@@ -52,8 +52,6 @@ _MOST_CHECKPOINTS: Final = 4
 _MOST_PLANS: Final = 4096
 # NVIDIA's driver fills at an offset modulo 2**32.
 _FILL_REACH: Final = 1 << 31
-# The seconds that a fork waits for queued work, which a user's event may hold back for ever.
-_FORK_PATIENCE: Final = 1.0
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -321,17 +319,6 @@ def _drain() -> None:
             backend.finish()
 
 
-def _drain_before_fork() -> None:
-    """Let CPUs' queues run empty: at a child's exit, Intel's runtime waits for what they held."""
-    if forking.has_inherited_drivers():
-        return
-    deadline = monotonic() + _FORK_PATIENCE
-    for backend in _backends:
-        with suppress(DriverError):
-            if backend.is_cpu and ordering.ends_by(backend.queue, deadline):
-                backend.finish()
-
-
 def _disown_after_fork() -> None:
     # The thread that holds the lock may not exist in the child.
     if LOCK.acquire(blocking=False):
@@ -346,4 +333,4 @@ def _disown_after_fork() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_drain_before_fork, after_in_child=_disown_after_fork)
+    os.register_at_fork(after_in_child=_disown_after_fork)

@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import ctypes
 import os
-from typing import NoReturn
+import sys
+from typing import Final, NoReturn
+
+_libc: Final = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 _started = False
 _inherited = False
@@ -44,9 +47,23 @@ def never_release(value: object) -> None:
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
 
 
+def _skip_inherited_exit_handlers() -> None:
+    """Make the C library's `exit` stop short of what the parent's libraries left for it to do.
+
+    Intel's runtime has a destructor that waits for its queues, and so for threads that a child
+    lacks. Handlers run newest first, after Python has finished and before any destructor. So these
+    two flush C's streams and then end the process, with the status that `on_exit` passes on.
+    """
+    if _libc is not None and hasattr(_libc, "on_exit"):
+        _libc.on_exit(_libc._exit, None)
+        _libc.__cxa_atexit(_libc.fflush, None, None)
+
+
 def _after_fork() -> None:
     global _inherited
     _inherited = _started
+    if _inherited:
+        _skip_inherited_exit_handlers()
 
 
 if hasattr(os, "register_at_fork"):

@@ -5,7 +5,6 @@ Nothing here makes the host wait, except where it says so. Callers hold the runt
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Final, TypeAlias
@@ -26,16 +25,6 @@ def marker(queue: cl.CommandQueue) -> Event:
     # Another queue may wait only for a command that has been submitted.
     queue.flush()
     return event
-
-
-def ends_by(queue: cl.CommandQueue, deadline: float) -> bool:
-    """Wait, on the host, for `queue`. Return False if `time.monotonic` passes `deadline` first."""
-    event = marker(queue)
-    while event.command_execution_status > _COMPLETE:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(1e-4)
-    return True
 
 
 def wait_for(queue: cl.CommandQueue, events: Sequence[Event]) -> None:
