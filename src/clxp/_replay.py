@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import Any
 
 from clxp._array import Array, wrap
 from clxp._fusion.graph import Node, part_of
 from clxp._fusion.recipes import Recipe
 from clxp._layout import Layout
-from clxp._runtime.backend import locked
+from clxp._runtime.backend import cached_per_device, locked
 
 
-@lru_cache(maxsize=4096)
+@cached_per_device(4096)
 def _known(*call: Hashable) -> list[tuple[Recipe, Layout]]:
     """Return the place for the recipe of a call and the layout of its result."""
     return []
@@ -32,7 +31,7 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
         nodes += (node,)
         parts += (part_of(node, layout),)
         offsets += (layout.offset,)
-    if known := _known(compute, parts, *options):
+    if known := node.pool.cached[_known](compute, parts, *options):
         recipe, layout = known[0]
         return wrap(recipe.follow(nodes, offsets), layout)
     return _recorded(compute, arrays, options, nodes, offsets, known)

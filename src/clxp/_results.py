@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from clxp._fusion.graph import Operand, Source, give_up, part_of
 from clxp._fusion.storage import allocate, defer, defer_form, make_repeatable
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
+from clxp._runtime.backend import cached_per_device
 from clxp._runtime.memory import Pool
 
 
@@ -30,7 +30,7 @@ def result(loop: Loop, inputs: Sequence[Operand], layout: Layout, pool: Pool) ->
     return wrap(storage, storage.node.layout)
 
 
-@lru_cache(maxsize=4096)
+@cached_per_device(4096)
 def _copying(part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None) -> Form:
     frame, own = frame_and_layout(part)
     dtype = frame.dtype if dtype is None else dtype
@@ -44,7 +44,7 @@ def copy_of(
 ) -> Array:
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
     node, own = x._storage.node, x._layout
-    form = _copying(part_of(node, own), dtype, layout, pool)
+    form = node.pool.cached[_copying](part_of(node, own), dtype, layout, pool)
     return wrap(defer_form(form, (node,), (own.offset,)), form.layout)
 
 

@@ -19,6 +19,7 @@ from clxp._fusion.storage import defer_form
 from clxp._kernels.operations import ElementwiseOp, Loop
 from clxp._layout import broadcast_shapes, result_layout
 from clxp._results import assign, check_out, result
+from clxp._runtime.backend import cached_per_device
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
@@ -51,7 +52,7 @@ def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
     return op.loops[_dtypes.narrow(dtype, has_float64)]
 
 
-@lru_cache(maxsize=4096)
+@cached_per_device(4096)
 def _prepared(
     op: ElementwiseOp, *operands: Part | type
 ) -> tuple[Form, dict[int, Callable[[Scalar], Scalar]]]:
@@ -87,7 +88,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             raise not_an_array(op.name, x, "clxp arrays or scalars")
     if not sources:
         raise not_an_array(op.name, given[0], "at least one clxp array")
-    form, converters = _prepared(op, *keys)
+    form, converters = node.pool.cached[_prepared](op, *keys)
     for place in converters:
         values[place] = converters[place](values[place])
     if out is None:
@@ -119,10 +120,10 @@ def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
     if type(x) is not Array or out is not None:
         return apply(op, (x,), out)
     node, layout = x._storage.node, x._layout
-    form = _prepared(op, node.frame if layout is node.layout else (node.frame, layout[:2]))[0]
-    return wrap(
-        defer_form(form, (node,), (layout.offset,)), form.layout, True, not form.layout.shape
-    )
+    part = node.frame if layout is node.layout else (node.frame, layout[:2])
+    form = node.pool.cached[_prepared](op, part)[0]
+    storage = defer_form(form, (node,), (layout.offset,))
+    return wrap(storage, form.layout, True, not form.layout.shape)
 
 
 def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
@@ -135,14 +136,14 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
     if kind is Array:
         second, view = other._storage.node, other._layout
         key = second.frame if view is second.layout else (second.frame, view[:2])
-        form = _prepared(op, part, key)[0]
+        form = node.pool.cached[_prepared](op, part, key)[0]
         storage = defer_form(form, (node, second), (layout.offset, view.offset))
     elif kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
     elif x is x1:
-        form, converters = _prepared(op, part, kind)
+        form, converters = node.pool.cached[_prepared](op, part, kind)
         storage = defer_form(form, (node,), (layout.offset, converters[1](other)))
     else:
-        form, converters = _prepared(op, kind, part)
+        form, converters = node.pool.cached[_prepared](op, kind, part)
         storage = defer_form(form, (node,), (converters[0](other), layout.offset))
     return wrap(storage, form.layout, True, not form.layout.shape)

@@ -29,6 +29,7 @@ from clxp._runtime.device import Queue
 from clxp._runtime.host_view import Adopted, HostView, Unmapped, view_from_host
 from clxp._runtime.memory import Buffer, Pool
 from clxp._runtime.ordering import Event
+from clxp._runtime.registry import Registry
 from clxp._runtime.transfer import Bytes
 
 
@@ -48,7 +49,7 @@ _expired: Final[deque[_Lease]] = deque()
 _loans: Final[dict[Exposure, bool]] = {}
 _NO_LOAN: Final = nullcontext()
 #: The buffers that other OpenCL code has been given, or has given, by their handle.
-_by_handle: Final[dict[int, ref[Family]]] = {}
+_by_handle: Final[Registry[Family]] = Registry()
 
 
 def follow_others(node: Node) -> None:
@@ -154,13 +155,6 @@ def _add_export(node: Node, view: HostView, *, on_host: bool) -> None:
     _set_exposure(node, exposure)
 
 
-def _file_by_handle(buffer: Buffer, node: Node) -> None:
-    # The callback is C code: that of a `WeakValueDictionary` would swallow a KeyboardInterrupt.
-    # A reference that is replaced dies without calling back, so it cannot remove its successor.
-    handle = buffer.int_ptr
-    _by_handle[handle] = ref(family_of(node), partial(_by_handle.pop, handle))
-
-
 def store_with_readers(storage: Storage) -> Buffer:
     """Store a storage and all that reads it, since others may write to it at any time."""
     end_expired_leases()
@@ -201,7 +195,7 @@ def expose_buffer(storage: Storage) -> Buffer:
         _order(view.backend, after=node.pool.backend)
         view.to_host(written=False)
         _add_export(node, view, on_host=False)
-        _file_by_handle(buffer, node)
+        _by_handle.add(buffer.int_ptr, family_of(node))
         return buffer
 
 
@@ -231,7 +225,7 @@ def watch(node: Node, queue: Queue | None, events: list[Event]) -> None:
     assert node.exposure is not None
     node.exposure.events[id(events)] = events
     if queue is not None:
-        node.exposure.queues.add(queue)
+        node.exposure.queues.add(ordering.own_handle(queue))
 
 
 def shared_events(node: Node) -> list[Event]:
@@ -281,8 +275,7 @@ def adopt(pool: Pool, dtype: DType, memory: Bytes) -> Storage:
 def node_on(buffer: Buffer) -> Node | None:
     """Return a node whose buffer other OpenCL code has, if `buffer` is a handle of that one."""
     end_expired_leases()
-    reference = _by_handle.get(buffer.int_ptr)
-    family = reference and reference()
+    family = _by_handle.get(buffer.int_ptr)
     return next((node for node in living(family) if node.exposure), None) if family else None
 
 
@@ -290,5 +283,5 @@ def adopt_buffer(pool: Pool, buffer: Buffer) -> Storage:
     """Return the bytes of a buffer that other OpenCL code owns, and so is exposed for good."""
     node = stored_node(uint8, dense((buffer.size,)), pool, buffer)
     _add_export(node, Unmapped(pool.backend), on_host=False)
-    _file_by_handle(buffer, node)
+    _by_handle.add(buffer.int_ptr, family_of(node))
     return new_storage(node)

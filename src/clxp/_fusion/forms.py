@@ -6,12 +6,12 @@ is made anew, and those caches then miss once.
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias
 
 from clxp._dtypes import DType
 from clxp._kernels.operations import COPY, Fold, Loop
 from clxp._layout import Layout, Shape, broadcast
+from clxp._runtime.backend import cached_per_device
 from clxp._runtime.memory import Pool
 
 #: A layout without its offset, which is data.
@@ -81,5 +81,13 @@ class Form:
         self.views = [(n, place) for n, place in enumerate(self.places) if readings[place].walk]
 
 
-frame_of: Final = lru_cache(maxsize=4096)(Frame)
-form_of: Final = lru_cache(maxsize=8192)(Form)
+cached_per_device(4096)(Frame)
+cached_per_device(8192)(Form)
+
+
+def frame_of(dtype: DType, layout: Layout, pool: Pool) -> Frame:
+    return pool.cached[Frame](dtype, layout, pool)
+
+
+def form_of(operation: Loop | Fold, layout: Layout, pool: Pool, *readings: Reading) -> Form:
+    return pool.cached[Form](operation, layout, pool, *readings)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import count
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
@@ -27,6 +26,7 @@ from clxp._fusion.forms import (
 )
 from clxp._kernels.operations import Fold, Loop
 from clxp._layout import Layout
+from clxp._runtime.backend import cached_per_device
 from clxp._runtime.device import Queue
 from clxp._runtime.host_view import HostView
 from clxp._runtime.memory import Buffer, Pool
@@ -117,8 +117,9 @@ class Family:
         self.nbytes = first.nbytes
         #: The queue whose pool the buffer returns to.
         self.home = first.pool.backend.queue
-        #: The queues that may have work on the buffer.
+        #: The queues that may have work on the buffer, and the last reads of those that left.
         self.queues = {self.home}
+        self.reads: list[Event] = []
 
 
 class Storage:
@@ -164,7 +165,7 @@ def part_of(node: Node, layout: Layout) -> Part:
     return node.frame if layout is node.layout else (node.frame, layout[:2])
 
 
-@lru_cache(maxsize=4096)
+@cached_per_device(4096)
 def _form_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands: Any) -> Form:
     """Each operand is a reading, the two fields of one, or a part to broadcast."""
     readings = [
@@ -201,7 +202,7 @@ def taken_apart(
         else:
             keys.append(SCALAR)
             values.append(operand)
-    return _form_for(operation, layout, pool, *keys), tuple(sources), tuple(values)
+    return pool.cached[_form_for](operation, layout, pool, *keys), tuple(sources), tuple(values)
 
 
 def pending_node(

@@ -62,6 +62,14 @@ def may_share_memory(a: Node, b: Node) -> bool:
     return a is b or exposed or (a.family is not None and a.family is b.family)
 
 
+def _forget_departed(family: Family) -> None:
+    """Keep the queues of the living members, and of the others only the work that is not done."""
+    present = {member.pool.backend.queue for member in living(family)}
+    reads = [*family.reads, *map(ordering.marker, family.queues - present)]
+    family.reads = [event for event in reads if not ordering.is_over(event)]
+    family.queues = present
+
+
 def sibling(node: Node, dtype: DType, pool: Pool) -> Storage:
     """Return the storage that has the bytes of `node`, which is not empty, as `dtype` on `pool`."""
     evaluate(node)
@@ -74,7 +82,7 @@ def sibling(node: Node, dtype: DType, pool: Pool) -> Storage:
     set_deferrable(new, node.exposure is None)
     family.members.append(ref(new))
     queue = pool.backend.queue
-    family.queues.add(queue)
+    _forget_departed(family)
     ordering.follow(queue, [node.pool.backend.queue])
     if queue != family.home:
         ordering.guard(new, node.buffer, queue)
@@ -93,7 +101,8 @@ def claim(node: Node, source: Node | None = None) -> None:
                 evaluate(reader)
     queue = node.pool.backend.queue
     ordering.follow(queue, family.queues)
-    family.queues = {member.pool.backend.queue for member in nodes}
+    ordering.wait_for(queue, family.reads)
+    family.queues, family.reads = {member.pool.backend.queue for member in nodes}, []
     if len(nodes) == 1 and queue == family.home and not node.exposure:
         node.family = None
 

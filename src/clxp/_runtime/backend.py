@@ -9,9 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, Any, Final, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Final, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 import pyopencl as cl
@@ -22,6 +22,7 @@ from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.memory import USM_TYPES, Buffer, DriverError, Pool, is_out_of_memory
 from clxp._runtime.programs import Compiler, make_kernel
+from clxp._runtime.registry import Registry
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Span, Timer
 from clxp._runtime.transfer import Transfers
@@ -55,8 +56,31 @@ _FILL_REACH: Final = 1 << 31
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
-_backends: Final[list[Backend]] = []
+_backends: Final[Registry[Backend]] = Registry()
+_cache_sizes: Final[dict[Callable[..., Any], int]] = {}
+
+
+class Caches(Protocol):
+    """For each function under `cached_per_device`, that function with one device's cache."""
+
+    def __getitem__(self, function: _F, /) -> _F: ...
+
+
+def cached_per_device(maxsize: int) -> Callable[[_F], _F]:
+    """Give each device an `lru_cache` of a function, to call as `pool.cached[function](...)`.
+
+    One cache for all would keep alive each device whose pool, frame or form it has seen.
+    """
+
+    def register(function: _F) -> _F:
+        _cache_sizes[function] = maxsize
+        for backend in _backends.values():
+            backend.cached[function] = lru_cache(maxsize)(function)
+        return function
+
+    return register
 
 
 def locked(function: Callable[_P, _T]) -> Callable[_P, _T]:
@@ -84,7 +108,7 @@ class Backend:
         forking.start_drivers()
         self.hardware = hardware = queue.device
         self.device = device
-        self.queue = queue
+        self.queue = queue = ordering.own_handle(queue)
         self.context = queue.context
         self.settings = settings
         self.name = hardware.name.strip()
@@ -102,6 +126,7 @@ class Backend:
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"
         self.compiler = Compiler(self.context, hardware, DiskCache(settings.cache_directory))
+        self.cached: Any = {own: lru_cache(size)(own) for own, size in _cache_sizes.items()}
         self.pools = {usm_type: Pool(self, usm_type) for usm_type in USM_TYPES}
         self.transfers = Transfers(queue, staged=not self.is_cpu)
         #: Caches of the layers above, which live and die with the queue.
@@ -113,7 +138,9 @@ class Backend:
         self.is_ahead = False
         self._next_checkpoint = _LAUNCHES_PER_CHECKPOINT
         self._is_exiting = False
-        _backends.append(self)
+        _backends.add(id(self), self)
+        # Work may still be queued when the device goes. Intel's runtime needs the context for it.
+        ordering.guard(self, (self.transfers.queued, self.context), queue)
 
     def remember(self, key: object, plan: object) -> None:
         if len(self.plans) >= _MOST_PLANS:
@@ -132,7 +159,7 @@ class Backend:
             due[-1].wait()
 
     def _neighbours(self) -> list[Backend]:
-        return [backend for backend in _backends if backend.hardware == self.hardware]
+        return [backend for backend in _backends.values() if backend.hardware == self.hardware]
 
     def reclaim(self) -> None:
         """Give the driver all memory that no array uses, from every pool on this hardware."""
@@ -313,10 +340,13 @@ def _drain() -> None:
     """Wait for every queue, and for each later launch: PoCL crashes if work is queued at exit."""
     if forking.has_inherited_drivers():
         return
-    for backend in _backends:
+    for backend in _backends.values():
         backend._is_exiting, backend._next_checkpoint = True, 0
         with suppress(DriverError):
             backend.finish()
+    for queue in ordering.guarded_queues():
+        with suppress(DriverError):
+            queue.finish()
 
 
 def _disown_after_fork() -> None:
@@ -325,8 +355,8 @@ def _disown_after_fork() -> None:
         LOCK.release()
     else:
         _lock._at_fork_reinit()
-    forking.never_release([*_backends, *ordering.held.values()])
-    for backend in _backends:
+    forking.never_release([*_backends.values(), *ordering.held.items(), *ordering.guards.values()])
+    for backend in _backends.values():
         backend.__class__ = _Inherited
         for pool in backend.pools.values():
             pool.disown()

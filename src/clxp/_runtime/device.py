@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Self, TypeAlias
+from typing import Final, Self, TypeAlias
 
 import pyopencl as cl
 
-from clxp._runtime import discovery
+from clxp._runtime import discovery, forking
 from clxp._runtime.backend import LOCK, Backend, kind_of
+from clxp._runtime.registry import Registry
 from clxp._runtime.settings import Settings, device_filter
 
 Queue: TypeAlias = cl.CommandQueue
@@ -20,7 +22,9 @@ DeviceLike: TypeAlias = "Device | str | cl.Device | cl.CommandQueue"
 
 _FILTER = re.compile(r"(?:opencl(?::|$))?(?:(gpu|cpu|accelerator)(?::|$))?(\d{1,2})?")
 
-_by_queue: dict[Queue, Device] = {}
+_by_queue: Final[Registry[Device]] = Registry()
+# How many devices the last collection left.
+_survivors = 1
 _by_hardware: dict[cl.Device, Device] = {}
 _chosen: ContextVar[Device | None] = ContextVar("device", default=None)
 _assigned: Device | None = None
@@ -35,11 +39,13 @@ class Device:
 
     `Device(spec)` takes whatever `device=` takes: a filter string (`"gpu"`, `"cpu"`, `"gpu:1"`,
     `"opencl:gpu:0"`, or part of a device's or driver's name), a pyopencl device or a pyopencl
-    queue. The same queue always gives the same `Device`.
+    queue. The same queue always gives the same `Device`. One on a queue of your own is freed once
+    nothing refers to it, to that queue or to an array on it.
     """
 
-    __slots__ = ("_backend",)
+    __slots__ = ("__weakref__", "_backend", "_queue")
     _backend: Backend
+    _queue: Queue
 
     def __new__(cls, spec: DeviceLike, /) -> Device:
         if isinstance(spec, Device):
@@ -84,7 +90,9 @@ class Device:
     @property
     def queue(self) -> Queue:
         """The pyopencl queue on which all work runs."""
-        return self._backend.queue
+        if forking.has_inherited_drivers():
+            forking.refuse()
+        return self._queue
 
     def __repr__(self) -> str:
         own = self in _by_hardware.values()
@@ -98,14 +106,30 @@ class Device:
         return self
 
 
+def _collect_dropped_devices() -> None:
+    """Collect garbage each time that the number of devices has doubled.
+
+    A device is a cycle of old objects. Python collects those rarely, blind to the pools' memory.
+    """
+    global _survivors
+    if len(_by_queue.values()) >= 2 * _survivors:
+        gc.collect()
+        _survivors = len(_by_queue.values())
+
+
 def _from_queue(queue: Queue) -> Device:
-    if queue not in _by_queue:
+    device = _by_queue.get(queue.int_ptr)
+    if device is None:
         if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
             raise ValueError("clxp needs an in-order queue, and this one is out-of-order")
+        _collect_dropped_devices()
         device = object.__new__(Device)
+        device._queue = queue
         device._backend = Backend(device, queue, Settings.from_environment())
-        _by_queue[queue] = device
-    return _by_queue[queue]
+        _by_queue.add(queue.int_ptr, device)
+    # A queue takes no weak reference, so it is the queue that keeps the device and its kernels.
+    vars(queue)["_clxp_device"] = device
+    return device
 
 
 def _open(candidate: discovery.Candidate) -> Device | None:

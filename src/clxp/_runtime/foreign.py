@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import sys
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
 import pyopencl as cl
 
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import LOCK, Backend
 from clxp._runtime.device import Device, default_device
 from clxp._runtime.memory import Buffer
 from clxp._runtime.ordering import Event
+from clxp._runtime.registry import Registry
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
 
 PyOpenCLArray: TypeAlias = "Array"
+
+_by_context: Final[Registry[Device]] = Registry()
 
 
 class _Token:
@@ -64,9 +66,14 @@ def can_reach(backend: Backend, array: PyOpenCLArray) -> bool:
     return backend.context == array.context and same_hardware
 
 
-@cache
 def _device_in(context: cl.Context, hardware: cl.Device) -> Device:
-    return Device(cl.CommandQueue(context, hardware))
+    """Return a device on a queue of clxp's own, which the user's context keeps alive."""
+    key = context.int_ptr, hardware.int_ptr
+    with LOCK:
+        device = _by_context.get(key) or Device(cl.CommandQueue(context, hardware))
+        _by_context.add(key, device)
+    vars(context).setdefault("_clxp_devices", set()).add(device)
+    return device
 
 
 def device_of(array: PyOpenCLArray) -> Device:
@@ -92,7 +99,7 @@ def new_array(backend: Backend, **arguments: Any) -> PyOpenCLArray:
     """Return a pyopencl array on a backend's queue."""
     from pyopencl.array import Array
 
-    return Array(backend.queue, **arguments)
+    return Array(backend.device.queue, **arguments)
 
 
 def check_event(backend: Backend, event: object) -> Event:

@@ -13,9 +13,10 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from clxp._runtime import counters, forking, huge_pages, ordering
 from clxp._runtime.nvidia import NvidiaHostPool
+from clxp._runtime.registry import Registry
 
 if TYPE_CHECKING:
-    from clxp._runtime.backend import Backend
+    from clxp._runtime.backend import Backend, Caches
 
 # A pooled buffer is no subclass of this, but pyopencl takes one wherever it takes a buffer.
 Buffer: TypeAlias = cl.Buffer
@@ -30,7 +31,7 @@ _OUT_OF_MEMORY: Final = (
     cl.status_code.OUT_OF_RESOURCES,
 )
 
-_pools: Final[list[Pool]] = []
+_pools: Final[Registry[Pool]] = Registry()
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -54,6 +55,7 @@ class Pool:
 
     def __init__(self, backend: Backend, usm_type: str) -> None:
         self.backend = backend
+        self.cached: Caches = backend.cached
         self.usm_type = usm_type
         self.has_float64 = backend.has_float64
         #: Whether the host can map this memory without a copy.
@@ -80,7 +82,7 @@ class Pool:
             most = backend.limits.memory_bytes if usm_type == "device" else sys.maxsize // 2
             self._largest = self._largest_pooled = most
         self._unpooled: list[weakref.ref[_Unpooled]] = []
-        _pools.append(self)
+        _pools.add(id(self), self)
 
     def allocate(self, nbytes: int) -> Buffer:
         pool = self._pool
@@ -171,8 +173,8 @@ class Pool:
 
 def exact_bytes_in_use() -> int:
     """Like `bytes_in_use`, once the pools know what has been freed. The caller holds the lock."""
-    return sum([pool.sizes()[0] for pool in _pools])
+    return sum([pool.sizes()[0] for pool in _pools.values()])
 
 
 def bytes_in_use() -> int:
-    return sum(pool._pool.active_bytes + pool._unpooled_bytes() for pool in _pools)
+    return sum(pool._pool.active_bytes + pool._unpooled_bytes() for pool in _pools.values())

@@ -19,6 +19,16 @@ Event: TypeAlias = cl.Event
 _COMPLETE: Final = cl.command_execution_status.COMPLETE
 
 
+def own_handle(queue: cl.CommandQueue) -> cl.CommandQueue:
+    """Return a handle of `queue` for clxp to keep. The user's keeps its `Device` alive."""
+    return cl.CommandQueue.from_int_ptr(queue.int_ptr, retain=True)
+
+
+def is_over(event: Event) -> bool:
+    # A command that failed has a status below that of a complete one.
+    return event.command_execution_status <= _COMPLETE
+
+
 def marker(queue: cl.CommandQueue) -> Event:
     """Return an event that completes with all that is on `queue` now."""
     event = cl.enqueue_marker(queue)
@@ -39,14 +49,14 @@ def follow(queue: cl.CommandQueue, others: Iterable[cl.CommandQueue]) -> None:
 
 
 class _Guard(ref[object]):
-    """A weak reference to something that uses memory on a queue other than that memory's own."""
+    """A weak reference to something whose work on a queue may outlive it, and needs memory."""
 
     __slots__ = ("memory", "queue")
     memory: object
     queue: cl.CommandQueue
 
 
-_guards: Final[dict[int, _Guard]] = {}
+guards: Final[dict[int, _Guard]] = {}
 #: The guards whose users have died, and what each queue keeps alive, oldest first.
 dropped: Final[deque[_Guard]] = deque()
 held: Final[dict[cl.CommandQueue, deque[tuple[Event, object]]]] = {}
@@ -57,12 +67,17 @@ def guard(user: object, memory: object, queue: cl.CommandQueue) -> None:
     # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
     reference = _Guard(user, dropped.append)
     reference.memory, reference.queue = memory, queue
-    _guards[id(reference)] = reference
+    guards[id(reference)] = reference
 
 
 def hold(queue: cl.CommandQueue, event: Event, memory: object) -> None:
     """Keep `event`, the newest command on `queue`, and `memory` alive until it is complete."""
     held.setdefault(queue, deque()).append((event, memory))
+
+
+def guarded_queues() -> list[cl.CommandQueue]:
+    """Return the queues that may have work for something that has died."""
+    return [*held, *[reference.queue for reference in list(dropped)]]
 
 
 def release_finished() -> None:
@@ -71,13 +86,12 @@ def release_finished() -> None:
         forking.refuse()
     while dropped:
         # The guard lets go last, so that an interrupt cannot free memory that is in use.
-        if (reference := _guards.get(id(dropped[0]))) is not None:
+        if (reference := guards.get(id(dropped[0]))) is not None:
             hold(reference.queue, marker(reference.queue), reference.memory)
-            del _guards[id(reference)]
+            del guards[id(reference)]
         dropped.popleft()
     for queue, entries in list(held.items()):
-        # A command that failed has a status below that of a complete one.
-        while entries and entries[0][0].command_execution_status <= _COMPLETE:
+        while entries and is_over(entries[0][0]):
             entries.popleft()
         if not entries:
             del held[queue]

@@ -52,8 +52,8 @@ class Transfers:
         self._idle_areas: deque[Bytes] = deque()
         #: Pinned memory for single elements, by size. A discrete device answers a third sooner.
         self._idle_slots: defaultdict[int, list[memoryview]] = defaultdict(list)
-        # Each event keeps its host copy alive, and waits for it when dropped.
-        self._queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
+        #: Each event keeps its host copy alive, and waits for it when dropped.
+        self.queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
 
     def upload(self, buffer: Buffer, source: Bytes, offset: int = 0) -> None:
         def send(start: int, part: Bytes, area: Bytes) -> None:
@@ -62,7 +62,7 @@ class Transfers:
 
         counters.count("bytes_to_device", source.size)
         if source.size <= _QUEUED_BYTES:
-            self._queued.append(
+            self.queued.append(
                 cl.enqueue_copy(
                     self._queue, buffer, source.copy(), dst_offset=offset, is_blocking=False
                 )
