@@ -200,8 +200,9 @@ class Array(NumPyMethods):
     def map_to_host(self) -> AbstractContextManager[NDArray[Any]]:
         """Lend the array to a `with` block as a NumPy view, to read or to write.
 
-        Shared and host memory, and all memory of a CPU device, is mapped without a copy. The view
-        must not be used after the block.
+        Shared and host memory, and all memory of a CPU device, is mapped without a copy. After the
+        block the view is read-only and may be stale. A slice that was taken inside the block keeps
+        the array mapped for as long as it lives.
         """
         return clxp._host.map_to_host(self)
 

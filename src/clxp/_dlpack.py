@@ -24,6 +24,7 @@ from clxp._host import asnumpy, exposed_view
 from clxp._layout import as_index
 from clxp._results import copy_of
 from clxp._runtime.device import Device, DeviceLike, Queue
+from clxp._runtime.foreign import Export
 
 
 class DLDeviceType(IntEnum):
@@ -93,11 +94,14 @@ class _Holder(np.ndarray[Any, Any]):
     source: Array
 
 
-def _leased(view: NDArray[Any], x: Array, *, on_host: bool) -> _Holder:
+def _leased(view: NDArray[Any], x: Array, buffer: Export | None = None) -> _Holder:
     """Return `view` as an array whose death ends the export of `x` that has just begun."""
     holder = view.view(_Holder)
     holder.source = view_of(x, x._layout)
-    conceal_after(holder, x._storage, on_host=on_host)
+    if buffer is None:
+        conceal_after(holder, x._storage, on_host=True)
+    else:
+        conceal_after(holder, x._storage, on_host=False, is_in_use=buffer.is_in_use)
     return holder
 
 
@@ -116,15 +120,16 @@ def _stand_in(x: Array) -> NDArray[Any]:
 
 
 def _host_capsule(x: Array, versioned: bool) -> Any:
-    host = _leased(exposed_view(x), x, on_host=True) if x.size else _stand_in(x)
+    host = _leased(exposed_view(x), x) if x.size else _stand_in(x)
     return _capsule_of(host, versioned)
 
 
 def _opencl_capsule(x: Array, versioned: bool) -> Any:
     host, handle, offset = _stand_in(x), None, 0
     if x.size:
-        handle, offset = expose_buffer(x._storage).int_ptr, x._layout.offset * x.itemsize
-        host = _leased(host, x, on_host=False)
+        buffer = expose_buffer(x._storage)
+        host = _leased(host, x, buffer)
+        handle, offset = buffer.reveal(), x._layout.offset * x.itemsize
     capsule = _capsule_of(host, versioned)
     tensor = _contents(capsule).tensor
     tensor.data, tensor.byte_offset = handle, offset

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from clxp._arguments import pool_of, require_array
 from clxp._array import Array
 from clxp._dtypes import DTypeLike
-from clxp._fusion.exposure import conceal, expose
+from clxp._fusion.exposure import conceal, conceal_after, conceal_when_unused, expose
 from clxp._fusion.storage import download
 
 
@@ -62,20 +62,43 @@ def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArr
 
 def exposed_view(x: Array) -> NDArray[Any]:
     """Return a NumPy view of `x`, which is not empty. It is valid until `conceal`."""
-    memory = expose(x._storage)
+    # NumPy makes this array, and so one for each export, the base of the view and of its slices.
+    memory = np.frombuffer(expose(x._storage).data, np.uint8)
     view = np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
     view.flags.writeable = x._writable
     return view
 
 
+def _slices_of(view: NDArray[Any]) -> Callable[[], bool]:
+    """Return a test of whether arrays that are made from `view` from now on still live."""
+
+    def count() -> int:
+        return sys.getrefcount(view.base)
+
+    before = count()
+    return lambda: count() > before
+
+
 @contextmanager
 def map_to_host(x: Array) -> Iterator[NDArray[Any]]:
+    """Lend `x` until the block ends and nothing is left that can write to it.
+
+    The block's name for the view stays bound, so the view turns read-only and does not count.
+    """
     if not x.size:
         yield asnumpy(x)
         return
     view = exposed_view(x)
+    has_slices = _slices_of(view)
+    with_a_name = sys.getrefcount(view) + 1
     try:
         yield view
     finally:
         view.flags.writeable = False
-        conceal(x._storage)
+        if x._writable and sys.getrefcount(view) > with_a_name:
+            # A memoryview or another library's tensor refers to the view itself, as a name does.
+            conceal_after(view.base, x._storage, on_host=True)
+        elif x._writable and has_slices():
+            conceal_when_unused(x._storage, has_slices)
+        else:
+            conceal(x._storage)

@@ -47,12 +47,13 @@ def from_pyopencl(obj: PyOpenCLArray, pool: Pool | None, *, no_copy: bool = Fals
         return uninitialised(dtype, dense(region.shape), pool)
     buffer = foreign.buffer_of(obj)
     with LOCK:
-        node = exposure.node_on(buffer) or exposure.adopt_buffer(pool, buffer).node
-        (low, high), total = region.span(), buffer_bytes(node)
+        node, start = exposure.node_on(buffer) or (exposure.adopt_buffer(pool, buffer).node, 0)
+        (low, high), total = region.span(), min(buffer.size, buffer_bytes(node) - start)
         if low < 0 or high > total:
             raise ValueError(
                 f"the pyopencl array reaches bytes {low} to {high} of a buffer that has {total}"
             )
+        region = region._replace(offset=region.offset + start)
         exposure.watch(node, obj.queue, obj.events)
         pool = backend.pools[node.pool.usm_type]
         if can_view(node, region):
@@ -66,8 +67,8 @@ def from_pyopencl(obj: PyOpenCLArray, pool: Pool | None, *, no_copy: bool = Fals
 def to_pyopencl(x: Array, /) -> PyOpenCLArray:
     """Return a `pyopencl.array.Array` that shares the memory and the queue of `x`.
 
-    While it or one of its views lives, no operation on `x` is deferred. pyopencl has no read-only
-    arrays, so it gets a copy of one.
+    While it, one of its views or a sub-buffer lives, no operation on `x` is deferred. pyopencl has
+    no read-only arrays, so it gets a copy of one.
     """
     backend = pool_of(require_array("to_pyopencl", x)).backend
     if not x.size:
@@ -75,8 +76,9 @@ def to_pyopencl(x: Array, /) -> PyOpenCLArray:
     if not x._writable:
         x = x.copy()
     with LOCK:
-        handle, token = foreign.new_handle(exposure.expose_buffer(x._storage))
-        exposure.conceal_after(token, x._storage, on_host=False)
+        export = exposure.expose_buffer(x._storage)
+        handle, token = export.new_handle()
+        exposure.conceal_after(token, x._storage, on_host=False, is_in_use=export.is_in_use)
         events = exposure.shared_events(x._storage.node)
     offset = x._layout.offset * x.itemsize
     place = {"data": handle, "offset": offset, "strides": x.strides, "events": events}

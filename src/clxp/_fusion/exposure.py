@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, Final, cast
@@ -26,18 +26,24 @@ from clxp._layout import dense
 from clxp._runtime import ordering
 from clxp._runtime.backend import LOCK, Backend
 from clxp._runtime.device import Queue
+from clxp._runtime.foreign import Export, origins
 from clxp._runtime.host_view import Adopted, HostView, Unmapped, view_from_host
 from clxp._runtime.memory import Buffer, Pool
 from clxp._runtime.ordering import Event
 from clxp._runtime.registry import Registry
 from clxp._runtime.transfer import Bytes
 
+# How many lingering exports one operation asks about.
+_MOST_POLLS: Final = 16
+
 
 class _Lease(ref[object]):
     """A weak reference to an object whose death ends one export of a storage."""
 
-    __slots__ = ("address", "on_host", "storage")
+    __slots__ = ("address", "is_in_use", "on_host", "storage")
     address: int
+    #: Whether something that was made from the object prolongs the export.
+    is_in_use: Callable[[], bool]
     on_host: bool
     storage: Storage
 
@@ -45,6 +51,8 @@ class _Lease(ref[object]):
 #: By the address of their holder.
 _leases: Final[dict[int, _Lease]] = {}
 _expired: Final[deque[_Lease]] = deque()
+#: The expired leases that were still in use. Nothing announces their end, so they are polled.
+_lingering: Final[deque[_Lease]] = deque()
 #: The exposed buffers that kernels may use now, and whether those write to them.
 _loans: Final[dict[Exposure, bool]] = {}
 _NO_LOAN: Final = nullcontext()
@@ -186,7 +194,7 @@ def expose(storage: Storage) -> Bytes:
         return view.memory
 
 
-def expose_buffer(storage: Storage) -> Buffer:
+def expose_buffer(storage: Storage) -> Export:
     """Like `expose`, but return the OpenCL buffer, with no work left queued on it."""
     with LOCK:
         buffer, node = store_with_readers(storage), storage.node
@@ -196,7 +204,7 @@ def expose_buffer(storage: Storage) -> Buffer:
         view.to_host(written=False)
         _add_export(node, view, on_host=False)
         _by_handle.add(buffer.int_ptr, family_of(node))
-        return buffer
+        return Export(node.pool, buffer)
 
 
 def conceal(storage: Storage, *, on_host: bool = True) -> None:
@@ -236,8 +244,10 @@ def shared_events(node: Node) -> list[Event]:
     return events
 
 
-def conceal_after(holder: object, storage: Storage, *, on_host: bool) -> None:
-    """Keep an exposed storage alive for as long as `holder` lives, and then `conceal` it."""
+def conceal_after(
+    holder: object, storage: Storage, *, on_host: bool, is_in_use: Callable[[], bool] = bool
+) -> None:
+    """Keep an exposed storage alive while `holder` lives or `is_in_use()`, then `conceal` it."""
     with LOCK:
         # An expired lease may still be filed under the address that `holder` has now.
         end_expired_leases()
@@ -245,7 +255,13 @@ def conceal_after(holder: object, storage: Storage, *, on_host: bool) -> None:
         # consumer may drop its export on any thread, in the middle of an operation, or at exit.
         lease = _Lease(holder, _expired.append)
         lease.address, lease.on_host, lease.storage = id(holder), on_host, storage
+        lease.is_in_use = is_in_use
         _leases[lease.address] = lease
+
+
+def conceal_when_unused(storage: Storage, is_in_use: Callable[[], bool]) -> None:
+    """Like `conceal_after`, for an export to the host that has no one holder."""
+    conceal_after(set(), storage, on_host=True, is_in_use=is_in_use)  # That holder dies at once.
 
 
 def holder_at(address: int) -> object | None:
@@ -257,10 +273,23 @@ def holder_at(address: int) -> object | None:
 def end_expired_leases() -> None:
     """Conceal the exports whose holders have died. Called with the lock held."""
     # A buffer that is on loan to the device is mapped again afterwards, so its turn comes later.
-    while _expired and not _loans:
+    if not (_expired or _lingering) or _loans:
+        return
+    polls = min(len(_lingering), _MOST_POLLS)
+    while _expired:
         lease = _expired.popleft()
+        _lingering.appendleft(lease)
         del _leases[lease.address]
-        conceal(lease.storage, on_host=lease.on_host)
+        polls += 1
+    while polls and _lingering:
+        polls -= 1
+        # A lease stays queued while it is asked: if an interrupt dropped it, its memory would go.
+        lease = _lingering[0]
+        if lease.is_in_use():
+            _lingering.rotate(-1)
+        elif _lingering and _lingering[0] is lease:  # A finaliser may have called this again.
+            _lingering.popleft()
+            conceal(lease.storage, on_host=lease.on_host)
 
 
 def adopt(pool: Pool, dtype: DType, memory: Bytes) -> Storage:
@@ -272,11 +301,15 @@ def adopt(pool: Pool, dtype: DType, memory: Bytes) -> Storage:
         return new_storage(node)
 
 
-def node_on(buffer: Buffer) -> Node | None:
-    """Return a node whose buffer other OpenCL code has, if `buffer` is a handle of that one."""
+def node_on(buffer: Buffer) -> tuple[Node, int] | None:
+    """Return a node whose buffer other OpenCL code has, and where in that one `buffer` starts."""
     end_expired_leases()
-    family = _by_handle.get(buffer.int_ptr)
-    return next((node for node in living(family) if node.exposure), None) if family else None
+    for handle, start in origins(buffer):
+        if family := _by_handle.get(handle):
+            for node in living(family):
+                if node.exposure:
+                    return node, start
+    return None
 
 
 def adopt_buffer(pool: Pool, buffer: Buffer) -> Storage:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyopencl as cl
 
 from clxp._runtime.backend import LOCK, Backend
 from clxp._runtime.device import Device, default_device
-from clxp._runtime.memory import Buffer
+from clxp._runtime.memory import Buffer, Pool
 from clxp._runtime.ordering import Event
 from clxp._runtime.registry import Registry
 
@@ -24,6 +25,67 @@ _by_context: Final[Registry[Device]] = Registry()
 
 class _Token:
     """What a buffer's handle keeps alive, since a handle takes no weak reference itself."""
+
+
+class Export:
+    """One giving of a buffer to other OpenCL code, which may derive further handles from it."""
+
+    def __init__(self, pool: Pool, buffer: Buffer) -> None:
+        self._pool = pool
+        self._buffer = buffer
+        self._is_revealed = False
+
+    def reveal(self) -> int:
+        """Return the `cl_mem`, of which only the driver can say from now on who holds it."""
+        self._is_revealed = True
+        self._pool.guard_sub_buffers(self._buffer)
+        return self._buffer.int_ptr
+
+    def new_handle(self) -> tuple[Buffer, object]:
+        """Return another handle, and an object that lives as long as it and its sub-buffers."""
+        handle: Any = cl.Buffer.from_int_ptr(self._buffer.int_ptr, retain=True)
+        handle.__class__ = _Handle  # No constructor of pyopencl's takes an existing buffer.
+        handle._export, handle._token = self, _Token()
+        return handle, handle._token
+
+    def is_in_use(self) -> bool:
+        """Tell whether the driver knows of a mapping or a handle that others may have made."""
+        # Asking for the count of every export would take queued commands for handles.
+        buffer = self._buffer
+        return bool(buffer.map_count) or (self._is_revealed and self._pool.is_retained(buffer))
+
+
+class _Handle(cl.Buffer):
+    """A buffer that its sub-buffers keep alive, as they do not on every driver."""
+
+    __slots__ = ()
+    _export: Export
+
+    @property
+    def int_ptr(self) -> int:
+        return self._export.reveal()
+
+    def _as_parent_of(self, part: Buffer) -> Buffer:
+        self._export.reveal()  # The part's `associated_memobject` is a plain handle.
+        vars(part)["_clxp_parent"] = self
+        return part
+
+    def get_sub_region(self, origin: int, size: int, flags: int = 0) -> Buffer:
+        return self._as_parent_of(super().get_sub_region(origin, size, flags))
+
+    def __getitem__(self, key: slice, /) -> Buffer:
+        return self._as_parent_of(super().__getitem__(key))
+
+
+def origins(buffer: Any) -> list[tuple[int, int]]:
+    """Return the `cl_mem` of a buffer and of its parent, each with the buffer's start in it."""
+    quiet: Any = super(_Handle, buffer) if isinstance(buffer, _Handle) else buffer
+    found = [(quiet.int_ptr, 0)]
+    # Intel's runtime gives no handle of a parent whose own handles have all been released.
+    with suppress(cl.LogicError):
+        if (parent := buffer.associated_memobject) is not None:
+            found.append((parent.int_ptr, buffer.offset))
+    return found
 
 
 def is_pyopencl_array(obj: object) -> bool:
@@ -86,13 +148,6 @@ def device_of(array: PyOpenCLArray) -> Device:
     if can_reach(default_device()._backend, array):
         return default_device()
     return _device_in(context, context.devices[0] if queue is None else queue.device)
-
-
-def new_handle(buffer: Buffer) -> tuple[Buffer, object]:
-    """Return another handle of a buffer, and an object that lives as long as that handle."""
-    handle: Any = cl.Buffer.from_int_ptr(buffer.int_ptr, retain=True)
-    handle._clxp_token = token = _Token()
-    return handle, token
 
 
 def new_array(backend: Backend, **arguments: Any) -> PyOpenCLArray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 from typing import Any, Protocol
 
 import numpy as np
@@ -115,5 +116,27 @@ class Unmapped:
         self.backend.finish()
 
 
+def _maps_in_place(pool: Pool) -> bool:
+    """Tell whether a mapping is the buffer's own memory, and so stays valid as long as that."""
+    if pool.maps_in_place is None:
+        queue, buffer = pool.backend.transfers.mapping_queue, pool.scratch(mmap.PAGESIZE)
+        memory = map_bytes(queue, buffer, mmap.PAGESIZE)
+        memory[0] = 0
+        try:
+            cl.enqueue_copy(queue, buffer, np.ones(1, np.uint8))
+            queue.finish()
+            pool.maps_in_place = bool(memory[0])
+        except cl.LogicError:  # A driver may refuse to write to a buffer that is mapped.
+            pool.maps_in_place = False
+        unmap(queue, memory)
+        queue.finish()
+    return pool.maps_in_place
+
+
 def view_from_host(pool: Pool, buffer: Buffer, nbytes: int) -> HostView:
-    return (Mapping if pool.host_visible else Mirror)(pool.backend, buffer, nbytes)
+    """Return a view whose memory is valid for as long as an array refers to it.
+
+    A driver that maps a copy frees it at each hand-over, so there the copy is made here instead.
+    """
+    in_place = pool.host_visible and _maps_in_place(pool)
+    return (Mapping if in_place else Mirror)(pool.backend, buffer, nbytes)

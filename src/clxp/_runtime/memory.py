@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import weakref
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Final, TypeAlias, cast
 
 import pyopencl as cl
@@ -32,6 +32,8 @@ _OUT_OF_MEMORY: Final = (
 )
 
 _pools: Final[Registry[Pool]] = Registry()
+#: The handles of buffers that may have sub-buffers of which nothing tells.
+_unrecyclable: Final[set[int]] = set()
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -60,13 +62,17 @@ class Pool:
         self.has_float64 = backend.has_float64
         #: Whether the host can map this memory without a copy.
         self.host_visible = usm_type != "device" or backend.is_cpu
+        #: Whether the driver does so, once `host_view` has tried.
+        self.maps_in_place: bool | None = None
         flags = int(cl.mem_flags.READ_WRITE)
         if usm_type != "device":
             flags |= cl.mem_flags.ALLOC_HOST_PTR
         self._flags = flags
+        self._own_references = 1
         self._pool: MemoryPool | NvidiaHostPool
         if usm_type != "device" and NvidiaHostPool.serves(backend.queue.device):
             self._pool = NvidiaHostPool(backend.queue)
+            self._own_references += 1
         else:
             self._pool = MemoryPool(ImmediateAllocator(backend.queue, flags))
         #: The most bytes that may be in use, or None.
@@ -100,6 +106,12 @@ class Pool:
             buffer: Buffer = pool.allocate(nbytes)  # type: ignore[assignment]
         except (DriverError, MemoryError) as error:
             buffer = self._retry(error, nbytes, partial(pool.allocate, nbytes))
+        if _unrecyclable and (handle := buffer.int_ptr) in _unrecyclable:
+            # The driver frees a buffer only after its sub-buffers. The pool frees all or nothing.
+            del buffer
+            self.free_idle()
+            _unrecyclable.discard(handle)
+            return self.allocate(nbytes)
         if nbytes >= self._huge_from and pool.managed_bytes > managed:
             huge_pages.advise(self.backend.transfers.mapping_queue, buffer)
         if (in_use := pool.active_bytes) > self._peak:
@@ -107,6 +119,12 @@ class Pool:
         if counters.active.get():
             counters.count_memory(bytes_in_use())
         return buffer
+
+    def scratch(self, nbytes: int) -> Buffer:
+        """Return memory of the pool's kind that counts against no limit and is not recycled."""
+        if isinstance(self._pool, NvidiaHostPool):
+            return NvidiaHostPool(self.backend.queue).allocate(nbytes)
+        return cl.Buffer(self.backend.context, self._flags, nbytes)
 
     def _allocate_exactly(self, nbytes: int) -> Buffer:
         if nbytes > self._largest:
@@ -136,6 +154,22 @@ class Pool:
                 raise MemoryError(str(again)) from None
 
         return self.backend.retry(MemoryError(error), f"allocate {nbytes:,} bytes", allocate)
+
+    def is_retained(self, buffer: Buffer) -> bool:
+        """Tell whether others hold a buffer. Some drivers count a queued command as a holder."""
+        return buffer.reference_count > self._own_references
+
+    def guard_sub_buffers(self, buffer: Buffer) -> None:
+        """Keep a buffer from being recycled under sub-buffers that `is_retained` would miss."""
+        if not self._counts_sub_buffers:
+            _unrecyclable.add(buffer.int_ptr)
+
+    @cached_property
+    def _counts_sub_buffers(self) -> bool:
+        """OpenCL leaves open whether a sub-buffer adds to its parent's count. Intel's does not."""
+        parent = cl.Buffer(self.backend.context, cl.mem_flags.READ_WRITE, 2)
+        _part = parent.get_sub_region(0, 1)
+        return parent.reference_count > 1
 
     def _unpooled_bytes(self) -> int:
         return sum(size.nbytes for own in self._unpooled if (size := own()))
