@@ -69,7 +69,7 @@ def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
 
 
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
-    form = form_of(COPY.loops[dtype], layout, pool, SCALAR)
+    form = pool.cached[Form](COPY.loops[dtype], layout, pool, SCALAR)
     return wrap(defer_form(form, (), (_dtypes.convert_scalar(value, dtype),)), form.layout)
 
 

@@ -15,6 +15,7 @@ from tests.queues import gate
 from tests.support import check
 
 A = np.arange(1, 17, dtype="float32")
+TWICE = xp.ElementwiseKernel("T x", "T y", "y = 2 * x", "twice")
 
 
 def new_queue():
@@ -50,6 +51,7 @@ USES = {
     "tables": lambda x: xp.fft.fft(x),
     "random": lambda x: xp.random.default_rng(0, device=x.device).random(4, dtype=xp.float32),
     "mapping": mapped,
+    "user's kernel": TWICE,
 }
 
 

@@ -70,7 +70,7 @@ class Form:
     ) -> None:
         self.operation = operation
         self.readings = readings
-        self.frame = frame = frame_of(operation.output, layout, pool)
+        self.frame = frame = pool.cached[Frame](operation.output, layout, pool)
         self.dtype, self.layout, self.pool = frame.dtype, frame.layout, pool
         self.backend = pool.backend
         self.is_empty = not layout.size
@@ -83,10 +83,6 @@ class Form:
 
 cached_per_device(4096)(Frame)
 cached_per_device(8192)(Form)
-
-
-def frame_of(dtype: DType, layout: Layout, pool: Pool) -> Frame:
-    return pool.cached[Frame](dtype, layout, pool)
 
 
 def form_of(operation: Loop | Fold, layout: Layout, pool: Pool, *readings: Reading) -> Form:

@@ -21,7 +21,6 @@ from clxp._fusion.forms import (
     Part,
     Reading,
     form_of,
-    frame_of,
     reading_of,
 )
 from clxp._kernels.operations import Fold, Loop
@@ -254,7 +253,7 @@ def _prune(readers: list[ref[Node]]) -> None:
 
 def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
     node = Node()
-    node.frame = frame = frame_of(dtype, layout, pool)
+    node.frame = frame = pool.cached[Frame](dtype, layout, pool)
     node.dtype = dtype
     node.layout = frame.layout
     node.pool = pool

@@ -23,7 +23,7 @@ DeviceLike: TypeAlias = "Device | str | cl.Device | cl.CommandQueue"
 _FILTER = re.compile(r"(?:opencl(?::|$))?(?:(gpu|cpu|accelerator)(?::|$))?(\d{1,2})?")
 
 _by_queue: Final[Registry[Device]] = Registry()
-# How many devices the last collection left.
+# The fewest devices that there have been since the last collection.
 _survivors = 1
 _by_hardware: dict[cl.Device, Device] = {}
 _chosen: ContextVar[Device | None] = ContextVar("device", default=None)
@@ -112,7 +112,9 @@ def _collect_dropped_devices() -> None:
     A device is a cycle of old objects. Python collects those rarely, blind to the pools' memory.
     """
     global _survivors
-    if len(_by_queue.values()) >= 2 * _survivors:
+    count = len(_by_queue.values())
+    _survivors = min(_survivors, count) or 1
+    if count >= 2 * _survivors:
         gc.collect()
         _survivors = len(_by_queue.values())
 
