@@ -1,6 +1,6 @@
 """The list of all that users may rely on: `python -m tools.public_api` adds what is new to it.
 
-The command never drops a line. To change or remove a name, delete its line from the list by hand.
+It drops a line only if the changelog explains the break, and quotes it as Was: `line`.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from tools.reference.markdown import signature
 
 COMMAND: Final = "python -m tools.public_api"
 LIST: Final = Path(__file__).parents[1] / "tests" / "compatibility" / "public_api.txt"
+CHANGELOG: Final = Path(__file__).parents[1] / "CHANGELOG.md"
 
 
 def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
@@ -95,8 +96,14 @@ def pinned() -> set[str]:
     return set(LIST.read_text("utf-8").splitlines())
 
 
+def promised() -> set[str]:
+    """Return the pinned lines, but for those that the changelog quotes."""
+    changes = CHANGELOG.read_text("utf-8")
+    return {line for line in pinned() if f"Was: `{line}`" not in changes}
+
+
 if __name__ == "__main__":
     argparse.ArgumentParser(COMMAND, description=__doc__).parse_args()
-    lines = sorted(current() | pinned())
+    lines = sorted(current() | promised())
     LIST.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
     print(f"Wrote {LIST}")

@@ -3,17 +3,25 @@
 import pytest
 
 import clxp as xp
-from tools.public_api import COMMAND, current, pinned
+from tools import public_api
+from tools.public_api import COMMAND, current, pinned, promised
 
 pytest.importorskip("distributed", reason="clxp.dask needs it")
 
 
 def test_nothing_is_removed_or_changed():
-    assert sorted(pinned() - current()) == [], "programs that use these would break"
+    assert sorted(promised() - current()) == [], "programs that use these would break"
 
 
 def test_all_that_is_public_is_listed():
     assert sorted(current() - pinned()) == [], f"if these are here to stay, run `{COMMAND}`"
+
+
+def test_only_a_line_that_the_changelog_quotes_may_go(monkeypatch, tmp_path):
+    line = "reshape(x, /, shape, *, copy=None)"
+    monkeypatch.setattr(public_api, "CHANGELOG", tmp_path / "CHANGELOG.md")
+    public_api.CHANGELOG.write_text(f"`float32` can be called. Was: `{line}`")
+    assert pinned() - promised() == {line}
 
 
 def test_a_changed_default_and_a_removed_method_are_noticed(monkeypatch):
