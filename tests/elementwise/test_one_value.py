@@ -123,9 +123,76 @@ def test_a_repeated_expression_keeps_its_value_as_it_gets_hot(rng):
     np.testing.assert_array_equal(values, [values[0]] * 300)
 
 
-def test_a_real_factor_becomes_complex_before_it_multiplies(device_with):
-    device = device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE="gpu")
-    z = np.array([complex(np.inf, 2), complex(2, np.inf), complex(0, -0.0)], "complex64")
-    factors = np.full(3, 0.5, "float32")
+def _from_parts(z, real, imag):
+    result = xp.asarray(z, copy=True)
+    result.real, result.imag = real, imag
+    return result
+
+
+#: Complex factors with a part that a compiler can prove to be zero, from a complex array.
+KNOWN_FACTORS = {
+    "real": lambda w: xp.abs(w),
+    "imag of a real": lambda w: xp.imag(xp.abs(w)),
+    "zeros_like": lambda w: xp.zeros_like(w),
+    "bool": lambda w: (i := xp.astype(w == 0, "int8")) != i,
+    "integer": lambda w: (i := xp.astype(w == 0, "int8")) - i,
+    "sign": lambda w: xp.sign((i := xp.astype(w == 0, "int8")) ^ i),
+    "positions": lambda w: xp.arange(w.size, dtype="int16", device=w.device),
+    "conjugate": lambda w: xp.conj(xp.astype(xp.abs(w), w.dtype)),
+    "negative": lambda w: -xp.astype(xp.abs(w), w.dtype),
+    "real part": lambda w: _from_parts(w, xp.imag(xp.abs(w)), xp.abs(w)),
+}
+_by_hand = xp.ElementwiseKernel(
+    "T a, T b",
+    "T c",
+    "c.real = a.real * b.real - a.imag * b.imag; c.imag = a.real * b.imag + a.imag * b.real",
+)
+_of_reals = xp.ElementwiseKernel(
+    "complex64 a, float32 x, float32 y", "complex64 c", "c = cmul(a, (cfloat_t){x, y})"
+)
+
+
+def _by_parts(z, f):
+    a, b, c, d = xp.real(z), xp.imag(z), xp.real(f), xp.imag(f)
+    return a * c - b * d, a * d + b * c
+
+
+PRODUCTS = {
+    "square": lambda z, f: xp.square(f),
+    "divide": lambda z, f: z / f,
+    "exponent": lambda z, f: z**f,
+    "base": lambda z, f: f**z,
+    "xlogy": lambda z, f: xp.special.xlogy(f, z),
+    "prod": lambda z, f: xp.prod(xp.reshape(f, (-1, 3)), axis=1),
+    "vecdot": lambda z, f: xp.vecdot(z[:, None], f[:, None]),
+    "a user's product": _by_hand,
+    "a user's reals": lambda z, f: _of_reals(z, xp.real(f), xp.imag(f)),
+    "real arithmetic": lambda z, f: _from_parts(z, *_by_parts(z, f)),
+}
+
+
+def special_pairs(device, dtype):
+    """Return two arrays in which each mix of zeros, infinities and NaNs meets every other."""
+    parts = [0.0, -0.0, 1.5, -2.0, INF, -INF, NAN]
+    values = np.array([complex(x, y) for x in parts for y in parts] + [1j, 3], dtype)
+    return [xp.asarray(f(values, values.size), device=device) for f in (np.repeat, np.tile)]
+
+
+@pytest.mark.parametrize("style, dtype", [("cpu", "complex64"), ("gpu", COMPLEXES[-1])], ids=str)
+@pytest.mark.parametrize("factor", KNOWN_FACTORS)
+def test_a_factor_that_the_compiler_knows(device_with, factor, style, dtype):
+    z, w = special_pairs(device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE=style), dtype)
     with np.errstate(invalid="ignore"):
-        check(xp.asarray(z, device=device) * xp.asarray(factors, device=device), z * factors)
+        want = xp.asnumpy(z) * xp.asnumpy(KNOWN_FACTORS[factor](w)).astype(dtype)
+    check(z * KNOWN_FACTORS[factor](w), want)
+
+
+@pytest.mark.parametrize("factor", ["imag of a real", "real part"])
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_fusion_with_a_known_factor(device_with, product, factor):
+    def run(fusion):
+        device = device_with(CLXP_FUSION=fusion, CLXP_KERNEL_STYLE="gpu")
+        z, w = special_pairs(device, "complex64")
+        return PRODUCTS[product](z, xp.astype(KNOWN_FACTORS[factor](w), z.dtype))
+
+    check(run("always"), xp.asnumpy(run("never")))

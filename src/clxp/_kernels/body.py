@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
-from clxp._dtypes import DType, computed_in
+from clxp._dtypes import RECORD, DType, computed_in
 from clxp._kernels import expression as ex
 from clxp._kernels.c_types import cast, cl_file, defines, tag
 from clxp._kernels.functions import function_name
@@ -99,7 +99,7 @@ class _Phase:
     def carried(self, number: int) -> str:
         return f"carried->v{number}{'[step]' if number in self.kernel.held else ''}"
 
-    def operand(self, number: int, dtype: DType) -> str:
+    def operand(self, number: int, dtype: DType, for_user: bool = False) -> str:
         step = self.expression[number]
         if number in self.own:
             pass
@@ -108,7 +108,11 @@ class _Phase:
         else:
             self.borrowed.add(number)
             self.value(number, step.dtype, self.carried(number))
-        return cast(f"v{number}", step.dtype, dtype, self.width)
+        value = cast(f"v{number}", step.dtype, dtype, self.width)
+        # Users' C may make a complex product of any numbers. `dtype.cl` says why that matters.
+        if self.width == 1 and (dtype.kind == "c" or (for_user and dtype.kind != RECORD)):
+            return f"hidden_{tag(dtype)}({value})"
+        return value
 
     def value(self, number: int, dtype: DType, code: str) -> None:
         self.own.add(number)
@@ -125,7 +129,7 @@ class _Phase:
 
     def apply_user(self, number: int, loop: UserLoop, operands: Sequence[int]) -> None:
         arguments = [
-            f"v{n}.data + v{n}.at" if role.is_pointer else self.operand(n, dtype)
+            f"v{n}.data + v{n}.at" if role.is_pointer else self.operand(n, dtype, for_user=True)
             for n, dtype, role in zip(operands, loop.inputs, loop.roles, strict=True)
             if role is not Role.RESULT
         ]
@@ -231,7 +235,8 @@ class _Phase:
                 self.input(number, step.dtype, code)
             case ex.AnyApply(_, _, buffer, access):
                 at, stride = self.place(access)
-                self.output("any", "AnyResult", f"apply_any(v0, v1, v2, args->code[{access}])")
+                arguments = ", ".join(self.operand(n, step.dtype) for n in range(number))
+                self.output("any", "AnyResult", f"apply_any({arguments}, args->code[{access}])")
                 self.writes.append(f"store_any(b{buffer}, {at}, {stride}, first, count, out.any);")
 
     def reduce(self, then: _Phase, joint: bool) -> None:

@@ -136,7 +136,7 @@ def cast(x: str, source: DType, target: DType, width: int) -> str:
         make = f"({scalar_type(target)})" if width == 1 else f"make_{tag(target)}"
         if source.kind == "c":
             return f"{make}(convert_{wanted}({x}.x), convert_{wanted}({x}.y))"
-        return f"{make}(convert_{wanted}({x}), ({wanted})NO_IMAG)"
+        return f"{make}(convert_{wanted}({x}), ({wanted})0)"
     if source.kind != "f" or target.kind == "f":
         return f"convert_{wanted}({x})"
 

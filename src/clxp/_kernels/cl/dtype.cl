@@ -24,6 +24,20 @@ INLINE void NAME(store)(__global S *p, long at, long stride, int first, int coun
     p[at] = x;
 }
 
+/* Intel's CPU compiler recognises a complex product in scalar code, even across operations, and
+ * drops the terms of a part that it can prove to be zero. The product then lacks its NaNs and has
+ * other signs of zero. So it must know no more of an operand than of one loaded from memory. */
+INLINE T NAME(hidden)(T x)
+{
+#if ON_CPU && KIND == KIND_COMPLEX
+    return JOIN(as_, S)(JOIN(as_, JOIN(SIGNED, 2))(x) | (SIGNED)(get_work_dim() - 1));
+#elif ON_CPU
+    return JOIN(as_, S)((SIGNED)(JOIN(as_, SIGNED)(x) | (get_work_dim() - 1)));
+#else
+    return x;
+#endif
+}
+
 #else
 
 #define LOAD(p) VECTOR(vload)(0, p)

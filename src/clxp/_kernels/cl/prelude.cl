@@ -19,14 +19,6 @@
 #define OPAQUE static inline
 #endif
 
-/* Intel's compiler takes a complex scalar whose imaginary part it knows to be zero for a real
- * factor. The product then lacks its NaNs and has other signs of zero. */
-#if ON_CPU && WIDTH == 1
-#define NO_IMAG (get_work_dim() - 1)
-#else
-#define NO_IMAG 0
-#endif
-
 #if ON_POCL
 #define MENDED(function) NAME(mended_##function)
 #else
