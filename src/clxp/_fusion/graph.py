@@ -65,7 +65,8 @@ class Node:
     buffer: Buffer | None
     #: The storage that has this value, if any array can still ask for it.
     owner: Callable[[], Storage | None]
-    #: Nodes that were made with this one as an operand. Some are dead or stored by now.
+    #: Nodes that were made with this one as an operand, oldest first. Some are dead or stored by
+    #: now: a walk drops those that it passes, so that no later walk pays for them.
     readers: list[ref[Node]]
     #: An upper bound on the pending nodes under this one, and the serial number of the oldest.
     weight: int
@@ -251,6 +252,13 @@ def _prune(readers: list[ref[Node]]) -> None:
             readers[:] = kept
 
 
+def _pending_readers(node: Node) -> list[Node]:
+    found = [n for r in node.readers if (n := r()) is not None and n.operation is not None]
+    if len(found) < len(node.readers):
+        node.readers[:] = map(ref, found)
+    return found
+
+
 def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
     node = Node()
     node.frame = frame = pool.cached[Frame](dtype, layout, pool)
@@ -340,13 +348,7 @@ def dependants(origin: Node, ignored: Node | None = None) -> list[Node]:
     nodes, seen = [origin], {origin, ignored}
     for node in nodes:
         # The node of a failed write must never run: it has its target's strides, or scatters.
-        readers = [
-            n
-            for r in node.readers
-            if (n := r()) is not None
-            and n.operation is not None
-            and (n.owner is not _nobody_yet or n is ignored)
-        ]
+        readers = [n for n in _pending_readers(node) if n.owner is not _nobody_yet or n is ignored]
         if node is not origin and (node.owner() is not None or not readers):
             found.append(node)
             continue

@@ -63,10 +63,15 @@ def snapshot(root: Node, done: Container[Node] = ()) -> tuple[Structure, list[No
                 records.append(slot)
                 nodes.append(source)
     for node in shared:
-        for reference in node.readers:
-            reader = reference()
-            if reader in slots or reader is None or reader.operation is None or reader in done:
-                continue
-            records.append(slots[node])
-            break
+        # The walk starts at the end of the list, where dropping a reader moves few others.
+        readers = node.readers
+        place = len(readers)
+        while place:
+            place -= 1
+            reader = readers[place]()
+            if reader is None or reader.operation is None:
+                del readers[place]
+            elif reader not in slots and reader not in done:
+                records.append(slots[node])
+                break
     return tuple(records), nodes, values
