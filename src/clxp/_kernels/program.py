@@ -24,6 +24,7 @@ from clxp._kernels.tiling import ceil_div
 from clxp._kernels.user import units_source
 from clxp._runtime.backend import Backend, Kernel
 from clxp._runtime.memory import Buffer
+from clxp._runtime.programs import ReleasableProgram
 
 #: The loops of a kernel, outermost first: a length, and each access's stride.
 Loops: TypeAlias = list[tuple[int, tuple[int, ...]]]
@@ -116,8 +117,9 @@ class Program:
     def __init__(self, backend: Backend, spec: Spec) -> None:
         self.backend = backend
         self.spec = spec
-        #: What running on generic kernels instead has cost so far; kept by the caller.
+        #: What running on generic kernels instead has cost, and how often; kept by the caller.
         self.heat = 0.0
+        self.generic_runs = 0
         steps = spec.expression
         self._scalars = [
             (n, s.dtype) for n, s in enumerate(steps) if isinstance(s, ex.Constant | ex.AnyLoad)
@@ -169,7 +171,7 @@ class Program:
             fields.append(f"{component_type(dtype)} s{number}{'[2]' if dtype.kind == 'c' else ''}")
         return "typedef struct {\n" + "".join(f"    {field};\n" for field in fields) + "} Args;\n"
 
-    @cached_property
+    @property
     def source(self) -> str:
         spec, backend = self.spec, self.backend
         width = vector_width(backend)
@@ -201,7 +203,7 @@ class Program:
     @cached_property
     def kernel(self) -> Kernel:
         name, label = self.spec.template.kernel, ex.label(self.spec.expression)
-        built = self.backend.compiler.build(self.source)
+        built = ReleasableProgram(self.backend.compiler, self.source)
         in_groups = self.spec.template.style == "gpu"
         if in_groups and (allowed := exceeded_by(built, self.backend)) is not None:
             raise GroupTooLargeError(self.backend, allowed)
@@ -228,8 +230,10 @@ class Program:
         return self._varying.pack(*parts)
 
 
-def _make_room(backend: Backend) -> None:
-    """Forget the programs that never ran, or all if that frees too few places."""
+def make_room(backend: Backend) -> None:
+    """If there is no place for one more program, forget those that never ran, or else all."""
+    if len(backend.programs) < _MOST_PROGRAMS:
+        return
     built = {
         key: program
         for key, program in backend.programs.items()
@@ -244,8 +248,7 @@ def _make_room(backend: Backend) -> None:
 def program_for(backend: Backend, spec: Spec) -> Program:
     program: Program | None = backend.programs.get(spec)
     if program is None:
-        if len(backend.programs) >= _MOST_PROGRAMS:
-            _make_room(backend)
+        make_room(backend)
         program = backend.programs[spec] = Program(backend, spec)
     return program
 

@@ -11,9 +11,10 @@ from clxp import _dtypes
 from clxp._dtypes import DType
 from clxp._kernels.c_types import cl_file, defines, in_dtype
 from clxp._kernels.fitting import GroupTooLargeError, exceeded_by
-from clxp._kernels.program import device_macros
+from clxp._kernels.program import device_macros, make_room
 from clxp._runtime.backend import Backend, Kernel
 from clxp._runtime.memory import Buffer
+from clxp._runtime.programs import ReleasableProgram
 
 Prepared: TypeAlias = Callable[[Sequence[Buffer | None], Sequence[int]], None]
 
@@ -44,6 +45,7 @@ class Routine:
         key = (self, dtype, *macros.items())
         built: BuiltRoutine | None = backend.programs.get(key)
         if built is None:
+            make_room(backend)
             built = backend.programs[key] = BuiltRoutine(backend, self, dtype, macros)
         if built.exceeded is not None:
             raise GroupTooLargeError(backend, built.exceeded)
@@ -69,7 +71,7 @@ class BuiltRoutine:
         ]
         self._backend = backend
         self._dtype = dtype
-        self._program = backend.compiler.build("\n".join(parts))
+        self._program = ReleasableProgram(backend.compiler, "\n".join(parts))
         self.exceeded = exceeded_by(self._program, backend)
         self._zeros = dict.fromkeys(routine.fields, 0)
         self._kernels: dict[str, Kernel] = {}

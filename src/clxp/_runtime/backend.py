@@ -21,7 +21,7 @@ from clxp._runtime.counters import Profile
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.memory import USM_TYPES, Buffer, DriverError, Pool, is_out_of_memory
-from clxp._runtime.programs import Compiler, make_kernel
+from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
 from clxp._runtime.registry import Registry
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Span, Timer
@@ -297,7 +297,7 @@ class Kernel:
     def __init__(
         self,
         backend: Backend,
-        program: cl.Program,
+        program: ReleasableProgram,
         name: str,
         label: str,
         pointers: int,
@@ -307,17 +307,21 @@ class Kernel:
         self._backend = backend
         self._label = label
         self._by_value = struct_bytes > 0
-        self._kernel = make_kernel(program, name, pointers + (not self._by_value), struct_bytes)
+        self._program = program
+        self._name = name
+        self._signature = pointers + (not self._by_value), struct_bytes
 
     def launch(
         self, groups: int, group_size: int, buffers: Sequence[Buffer | None], struct: bytes
     ) -> None:
-        backend = self._backend
+        backend, program, name = self._backend, self._program, self._name
+        program.last_use = next(ticks)
+        kernel = program.kernels.get(name) or program.load_kernel(name, *self._signature)
         last: Any = struct
         if not self._by_value:
             flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
             last = cl.Buffer(backend.context, flags, hostbuf=struct)
-        backend.launch(self._kernel, self._label, groups, group_size, (*buffers, last))
+        backend.launch(kernel, self._label, groups, group_size, (*buffers, last))
 
 
 def kind_of(device: cl.Device) -> str:

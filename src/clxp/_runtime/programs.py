@@ -1,10 +1,12 @@
-"""Building OpenCL C into kernels, once per machine."""
+"""Building OpenCL C into kernels, once per machine, and bounding the memory that they hold."""
 
 from __future__ import annotations
 
 import re
 import warnings
-from typing import Any, TypeAlias
+from itertools import count
+from typing import Any, Final
+from weakref import ref
 
 import numpy as np
 import pyopencl as cl
@@ -12,7 +14,16 @@ import pyopencl as cl
 from clxp._runtime import counters
 from clxp._runtime.disk_cache import DiskCache
 
-BuiltProgram: TypeAlias = cl.Program
+# How many programs the drivers hold for the whole process. On Intel's CPU runtime one takes 2.8 MB
+# if it was compiled, and 0.7 MB if it was loaded. Many are never needed again, so new ones get few
+# places, and do not push out those that were released and have come back.
+_MOST_NEW: Final = 32
+_MOST_RETURNED: Final = 512
+# How many binaries a compiler keeps if the disk cache does not take them. Each has tens of kB.
+_MOST_UNSAVED: Final = 1024
+
+#: Orders the uses of programs.
+ticks: Final = count()
 
 
 class BuildError(RuntimeError):
@@ -36,6 +47,7 @@ class Compiler:
         self._context = context
         self._device = device
         self._cache = cache
+        self._unsaved: dict[str, bytes] = {}
         self._options = "-w"
         # Intel's CPU runtime does not advertise correct rounding, yet honours the flag.
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT or (
@@ -54,7 +66,7 @@ class Compiler:
 
     def build(self, source: str) -> cl.Program:
         key = self._cache.key(source, *self._identity)
-        binary = self._cache.load(key)
+        binary = self._cache.load(key) or self._unsaved.get(key)
         if binary is not None:
             try:
                 return self._build(self._context, [self._device], [binary])
@@ -67,8 +79,15 @@ class Compiler:
             raise BuildError(message, _log_in(error)) from None
         counters.count("compiles")
         position = program.get_info(cl.program_info.DEVICES).index(self._device)  # type: ignore[attr-defined]
-        self._cache.save(key, program.get_info(cl.program_info.BINARIES)[position])  # type: ignore[index]
+        self._save(key, program.get_info(cl.program_info.BINARIES)[position])  # type: ignore[index]
         return program
+
+    def _save(self, key: str, binary: bytes) -> None:
+        self._cache.save(key, binary)
+        if key not in self._cache:
+            self._unsaved[key] = binary
+            if len(self._unsaved) > _MOST_UNSAVED:
+                del self._unsaved[next(iter(self._unsaved))]
 
     def _build(self, *origin: Any) -> cl.Program:
         # A program made from a handle bypasses pyopencl's own cache, which would double ours.
@@ -77,6 +96,48 @@ class Compiler:
             warnings.simplefilter("ignore", cl.CompilerWarning)
             program.build(self._options, [self._device])
         return program
+
+
+class ReleasableProgram:
+    """A program that the driver holds only while it is among those used last.
+
+    Nothing else keeps its driver objects, so plans may keep this. Use it with the lock held.
+    """
+
+    __slots__ = ("__weakref__", "_built", "_compiler", "_source", "kernels", "last_use")
+
+    def __init__(self, compiler: Compiler, source: str) -> None:
+        self._compiler = compiler
+        self._source = source
+        self._built: cl.Program | None = None
+        #: Those that are ready to launch, by name.
+        self.kernels: dict[str, cl.Kernel] = {}
+        self._load(_new, _MOST_NEW)
+
+    def built(self) -> cl.Program:
+        return self._built or self._load(_returned, _MOST_RETURNED)
+
+    def load_kernel(self, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:
+        kernel = self.kernels[name] = make_kernel(self.built(), name, pointers, struct_bytes)
+        return kernel
+
+    def _load(self, group: list[ref[ReleasableProgram]], most: int) -> cl.Program:
+        built = self._compiler.build(self._source)
+        held = [p for reference in group if (p := reference()) and p._built]
+        held.sort(key=lambda program: program.last_use, reverse=True)
+        for program in held[most - 1 :]:
+            # A driver keeps what its queued launches need until they have run.
+            program.kernels.clear()
+            program._built = None
+        self.last_use = next(ticks)
+        group[:] = map(ref, [*held[: most - 1], self])
+        self._built = built
+        return built
+
+
+# The references are weak, since a program keeps its context alive.
+_new: Final[list[ref[ReleasableProgram]]] = []
+_returned: Final[list[ref[ReleasableProgram]]] = []
 
 
 def make_kernel(program: cl.Program, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:

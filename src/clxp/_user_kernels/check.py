@@ -10,9 +10,9 @@ from clxp._fusion.storage import buffers_of
 from clxp._kernels.user import units_source
 from clxp._layout import dense
 from clxp._results import uninitialised
-from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.backend import Backend, Kernel, locked
 from clxp._runtime.memory import Pool
-from clxp._runtime.programs import BuildError, BuiltProgram
+from clxp._runtime.programs import BuildError, ReleasableProgram
 from clxp._user_kernels.source import PREFIX, Source
 
 _PLACE: Final = re.compile(r"\b(\w+):(\d+):\d+")
@@ -51,9 +51,10 @@ def _report(name: str, source: Source, backend: Backend, log: str) -> str:
     return "\n".join(parts)
 
 
-def _build(name: str, source: Source, backend: Backend, kernel: str) -> BuiltProgram:
+@locked
+def _build(name: str, source: Source, backend: Backend, kernel: str) -> ReleasableProgram:
     try:
-        return backend.compiler.build(units_source([source.unit]) + kernel)
+        return ReleasableProgram(backend.compiler, units_source([source.unit]) + kernel)
     except BuildError as error:
         raise BuildError(_report(name, source, backend, error.log), error.log) from None
 
