@@ -73,16 +73,20 @@ def _last_job_by_steps(root: Node, cut: bool, recording: Recording) -> Job:
             stack += [node, *prerequisites(task, nodes, recording)]
             continue
         plan = task.plan
-        if policy.runs_fused(plan.launch.program, plan.elements):
+        if policy.runs_fused(plan.launch.program, plan.operations, plan.elements, cut):
             if plan.instead and not plan.launch.program.fits:
                 stack += [node, *prerequisites(plan.instead, nodes, recording)]
                 continue
+            policy.note_fused_run(plan.launch.program, plan.operations)
             job = recording.add_job(Job(task, nodes, values))
         else:
             recording.add_cold(plan)
-            for slot in plan.interior:
-                if nodes[slot].operation is not _BOTH:
-                    recording.add_job(_generic_job(*snapshot(nodes[slot]))).store()
+            # Only the operations that have yet to run may keep memory alive.
+            nodes = [nodes[slot] for slot in reversed(plan.interior)]
+            while nodes:
+                if nodes[-1].operation is not _BOTH:
+                    recording.add_job(_generic_job(*snapshot(nodes[-1]))).store()
+                nodes.pop()
             if node.operation is _BOTH:
                 continue
             job = recording.add_job(_generic_job(*snapshot(node)))
@@ -102,7 +106,7 @@ def last_job(root: Node, cut: bool = False) -> Job:
     if schedule := known.schedule:
         if schedule.only:
             return Job(schedule.only, nodes, values)
-        if not schedule.is_outdated():
+        if not schedule.is_outdated(cut):
             return schedule.last_job(nodes, values)
     recording = Recording(nodes)
     del nodes

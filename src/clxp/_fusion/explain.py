@@ -67,7 +67,7 @@ def describe(storage: Storage) -> str:
         plan = task.plan
         program = plan.launch.program
         title = f"Kernel {len(sources) + 1}"
-        fused = policy.runs_fused(program, plan.elements)
+        fused = policy.runs_fused(program, plan.operations, plan.elements, cut=False)
         listing.lines.append(f"{title}:" if fused else f"{title} ({_GENERIC_NOTE}):")
         for slot in [*plan.interior, 0]:
             listing.add(nodes[slot])

@@ -54,6 +54,10 @@ class Plan:
     #: What to do if the device cannot run the kernel. Smaller groups would add in another order.
     instead: Split | None = None
 
+    @property
+    def operations(self) -> int:
+        return len(self.interior) + 1
+
 
 def _launch(
     backend: Backend,

@@ -6,6 +6,7 @@ from math import inf
 from typing import Final
 
 from clxp._fusion.outline import Outline
+from clxp._kernels.expression import Apply
 from clxp._kernels.operations import Fold
 from clxp._kernels.program import Program
 
@@ -29,12 +30,24 @@ NESTED_COST: Final = 1000
 #: The most terms that it may have if they are not broadcast.
 NESTED_OWN_TERMS: Final = 16
 
-#: From this many elements on, an expression is compiled at first sight.
+#: From this many elements on, an expression is compiled at first sight, unless it is a cut.
 LARGE: Final = 1 << 16
 # A smaller one is compiled once generic kernels have lost this many launches' worth of time on it,
 # about a twentieth of a compile.
 _HOT: Final = 100
 _ELEMENTS_PER_LAUNCH: Final = 2000
+
+# A compile takes about as long as this many launches, or as generic kernels take over this many
+# elements on a CPU. A GPU's speed goes with its memory, which also bounds their temporaries.
+_LAUNCHES_PER_COMPILE: Final = 8000
+_CPU_ELEMENTS_PER_COMPILE: Final = 1 << 27
+_MEMORY_BYTES_PER_ELEMENT: Final = 32
+# Touching fresh memory for those temporaries is worth this many more operations, once.
+_FRESH_MEMORY_OPERATIONS: Final = 20
+# A loop that branches on data strings the same operations together in ever new orders. Past this
+# many long kernels of one set of operations, each further one must earn its compile.
+_MOST_VARIANTS: Final = 16
+_LONG: Final = 8
 
 #: Up to this size, overwriting a whole storage is deferred too, at the price of a new buffer.
 DEFERRED_WRITE_BYTES: Final = 1 << 18
@@ -77,13 +90,50 @@ def costs_and_keepers(
     return costs, keepers
 
 
-def runs_fused(program: Program, elements: int) -> bool:
-    """Tell whether an expression gets its own kernel now, instead of generic ones."""
+def _has_earned_compile(program: Program, operations: int, elements: int) -> bool:
+    """Tell whether one more run on generic kernels would bring their cost to that of a compile."""
+    most = program.backend.limits.memory_bytes // _MEMORY_BYTES_PER_ELEMENT
+    if program.backend.is_cpu:
+        most = min(most, _CPU_ELEMENTS_PER_COMPILE)
+    launches = (program.generic_runs + 1) * operations
+    passed = (launches + _FRESH_MEMORY_OPERATIONS) * elements
+    return launches / _LAUNCHES_PER_COMPILE + passed / most >= 1
+
+
+def _variants(program: Program) -> set[Program]:
+    """Return the long kernels that have run with the same set of operations."""
+    key = frozenset(step.loop for step in program.spec.expression if isinstance(step, Apply))
+    found: set[Program] | None = program.backend.plans.get(key)
+    if found is None:
+        program.backend.remember(key, found := set())
+    return found
+
+
+def runs_fused(program: Program, operations: int, elements: int, cut: bool) -> bool:
+    """Tell whether an expression gets its own kernel now, instead of generic ones.
+
+    Where an expression is `cut` depends on all the steps before, so it may never come again.
+    """
     fusion = program.backend.settings.fusion
     if fusion != "auto":
         return fusion == "always"
-    return elements >= LARGE or program.heat >= _HOT or not program.needs_compiling
+    if elements < LARGE and program.heat < _HOT:
+        return not program.needs_compiling
+    is_doubtful = (cut and program.heat < _HOT) or (
+        operations >= _LONG and len(_variants(program)) >= _MOST_VARIANTS
+    )
+    return (
+        not is_doubtful
+        or _has_earned_compile(program, operations, elements)
+        or not program.needs_compiling
+    )
+
+
+def note_fused_run(program: Program, operations: int) -> None:
+    if operations >= _LONG:
+        _variants(program).add(program)
 
 
 def note_generic_run(program: Program, operations: int, elements: int) -> None:
+    program.generic_runs += 1
     program.heat += operations - 1 + operations * elements / _ELEMENTS_PER_LAUNCH

@@ -23,7 +23,7 @@ class _Step(NamedTuple):
 
 
 def _note_generic_run(plan: Plan) -> None:
-    policy.note_generic_run(plan.launch.program, len(plan.interior) + 1, plan.elements)
+    policy.note_generic_run(plan.launch.program, plan.operations, plan.elements)
 
 
 class Schedule:
@@ -40,10 +40,10 @@ class Schedule:
         #: The task, if it is the only one and is there to stay. It takes the snapshot as it is.
         self.only = steps[0].task if len(steps) == 1 and not cold else None
 
-    def is_outdated(self) -> bool:
+    def is_outdated(self, cut: bool) -> bool:
         """Tell whether a fused kernel is now due to replace generic ones."""
-        for plan in self._cold:  # noqa: SIM110, as a generator takes longer than the loop.
-            if policy.runs_fused(plan.launch.program, plan.elements):
+        for plan in self._cold:  # A generator would take longer than the loop.
+            if policy.runs_fused(plan.launch.program, plan.operations, plan.elements, cut):
                 return True
         return False
 
