@@ -13,7 +13,7 @@ from typing import ParamSpec, TypeVar
 
 from clxp._runtime.backend import Backend
 from clxp._runtime.limits import Limits, group_size_exceeded
-from clxp._runtime.programs import ReleasableProgram
+from clxp._runtime.programs import BuiltProgram
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -38,12 +38,12 @@ def limits_of(backend: Backend) -> Limits:
     return limits if most is None else replace(limits, group_size=min(most, limits.group_size))
 
 
-def exceeded_by(program: ReleasableProgram, backend: Backend) -> int | None:
+def exceeded_by(program: BuiltProgram, backend: Backend) -> int | None:
     """Return the size of work-group that a program is allowed, if it needs more."""
     # NVIDIA's compiler fits the registers to the size that a kernel requires.
     if backend.driver == "nvidia":
         return None
-    return group_size_exceeded(program.built(), backend.queue.device)
+    return group_size_exceeded(program, backend.queue.device)
 
 
 def refitted(function: Callable[_P, _T]) -> Callable[_P, _T]:

@@ -203,11 +203,11 @@ class Program:
     @cached_property
     def kernel(self) -> Kernel:
         name, label = self.spec.template.kernel, ex.label(self.spec.expression)
-        built = ReleasableProgram(self.backend.compiler, self.source)
+        held = ReleasableProgram(self.backend.compiler, self.source)
         in_groups = self.spec.template.style == "gpu"
-        if in_groups and (allowed := exceeded_by(built, self.backend)) is not None:
+        if in_groups and (allowed := exceeded_by(held.built(), self.backend)) is not None:
             raise GroupTooLargeError(self.backend, allowed)
-        kernel = Kernel(self.backend, built, name, label, self._pointer_count, self._struct_bytes)
+        kernel = Kernel(self.backend, held, name, label, self._pointer_count, self._struct_bytes)
         self.needs_compiling = False
         return kernel
 

@@ -72,7 +72,7 @@ class BuiltRoutine:
         self._backend = backend
         self._dtype = dtype
         self._program = ReleasableProgram(backend.compiler, "\n".join(parts))
-        self.exceeded = exceeded_by(self._program, backend)
+        self.exceeded = exceeded_by(self._program.built(), backend)
         self._zeros = dict.fromkeys(routine.fields, 0)
         self._kernels: dict[str, Kernel] = {}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from itertools import count
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 from weakref import ref
 
 import numpy as np
@@ -13,6 +13,8 @@ import pyopencl as cl
 
 from clxp._runtime import counters
 from clxp._runtime.disk_cache import DiskCache
+
+BuiltProgram: TypeAlias = cl.Program
 
 # How many programs the drivers hold for the whole process. On Intel's CPU runtime one takes 2.8 MB
 # if it was compiled, and 0.7 MB if it was loaded. Many are never needed again, so new ones get few
