@@ -1,5 +1,6 @@
 """The drivers hold a bounded number of programs, and released ones return without a compile."""
 
+import sys
 import weakref
 
 import numpy as np
@@ -58,12 +59,14 @@ def test_programs_are_released_and_come_back_without_a_compile(builds, tmp_path,
         assert p.compiles == 0 if turn else p.compiles >= len(USES)
 
 
-def test_no_kernel_keeps_a_released_program(builds, x):
-    USES[0](x)
-    (program,) = [reference() for reference in builds]
-    for use in USES[1:3]:
+def test_no_plan_keeps_the_kernels_of_a_released_program(builds, monkeypatch, x):
+    make, made = programs.make_kernel, []
+    monkeypatch.setattr(programs, "make_kernel", lambda *a: made.append(make(*a)) or made[-1])
+    for use in USES[::-1]:
         use(x)
-    assert program.reference_count == 1
+    made.append(object())
+    *counts, unused = map(sys.getrefcount, made)
+    assert [count > unused for count in counts] == [False] * (len(counts) - 2) + [True] * 2
 
 
 def test_the_program_used_longest_ago_goes_first(builds, x):
