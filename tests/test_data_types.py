@@ -31,6 +31,7 @@ def test_dtypes_stand_for_numpys(name):
     assert ours != None and None != ours and ours != "nothing"  # noqa: E711, SIM300
     assert {ours: 1}[dtype] == 1 and (ours.itemsize, str(ours)) == (dtype.itemsize, name)
     assert np.zeros(2, ours).dtype == np.result_type(ours) == dtype
+    assert isinstance(ours, np.dtype) and np.isdtype(dtype, ours) and np.isdtype(ours, dtype)
     assert pickle.loads(pickle.dumps(ours)) is copy.deepcopy(ours) is ours
     assert type(ours(1)) is dtype.type and ours(1) == 1 and isinstance(ours(), ours)
 

@@ -8,6 +8,7 @@ from unittest import mock
 import dask.array as da
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import clxp as xp
 from tests.numpy_protocols.cases import inputs, lines
@@ -79,15 +80,8 @@ def test_an_array_that_is_made_from_a_scalar_is_a_copy(code):
     assert (s.item(), made.item()) == (3, 4)
 
 
-@pytest.mark.parametrize(
-    "code",
-    lines("""
-s[...] = 5 | s[s > 0] = 5 | s[None] = 5 | s.fill(5) | xp.add(s, 2, out=s) | xp.put(s, 0, 5)
-xp.place(s, True, 5) | np.copyto(s, 5) | s.real = 5 | xp.put_along_axis(s, [0], 5, None)
-xp.ReductionKernel("T x", "T y", "x", "a + b", "y = a", "0")(xp.ones(5), out=s)
-"""),
-)
-def test_a_write_that_names_a_scalar_lands(code):
+@pytest.mark.parametrize("code", ["s[...] = 5", "s[s > 0] = 5", "s[None] = 5"])
+def test_a_scalar_can_be_assigned_to_as_the_standard_says(code):
     s = xp.sum(xp.ones(3))
     exec(code, {"xp": xp, "np": np, "s": s})
     assert s.item() == 5
@@ -116,6 +110,16 @@ def test_numpys_scalars_promote_as_in_numpy(auto, code):
                 check(got, want, note=f"{a.dtype} {k!r}")
 
 
+@pytest.mark.parametrize(
+    "code", lines("u[:] = k | u[u == 0] = k | u[...] = ns.full(2, k, dtype='u1')")
+)
+def test_a_numpy_array_without_axes_is_cast_as_it_is_assigned(code):
+    x, a = xp.zeros(2, dtype=xp.uint8), np.zeros(2, "uint8")
+    for ns, u in ((xp, x), (np, a)):
+        exec(code, {"ns": ns, "u": u, "k": np.array(300)})
+    check(x, a)
+
+
 def test_integers_compare_exactly_with_numpys_of_any_dtype():
     a = np.int64([2**63 - 1, -1])
     for k in (np.uint64(2**63 - 2), np.array(2**63, "uint64")):
@@ -137,7 +141,9 @@ def test_dask_computes_the_dtype_that_it_declares():
     assert got.dtype == lazy.dtype and got.tolist() == [10**10]
 
 
-@pytest.mark.parametrize("other", [None, "a", b"a", object(), ..., {}], ids=repr)
+@pytest.mark.parametrize(
+    "other", [None, "a", b"a", object(), ..., {}], ids=lambda x: type(x).__name__
+)
 def test_what_is_no_number_equals_no_element(other):
     x, a = xp.zeros((2, 1)), np.zeros((2, 1))
     check(x == other, a == other)
@@ -148,6 +154,6 @@ def test_what_is_no_number_equals_no_element(other):
 def test_a_comparison_leaves_the_answer_to_who_has_one_and_never_guesses():
     x = xp.asarray([0.5, 1.0])
     assert (x == mock.ANY) is True
-    for other in (Fraction(1, 2), range(2)):
+    for other in (Fraction(1, 2), range(2), csr_array([[0.5, 1.0]])):
         with pytest.raises(TypeError, match="clxp arrays or scalars"):
             x.__eq__(other)

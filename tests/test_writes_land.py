@@ -47,14 +47,39 @@ def test_numpys_shuffles_lose_no_row(make):
     a = np.arange(12).reshape(6, 2)
     x = xp.asarray(a)
     with pytest.raises(TypeError, match=r"clxp\.random"):
-        make(0).shuffle(x)
+        (lambda mix: mix(x))(make(0).shuffle)
     check(x, a)
     assert make(0).permutation(x).tolist() == make(0).permutation(a).tolist()
     assert make(0).permutation(x[:, 0]).tolist() == make(0).permutation(a[:, 0]).tolist()
     make(0).shuffle(x[:, 0])
     make(0).shuffle(a[:, 0])
     x[0], a[0] = x[1], a[1]
+    for rows in (x, a):
+        rows.__setitem__(2, rows[3])
     check(x, a)
+
+
+@pytest.mark.parametrize(
+    "code",
+    lines("""
+xp.sum(x, out=x[0]) | np.copyto(x[0], 5) | x[0].real = 1 | x[0].fill(1) | xp.put(x[0], 0, 5)
+xp.place(x[0], True, 5) | next(iter(x))[...] = 1 | xp.unstack(x)[1][...] = 1
+xp.ReductionKernel("T x", "T y", "x", "cadd(a, b)", "y = a", "0")(x, out=x[0])
+"""),
+)
+def test_a_write_that_is_meant_for_the_array_behind_an_element_is_refused(code):
+    with pytest.raises((TypeError, ValueError), match=r"x\[i, \.\.\.\]"):
+        exec(code, {"np": np, "xp": xp, "x": xp.zeros(2, dtype=xp.complex64)})
+
+
+def test_numpys_as_strided_finds_the_memory_that_the_strides_promise():
+    a = np.arange(24, dtype="int32").reshape(6, 4)
+    for key in [np.s_[:, 1], np.s_[::-1, 2], np.s_[0, :1]]:
+        got, want = (
+            np.lib.stride_tricks.as_strided(v, (4, 3), v.strides * 2)
+            for v in (xp.asarray(a)[key], a[key])
+        )
+        assert got.tolist() == want.tolist()
 
 
 def test_a_row_picked_by_a_scalar_is_a_view():

@@ -51,14 +51,19 @@ INDEXERS = [1, -1, slice(None), slice(None, 0, -2), [2, 0], [1], np.array([True,
 
 
 @pytest.mark.parametrize("first", INDEXERS, ids=str)
-def test_assignment_picks_each_dimension_by_itself(auto, first):
+@pytest.mark.parametrize("on_device", [(), (0, 2), (1,)], ids=str)
+def test_assignment_picks_each_dimension_by_itself(auto, first, on_device):
     dims = ("t", "y", "x")
     for key in itertools.product([first], INDEXERS, INDEXERS):
         want, x = np.zeros((3, 3, 3), "float32"), xp.zeros((3, 3, 3), dtype="f4", device=auto)
         picked = xr.DataArray(want, dims=dims)[key]
         values = np.arange(1, picked.size + 1, dtype="float32").reshape(picked.shape)
         xr.DataArray(want, dims=dims)[key] = values
-        xr.DataArray(x, dims=dims)[key] = xp.asarray(values, device=auto)
+        ours = [
+            xp.asarray(k, device=auto) if n in on_device and type(k) is list else k
+            for n, k in enumerate(key)
+        ]
+        xr.DataArray(x, dims=dims)[tuple(ours)] = xp.asarray(values, device=auto)
         check(x, want, note=str(key))
 
 

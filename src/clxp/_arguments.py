@@ -45,8 +45,13 @@ def require_writable(x: Array) -> None:
     if not x._writable:
         raise ValueError(
             "the array is read-only, as broadcasts, overlapping views, views of read-only memory, "
-            "fields that are not aligned, the imaginary part of a real array, and a single "
-            "record are (x[i, ...] is a view that can be written)"
+            "fields that are not aligned, the imaginary part of a real array, a single record and "
+            "the elements that a loop yields are (x[i, ...] is a view that can be written)"
+        )
+    if x._is_scalar:
+        raise TypeError(
+            "a result without axes is a value, as NumPy's scalars are, and a write to it would not "
+            "reach the array that it came from; x[i, ...] and zeros(()) can be written"
         )
 
 

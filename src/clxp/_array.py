@@ -56,7 +56,7 @@ def _binary(name: str) -> Callable[[Array, Operand], Array]:
     return operator
 
 
-def _equality(name: str, mirror: str) -> Callable[[Array, object], Array]:
+def _comparing(name: str, mirror: str) -> Callable[[Array, object], Array]:
     """Where neither side knows the other, Python would compare identities. So this asks both."""
 
     def operator(self: Array, other: object, /) -> Any:
@@ -324,8 +324,8 @@ class Array(NumPyMethods):
     __neg__ = _unary("negative")
     __pos__ = _unary("positive")
 
-    __eq__ = _equality("equal", "__eq__")  # type: ignore[assignment]
-    __ne__ = _equality("not_equal", "__ne__")  # type: ignore[assignment]
+    __eq__ = _comparing("equal", "__eq__")  # type: ignore[assignment]
+    __ne__ = _comparing("not_equal", "__ne__")  # type: ignore[assignment]
     __lt__ = _binary("less")
     __le__ = _binary("less_equal")
     __gt__ = _binary("greater")
@@ -399,6 +399,12 @@ def as_scalar(x: Array) -> Array:
     return x
 
 
+def as_element(x: Array) -> Array:
+    """Return a new item of a loop over an array. If it is a copy, a write to it is refused."""
+    x._writable &= bool(x._layout.shape)
+    return as_scalar(x)
+
+
 def as_array(x: Array) -> Array:
     """Return the memory of `x` as an array that is no scalar, and whose views share it."""
     return wrap(x._storage, x._layout, x._writable) if x._is_scalar else x
@@ -413,5 +419,6 @@ def view_of(x: Array, layout: Layout) -> Array:
     """Return another layout of the storage of `x`. As in NumPy, that of a scalar is a copy."""
     if x._is_scalar:
         storage = clxp._results.copy_of(x)._storage
-        return wrap(storage, layout._replace(offset=0), x._writable, not layout.shape)
+        writable = x._writable or not x.dtype.names  # NumPy's record is a view of its array.
+        return wrap(storage, layout._replace(offset=0), writable, not layout.shape)
     return wrap(x._storage, layout, x._writable)

@@ -6,8 +6,6 @@ import cmath
 import math
 from typing import Any, Literal, SupportsIndex
 
-import numpy as np
-
 from clxp import _dtypes
 from clxp._arguments import (
     KeptOrder,
@@ -26,7 +24,7 @@ from clxp._asarray import asarray
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
-from clxp._host_data import packed
+from clxp._host_data import scalar_for
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
 from clxp._results import cast, constant, copy_of, counting, positions, uninitialised
 from clxp._runtime.device import DeviceLike, Queue
@@ -70,14 +68,12 @@ def _like(
 def _fill_value(value: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array | Scalar:
     if isinstance(value, Array):
         return value
-    scalar = _dtypes.python_scalar(value)
-    if scalar is None:
-        return asarray(value, dtype=dtype, device=device)
-    if isinstance(value, np.generic | np.ndarray) and dtype is not None:
-        # One that has a dtype is cast, as an array is, where a Python number has to fit.
-        _dtypes.check_cast(value.dtype, wanted := _dtypes.canonical(dtype))
-        return scalar if wanted.names else packed(np.asarray(value), wanted).item()
-    return scalar
+    scalar = (
+        _dtypes.python_scalar(value)
+        if dtype is None
+        else scalar_for(value, _dtypes.canonical(dtype))
+    )
+    return asarray(value, dtype=dtype, device=device) if scalar is None else scalar
 
 
 def _number(what: str, value: Any) -> Scalar:

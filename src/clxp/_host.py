@@ -14,22 +14,16 @@ from numpy.typing import NDArray
 
 from clxp._arguments import pool_of, require_array
 from clxp._array import Array
+from clxp._callers import is_from_as_strided, outside_caller
 from clxp._dtypes import DTypeLike
 from clxp._fusion.exposure import conceal, conceal_after, conceal_when_unused, expose
 from clxp._fusion.storage import download
+from clxp._layout import dense
 
 
 def asnumpy(x: Array, /) -> NDArray[Any]:
     """Return a writable NumPy copy of `x`."""
     return download(require_array("asnumpy", x)._storage, x._layout)
-
-
-def _depth_in_clxp() -> int:
-    """Return the `stacklevel` at which the caller's warning points at code outside clxp."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("clxp."):
-        frame, level = frame.f_back, level + 1
-    return level
 
 
 def allow_implicit_copy(x: Array, cause: str) -> None:
@@ -42,7 +36,13 @@ def allow_implicit_copy(x: Array, cause: str) -> None:
         )
         if policy == "raise":
             raise TypeError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=_depth_in_clxp())
+        warnings.warn(message, RuntimeWarning, stacklevel=outside_caller()[1])
+
+
+def _amid_its_memory(x: Array) -> NDArray[Any]:
+    """Return a copy with the strides of `x`, inside a copy of all that `x` is a view of."""
+    memory = download(x._storage, dense((x._storage.node.layout.size,)))
+    return np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
 
 
 def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
@@ -50,7 +50,7 @@ def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArr
     if copy is False:
         raise ValueError("NumPy cannot view a clxp array without a copy; use x.map_to_host()")
     allow_implicit_copy(x, "NumPy converts a clxp array")
-    host = asnumpy(x)
+    host = _amid_its_memory(x) if x.size and is_from_as_strided() else asnumpy(x)
     if dtype is not None and dtype != host.dtype:
         return host.astype(dtype)
     if copy or x._is_scalar:

@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._dtypes import DType
+from clxp._dtypes import DType, Scalar, UnsupportedError
 
 
 def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
     if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
         kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
-        raise TypeError(f"asarray needs numbers, got {kind or host.dtype} data")
+        raise UnsupportedError(f"asarray needs numbers, got {kind or host.dtype} data")
     return host
 
 
 def host_array(obj: Any) -> NDArray[Any]:
     """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
     if isinstance(obj, str):
-        raise TypeError("asarray needs numbers, got a string")
+        raise UnsupportedError("asarray needs numbers, got a string")
     host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
     if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
-        raise TypeError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
+        raise UnsupportedError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
     return only_numbers(host)
 
 
@@ -37,6 +37,18 @@ def packed(host: NDArray[Any], dtype: DType) -> NDArray[Any]:
     if host.dtype == dtype:
         return np.asarray(host.view(f"V{dtype.itemsize}"), order="C").view(dtype)
     return with_zero_padding(host.astype(dtype))
+
+
+def scalar_for(value: Any, dtype: DType) -> Scalar | None:
+    """Return a number that is to be stored as `dtype`, or None if `value` is no number.
+
+    One of NumPy's is cast as an array is. One of Python's is left as it is, and has to fit.
+    """
+    scalar = _dtypes.python_scalar(value)
+    if scalar is None or dtype.names or not isinstance(value, np.generic | np.ndarray):
+        return scalar
+    _dtypes.check_cast(value.dtype, dtype)
+    return _dtypes.python_scalar(packed(np.asarray(value), dtype))
 
 
 def with_zero_padding(records: NDArray[Any]) -> NDArray[Any]:

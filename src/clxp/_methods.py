@@ -54,7 +54,7 @@ class NumPyMethods:
 
     @real.setter
     def real(self: Any, value: Operand) -> None:
-        clxp.real(clxp._array.as_array(self))[...] = value
+        clxp._numpy.writes.set_part(clxp.real, self, value)
 
     @property
     def imag(self: Any) -> Array:
@@ -65,7 +65,7 @@ class NumPyMethods:
     def imag(self: Any, value: Operand) -> None:
         if self.dtype.kind != "c":
             raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
-        clxp.imag(clxp._array.as_array(self))[...] = value
+        clxp._numpy.writes.set_part(clxp.imag, self, value)
 
     def conj(self: Any) -> Array:
         """Return the complex conjugate, as a new array."""

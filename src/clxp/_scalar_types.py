@@ -34,6 +34,11 @@ class ScalarType:
             return astype(value, self.dtype)
         return asarray(value, dtype=self.dtype)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Libraries tell a dtype by `isinstance`, which asks for this."""
+        return type(self.dtype)
+
     def __instancecheck__(self, value: object) -> bool:
         return isinstance(value, self.dtype.type)
 

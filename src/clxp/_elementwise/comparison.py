@@ -55,6 +55,7 @@ def _is_foreign(value: object) -> bool:
     return not (
         isinstance(value, Number | Sequence)
         or hasattr(value, "__array__")
+        or hasattr(value, "shape")
         or is_pyopencl_array(value)
     )
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
-from clxp import _dtypes
+from clxp import _callers, _dtypes
 from clxp._arguments import pool_of
-from clxp._array import Array, Operand, as_array, as_scalar, view_of, wrap
+from clxp._array import Array, Operand, as_array, as_element, view_of, wrap
 from clxp._asarray import asarray
 from clxp._host import asnumpy
-from clxp._indexing import advanced, callers
-from clxp._indexing.key import read_key
+from clxp._host_data import scalar_for
+from clxp._indexing import advanced
+from clxp._indexing.key import read_key, split_orthogonal
 from clxp._layout import dense
 from clxp._reinterpret import assign_field, field_view
 from clxp._results import assign, constant, copy_of
@@ -25,7 +24,7 @@ def get_item(x: Array, given: Any) -> Array:
     key = read_key(x._layout, given)
     if key.arrays:
         return advanced.read(x, key)
-    if not key.copies or callers.is_from_xarray(given):
+    if not key.copies or _callers.is_from_xarray(given):
         view = view_of(x, key.layout)
         view._is_scalar = False
         return view
@@ -39,7 +38,7 @@ def get_item(x: Array, given: Any) -> Array:
 def _assigned(x: Array, value: Any) -> Operand:
     if isinstance(value, Array):
         return value
-    scalar = _dtypes.python_scalar(value)
+    scalar = scalar_for(value, x.dtype)
     if x.dtype.kind == _dtypes.RECORD and scalar is not None:
         return constant(scalar, x.dtype, dense(()), pool_of(x))
     return asarray(value, dtype=x.dtype, device=x.device) if scalar is None else scalar
@@ -49,16 +48,16 @@ def set_item(x: Array, given: Any, value: Any) -> None:
     if isinstance(given, str) and x.dtype.kind == _dtypes.RECORD:
         assign_field(x, given, value)
         return
-    x = as_array(x)
-    if callers.is_from_xarray(given) and any(isinstance(entry, np.ndarray) for entry in given):
-        basic, given = callers.split_orthogonal(given, x.shape)
-        x = x[basic]
+    x = as_array(x)  # The standard lets any array be assigned to.
+    if _callers.is_from_xarray(given):
+        basic, given = split_orthogonal(given, x.shape)
+        x = x[(*basic, ...)]
     key, operand = read_key(x._layout, given), _assigned(x, value)
     if key.arrays:
         advanced.write(x, key, operand)
     else:
         if type(given) is int and type(value) is Array and value._storage is x._storage:
-            callers.refuse_numpy_shuffle()
+            _callers.refuse_numpy_shuffle()
         target = view_of(x, key.layout)
         assign(target, advanced.without_leading_ones(operand, target.ndim))
 
@@ -69,7 +68,7 @@ def iterate(x: Array, length: int) -> Iterator[Array]:
     if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exposure:
         writes, values = storage.writes, asnumpy(x)
         while done < length and storage.writes == writes:
-            yield as_scalar(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
+            yield as_element(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
             done += 1
     for index in range(done, length):
-        yield get_item(x, index)
+        yield as_element(get_item(x, index))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from clxp._array import Array
 from clxp._asarray import asarray
 from clxp._indexing.indices import out_of_bounds
-from clxp._layout import Layout, check_shape
+from clxp._layout import Layout, Shape, check_shape
 from clxp._nested import check_nesting
 
 _PLAIN: Final = frozenset({int, type(None), type(...)})
@@ -144,3 +144,22 @@ def _read(layout: Layout, given: tuple[Any, ...]) -> Key:
     copies = is_element or any(_is_array(entry) for entry in given)
     view = Layout(check_shape(tuple(shape)), tuple(strides), offset)
     return Key(view, arrays, place, copies, is_element)
+
+
+def split_orthogonal(key: tuple[Any, ...], shape: Shape) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Return a basic key, and a key for its view, that pick each axis by itself.
+
+    `key` has an integer, a slice or a vector of integers for each axis.
+    """
+    basic = tuple([slice(None) if np.ndim(entry) else entry for entry in key])
+    kept = [(e, n) for e, n in zip(key, shape, strict=True) if np.ndim(e) or type(e) is slice]
+    arrays = [axis for axis, (entry, _) in enumerate(kept) if type(entry) is not slice]
+    if not arrays:
+        return basic, (...,)
+    # Arrays that stand side by side keep their place, so the slices between them join in.
+    picks = [
+        np.arange(len(range(length)[entry])) if type(entry) is slice else entry
+        for entry, length in kept[arrays[0] : arrays[-1] + 1]
+    ]
+    spread = [pick.reshape(-1, *[1] * (len(picks) - n)) for n, pick in enumerate(picks, 1)]
+    return basic, (*[slice(None)] * arrays[0], *spread)

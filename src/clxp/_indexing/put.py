@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes, _statistical
 from clxp._arguments import common_pool, pool_of, require_array, require_writable
-from clxp._array import Array, as_array, view_of
+from clxp._array import Array, view_of
 from clxp._asarray import asarray
 from clxp._cumulative import cumulative_sum
 from clxp._dtypes import bool_, int32, int64
@@ -32,7 +32,7 @@ _Indices: TypeAlias = "Array | NDArray[Any]"
 
 def _target(function: str, x: Array) -> Array:
     require_writable(require_array(function, x))
-    return as_array(x)
+    return x
 
 
 def _indices(x: Array, given: Values) -> _Indices:
@@ -73,8 +73,7 @@ def put(
     range is an `IndexError`, unless `mode` is `"wrap"` (modulo the length) or `"clip"` (to the
     first or last element, so that negative indices mean the first).
     """
-    a = _target("put", a)
-    indices, values = _indices(a, ind), _values(a, v)
+    indices, values = _indices(_target("put", a), ind), _values(a, v)
     if indices.dtype.kind not in "biu":
         raise TypeError(f"put needs indices of an integer dtype, got {indices.dtype}")
     if axis is not None:
@@ -102,8 +101,7 @@ def put_along_axis(
     `axis=None` means the flattened array. `mode` is as for `put`.
     """
     function = "put_along_axis"
-    arr = _target(function, arr)
-    places, given = _indices(arr, indices), _values(arr, values)
+    places, given = _indices(_target(function, arr), indices), _values(arr, values)
     if places.dtype.kind not in _dtypes.INTEGRAL:
         raise IndexError(f"{function} needs indices of an integer dtype, got {places.dtype}")
     shape = (arr.size,) if axis is None else arr.shape

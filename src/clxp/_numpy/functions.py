@@ -79,6 +79,6 @@ def call(
     if twin := _twin_of(name):
         try:
             return served(twin, *args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE})
-        except UnsupportedError as error:
+        except (UnsupportedError, OverflowError) as error:  # NumPy wraps some integers.
             cause = f"{full_name} cannot run on the device ({error})"
     return on_host(undispatched, args, kwargs, cause)

@@ -40,7 +40,7 @@ def _outer(a: Any, b: Any, out: Any = None) -> Array:
 @twin("tensordot")
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Array:
     a, b = arrays(a, b)
-    return clxp.tensordot(a, b, axes=axes)
+    return clxp.tensordot(a, b, axes=axes.tolist() if isinstance(axes, np.ndarray) else axes)
 
 
 @twin("cross")

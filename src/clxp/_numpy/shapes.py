@@ -15,7 +15,7 @@ from clxp._arguments import chosen_dtype, pool_of
 from clxp._array import Array, view_of, wrap
 from clxp._layout import Layout, as_axis, as_indices, check_shape, dense
 from clxp._manipulation import stacking
-from clxp._numpy.twins import Twin, array, arrays, deliver, flat, lenient, supported, twin
+from clxp._numpy.twins import Twin, array, arrays, deliver, flat, lenient, supported, twin, whole
 from clxp._results import constant
 
 transpose = twin("transpose")(stacking.transpose)
@@ -76,8 +76,8 @@ twin("tile")(lambda A, reps: clxp.tile(A, as_indices(reps, "reps")))
 twin("meshgrid")(lambda *xi, indexing="xy": tuple(clxp.meshgrid(*map(flat, xi), indexing=indexing)))
 
 
-twin("roll")(lambda a, shift, axis=None: clxp.roll(a, shift, axis=axis))
-twin("repeat")(lambda a, repeats, axis=None: clxp.repeat(a, repeats, axis=axis))
+twin("roll")(lambda a, shift, axis=None: clxp.roll(a, whole(shift), axis=axis))
+twin("repeat")(lambda a, repeats, axis=None: clxp.repeat(a, whole(repeats), axis=axis))
 
 
 def _at_least(ndim: int, a: Array) -> Array:
@@ -156,7 +156,7 @@ def _array_split(ary: Array, indices_or_sections: Any, axis: Any = 0) -> list[Ar
     axis = as_axis(axis, array(ary).ndim)
     if np.ndim(indices_or_sections):
         cuts = [0, *map(operator.index, indices_or_sections), ary.shape[axis]]
-    elif (sections := operator.index(indices_or_sections)) > 0:
+    elif (sections := operator.index(whole(indices_or_sections))) > 0:
         length, longer = divmod(ary.shape[axis], sections)
         cuts = [0, *accumulate([length + (k < longer) for k in range(sections)])]
     else:
@@ -213,8 +213,8 @@ def _square(m: Array) -> Array:
     return clxp.broadcast_to(m, m.shape * 2) if array(m).ndim == 1 else m
 
 
-twin("tril")(lambda m, k=0: clxp.tril(_square(m), k=k))
-twin("triu")(lambda m, k=0: clxp.triu(_square(m), k=k))
+twin("tril")(lambda m, k=0: clxp.tril(_square(m), k=whole(k)))
+twin("triu")(lambda m, k=0: clxp.triu(_square(m), k=whole(k)))
 
 
 @twin("lib.stride_tricks.sliding_window_view")

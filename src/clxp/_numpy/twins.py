@@ -93,6 +93,12 @@ def arrays(*values: Any) -> list[Array]:
     return [x if isinstance(x, Array) else asarray_in(pool_of(first), x) for x in operands(*values)]
 
 
+def whole(number: _T) -> _T:
+    """Return a count or a shift, and leave one that is a float to NumPy, which may truncate it."""
+    supported(not isinstance(number, float | np.floating), "a float in place of an integer")
+    return number
+
+
 def mask_for(x: Array, where: Any) -> Array:
     """Return a `where=` argument as bools in the shape of `x`."""
     mask = arrays(x, where)[1]

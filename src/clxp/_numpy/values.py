@@ -92,6 +92,8 @@ twin("extract")(lambda condition, arr: clxp.extract(condition, array(arr)))
 
 @twin("diff")
 def _diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
+    if n == 0 and prepend is None and append is None:
+        return array(a)
     before, after = [None if end is None else arrays(a, end)[1] for end in (prepend, append)]
     return clxp.diff(a, axis=axis, n=n, prepend=before, append=after)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 import clxp
 from clxp import _dtypes
+from clxp._arguments import require_writable
 from clxp._array import Array
 from clxp._numpy.shapes import writable_diagonal
 from clxp._numpy.twins import Twin, array, mask_for, supported, twin
@@ -21,11 +23,19 @@ def fill(a: Array, value: Any) -> None:
     is_record = a.dtype.kind == _dtypes.RECORD and isinstance(value, tuple)
     if not is_record and np.ndim(value):
         raise ValueError(f"fill needs a scalar, got shape {np.shape(value)}")
+    require_writable(a)
     a[...] = value
+
+
+def set_part(part: Callable[[Array], Array], z: Array, value: Any) -> None:
+    """Do `z.real = value` or `z.imag = value`."""
+    require_writable(z)
+    part(z)[...] = value
 
 
 @twin("copyto")
 def _copyto(dst: Array, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    require_writable(array(dst))
     if type(src) in (bool, int, float, complex):
         dtype = np.result_type(array(dst).dtype, src)
     else:
@@ -84,6 +94,7 @@ twin("shares_memory")(_sharing(np.shares_memory))
 def _may_share_memory(a: Any, b: Any, /, *args: Any, **options: Any) -> bool:
     # NumPy's `permutation` asks this of `np.asarray(x)`, to learn whether it must copy that.
     for host, x in ((a, b), (b, a)):
-        if isinstance(host, np.ndarray) and not host.flags.writeable and host.shape == x.shape:
+        is_strided = type(getattr(host, "base", None)).__name__ == "DummyArray"
+        if is_strided and not host.flags.writeable and host.shape == x.shape:
             return True
     return bool(_sharing(np.may_share_memory)(a, b, *args, **options))

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._array import Array, as_array, as_scalar, wrap
+from clxp._array import Array, as_scalar, wrap
 from clxp._dtypes import DType
 from clxp._fusion.evaluate import evaluate
 from clxp._fusion.graph import View
@@ -232,7 +232,7 @@ class ReductionKernel:
                     f"{name}: the output {parameter.name} has shape {output.shape}, "
                     f"but the result has {final}"
                 )
-            values[parameter.name] = reshape(as_array(output), short)
+            values[parameter.name] = reshape(output, short)
 
         pool = call.pool
         with LOCK:

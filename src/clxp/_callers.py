@@ -1,0 +1,58 @@
+"""Library code that would silently go wrong on a clxp array, and offers no hook to prevent that.
+
+Each is known by the calling frame, so nothing of theirs is imported or patched.
+"""
+
+from __future__ import annotations
+
+import opcode
+import sys
+from types import FrameType
+from typing import Any, Final
+
+_STORE_SUBSCR: Final = opcode.opmap["STORE_SUBSCR"]
+
+
+def outside_caller() -> tuple[FrameType, int]:
+    """Return the innermost frame outside clxp, and its `stacklevel` for a warning."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("clxp."):
+        frame, level = frame.f_back, level + 1
+    return frame, level
+
+
+def is_from_xarray(key: Any) -> bool:
+    """Tell whether xarray's adapter for Array API arrays passes on one of its own keys as it is.
+
+    It means such a key orthogonally, and expects a view even of one element.
+    """
+    if type(key) is not tuple or "xarray" not in sys.modules:
+        return False
+    frame, _ = outside_caller()
+    if frame.f_globals.get("__name__") != "xarray.core.indexing":
+        return False
+    indexer = frame.f_locals.get("indexer")
+    return type(indexer).__name__ in ("BasicIndexer", "OuterIndexer") and indexer.tuple is key  # type: ignore[union-attr]
+
+
+def is_from_as_strided() -> bool:
+    """Tell whether NumPy's `as_strided` converts an array. It may reach all memory around it."""
+    frame, _ = outside_caller()
+    module = frame.f_globals.get("__name__", "")
+    return frame.f_code.co_name == "as_strided" and module.startswith("numpy.")
+
+
+def refuse_numpy_shuffle() -> None:
+    """Stop NumPy's `shuffle` at its first write. It swaps rows by way of views, and so loses some.
+
+    It is compiled, so the frame is that of its caller, which neither assigns nor names `setitem`.
+    """
+    frame, _ = outside_caller()
+    code = frame.f_code
+    is_named = not {"setitem", "__setitem__"}.isdisjoint(code.co_names)
+    if code.co_code[frame.f_lasti] != _STORE_SUBSCR and not is_named:
+        raise TypeError(
+            "compiled code, such as NumPy's shuffle, assigns one row of a clxp array to another, "
+            "and a swap would lose a row; use the shuffle of clxp.random.default_rng(), or "
+            "x[...] = x[np.random.permutation(len(x))]"
+        )
