@@ -144,6 +144,9 @@ def _into(name: str, args: tuple[Any, ...], out: Twin, options: dict[str, Any]) 
 
 
 def call(name: str, *args: Any, out: Twin | None = None, **options: Any) -> Any:
+    written = args[0] if name in _WRITERS else out
+    if written is not None and _target(written) is None:
+        raise InvalidError("a scalar cannot be written to")
     if out is not None:
         return _into(name, args, out, options)
     with _refusals():
