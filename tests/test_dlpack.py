@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import clxp as xp
 from clxp._fusion.exposure import lent_to_device
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from tests.conftest import new_device
 from tests.process import run_python
 from tests.support import DTYPES, HAS_FLOAT64, LAYOUTS, check, laid_out_with_bases, narrow, sample

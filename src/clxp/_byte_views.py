@@ -14,8 +14,8 @@ from clxp._fusion.graph import Node
 from clxp._fusion.siblings import sibling
 from clxp._layout import Layout, Shape, check_shape, dense
 from clxp._results import copy_of, uninitialised
-from clxp._runtime.backend import LOCK
 from clxp._runtime.foreign import host_address
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Pool
 
 

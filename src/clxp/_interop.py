@@ -11,8 +11,8 @@ from clxp._fusion.siblings import buffer_bytes, sibling
 from clxp._layout import as_shape, dense
 from clxp._results import uninitialised
 from clxp._runtime import foreign
-from clxp._runtime.backend import LOCK
 from clxp._runtime.foreign import PyOpenCLArray
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Pool
 
 

@@ -16,8 +16,8 @@ from clxp._fusion import events
 from clxp._fusion.exposure import end_expired_leases
 from clxp._layout import Layout, ShapeLike, as_shape, dense
 from clxp._results import assign, copy_of, uninitialised
-from clxp._runtime.backend import LOCK
 from clxp._runtime.device import DeviceLike
+from clxp._runtime.lock import LOCK
 from clxp._runtime.ordering import Event
 
 
@@ -27,7 +27,8 @@ def empty_pinned(
     """Return an uninitialised NumPy array in pinned memory, which `device` copies fastest."""
     lengths, pool = as_shape(shape), chosen_pool(device)
     wanted = chosen_dtype(dtype, _dtypes.float64, pool)
-    memory = pool.backend.transfers.pinned(prod(lengths) * wanted.itemsize)
+    with LOCK:
+        memory = pool.backend.transfers.pinned(prod(lengths) * wanted.itemsize)
     return memory.view(wanted).reshape(lengths)
 
 

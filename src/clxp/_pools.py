@@ -5,8 +5,8 @@ from __future__ import annotations
 from clxp._arguments import UsmType, chosen_pool
 from clxp._fusion.exposure import end_expired_leases
 from clxp._layout import as_index
-from clxp._runtime.backend import LOCK
 from clxp._runtime.device import DeviceLike
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Pool
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from os import PathLike
 
-from clxp._runtime.backend import LOCK
 from clxp._runtime.counters import Profile, recording
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import exact_bytes_in_use
 
 

@@ -13,7 +13,7 @@ from clxp._byte_views import Region, can_view, gathered, native, viewed, words
 from clxp._dtypes import DTypeLike
 from clxp._layout import Layout, ShapeLike, as_index, as_indices, as_shape, check_shape, dense
 from clxp._results import assign, uninitialised
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 
 
 def _region_of(x: Array) -> Region:

@@ -9,7 +9,8 @@ from clxp._array import Array, wrap
 from clxp._fusion.graph import Node, part_of
 from clxp._fusion.recipes import Recipe
 from clxp._layout import Layout
-from clxp._runtime.backend import cached_per_device, locked
+from clxp._runtime.backend import cached_per_device
+from clxp._runtime.lock import locked
 
 
 @cached_per_device(4096)

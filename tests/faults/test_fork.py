@@ -4,7 +4,7 @@ from tests.process import output_of
 def test_a_forked_child_raises_at_once_and_exits_although_the_lock_was_held():
     script = """
         import os, signal, sys, threading, clxp as xp
-        from clxp._runtime.backend import LOCK
+        from clxp._runtime.lock import LOCK
         x = xp.asarray([1, 2, 3], dtype="int32")
         pending, held, forked = x * 2, threading.Event(), threading.Event()
         def hold():

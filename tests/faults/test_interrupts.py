@@ -12,7 +12,7 @@ import pytest
 
 import clxp as xp
 from clxp._fusion import policy
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 from tests.process import output_of
 
@@ -91,7 +91,7 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
 def test_one_real_signal_stops_a_loop_and_frees_the_lock():
     script = """
         import signal, threading, numpy as np, clxp as xp
-        from clxp._runtime.backend import LOCK
+        from clxp._runtime.lock import LOCK
         def handler(*_):
             global signalled
             signalled = True

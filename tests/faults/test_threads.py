@@ -1,11 +1,13 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pyopencl as cl
+import pytest
 
 import clxp as xp
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from tests.process import output_of
 
 
@@ -25,25 +27,30 @@ def test_eight_threads_share_arrays(auto):
     assert own.tolist() == list(range(100, 164))
 
 
-def test_threads_wait_for_copies_one_at_a_time(auto, monkeypatch):
-    copy, waiting, most = cl.enqueue_copy, [], []
+@pytest.mark.parametrize("size", [500, 50_000, 5_000_000])
+def test_a_discrete_devices_copies_are_queued_one_at_a_time_and_never_block(
+    cold_device, monkeypatch, size
+):
+    copy, queuing, most = cl.enqueue_copy, [], []
 
     def slow_copy(*args, **kwargs):
-        waiting.append(None)
+        queuing.append(None)
         time.sleep(0.002)
-        most.append(len(waiting))
+        most.append((len(queuing), kwargs.get("is_blocking")))
         event = copy(*args, **kwargs)
-        waiting.pop()
+        queuing.pop()
         return event
 
     def there_and_back(number):
-        host = np.full(50_000, number, "int32")
-        return np.array_equal(xp.asnumpy(xp.asarray(host, device=auto)), host)
+        host = np.arange(size, dtype="int32") + number
+        with LOCK if number % 2 else nullcontext():
+            return np.array_equal(xp.asnumpy(xp.asarray(host, device=cold_device)), host)
 
+    monkeypatch.setattr(cold_device._backend.transfers, "_staged", True)
     monkeypatch.setattr(cl, "enqueue_copy", slow_copy)
-    with ThreadPoolExecutor(8) as threads:
-        assert all(threads.map(there_and_back, range(16)))
-    assert most == [1] * 32
+    with ThreadPoolExecutor(4) as threads:
+        assert all(threads.map(there_and_back, range(8)))
+    assert set(most) == {(1, False)}
 
 
 def test_exit_with_work_queued_before_and_during_it():

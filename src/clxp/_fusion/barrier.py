@@ -26,7 +26,7 @@ from clxp._fusion.siblings import claim, has_siblings, may_share_memory, publish
 from clxp._fusion.storage import cut_to_size, defer, is_constant, settle
 from clxp._kernels.operations import COPY, Loop
 from clxp._layout import Layout, broadcast, complement, dense, may_overlap, same_elements
-from clxp._runtime.backend import LOCK, locked
+from clxp._runtime.lock import LOCK, locked
 from clxp._runtime.memory import Buffer
 
 

@@ -8,7 +8,7 @@ from clxp._fusion.exposure import follow_others, store_with_readers
 from clxp._fusion.graph import Storage
 from clxp._fusion.siblings import publish
 from clxp._runtime import ordering
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from clxp._runtime.ordering import Event
 from clxp._runtime.transfer import Bytes
 

@@ -10,7 +10,7 @@ from clxp._fusion.graph import Node, Storage
 from clxp._fusion.plan import Split
 from clxp._fusion.snapshot import snapshot
 from clxp._kernels.operations import Fold
-from clxp._runtime.backend import locked
+from clxp._runtime.lock import locked
 
 _GENERIC_NOTE = "small, so it runs on generic kernels, one per operation, until it is hot"
 

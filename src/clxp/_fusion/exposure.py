@@ -24,10 +24,11 @@ from clxp._fusion.graph import (
 from clxp._fusion.siblings import buffer_bytes, claim, family_of, living, members, publish
 from clxp._layout import dense
 from clxp._runtime import ordering
-from clxp._runtime.backend import LOCK, Backend
+from clxp._runtime.backend import Backend
 from clxp._runtime.device import Queue
 from clxp._runtime.foreign import Export, origins
 from clxp._runtime.host_view import Adopted, HostView, Unmapped, view_from_host
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Buffer, Pool
 from clxp._runtime.ordering import Event
 from clxp._runtime.registry import Registry

@@ -10,7 +10,7 @@ from clxp._fusion.siblings import sibling
 from clxp._fusion.storage import defer
 from clxp._kernels.operations import ElementwiseOp, Result
 from clxp._layout import Layout, dense
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 
 _PART: Final = ElementwiseOp("part", 2, {COMPLEX: "b.x == N(0) ? a.x : a.y"}, result=Result.REAL)
 

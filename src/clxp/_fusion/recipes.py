@@ -11,7 +11,7 @@ from clxp._fusion.graph import Node, Storage
 from clxp._fusion.job import picker
 from clxp._fusion.storage import defer_form
 from clxp._kernels.operations import Loop
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 
 
 class _Step(NamedTuple):

@@ -33,7 +33,7 @@ from clxp._fusion.policy import CUT_ABOVE, MOST_NODES
 from clxp._kernels.c_types import struct_code
 from clxp._kernels.operations import COPY, Fold, Loop
 from clxp._layout import Layout, dense
-from clxp._runtime.backend import LOCK, locked
+from clxp._runtime.lock import LOCK, locked
 from clxp._runtime.memory import Buffer, Pool
 
 # NumPy takes five times as long to make a Python number of bytes.

@@ -10,7 +10,7 @@ from clxp._array import Array
 from clxp._fusion.graph import Storage
 from clxp._layout import Layout
 from clxp._results import fixed_copy
-from clxp._runtime.backend import locked
+from clxp._runtime.lock import locked
 
 #: What an array holds at one time: a storage, the writes that it has had, and a part of it.
 Version: TypeAlias = tuple[ref[Storage], int, Layout]

@@ -5,13 +5,12 @@ from __future__ import annotations
 import atexit
 import gc
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial, wraps
+from functools import cached_property, lru_cache, partial
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, Any, Final, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar
 
 import numpy as np
 import pyopencl as cl
@@ -20,6 +19,7 @@ from clxp._runtime import counters, forking, ordering
 from clxp._runtime.counters import Profile
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
+from clxp._runtime.lock import LOCK, free_after_fork
 from clxp._runtime.memory import USM_TYPES, Buffer, DriverError, Pool, is_out_of_memory
 from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
 from clxp._runtime.registry import Registry
@@ -30,22 +30,6 @@ from clxp._runtime.transfer import Transfers
 if TYPE_CHECKING:
     from clxp._runtime.device import Device
 
-_lock: Final[Any] = threading.RLock()
-
-
-class _Lock:
-    """A re-entrant lock with its methods bound once, which saves a third of the time of `with`.
-
-    They are C code, so Ctrl-C cannot strike inside them and leave the lock held.
-    """
-
-    __enter__, __exit__ = _lock.__enter__, _lock.__exit__
-    acquire, release, is_owned = _lock.acquire, _lock.release, _lock._is_owned
-
-
-#: Guards the expression graph, the pools and kernel arguments, on all devices.
-LOCK: Final = _Lock()
-
 # The host runs about twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
 # An operation that launches past this many checkpoints waits, although it holds the lock.
@@ -54,7 +38,6 @@ _MOST_PLANS: Final = 4096
 # NVIDIA's driver fills at an offset modulo 2**32.
 _FILL_REACH: Final = 1 << 31
 
-_P = ParamSpec("_P")
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -81,20 +64,6 @@ def cached_per_device(maxsize: int) -> Callable[[_F], _F]:
         return function
 
     return register
-
-
-def locked(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Hold the lock during each call.
-
-    In Python 3.12, an interrupt in a comprehension can pass by a `with` in the same function.
-    """
-
-    @wraps(function)
-    def call(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        with LOCK:
-            return function(*args, **kwargs)
-
-    return call
 
 
 def _buffer_bytes(args: Sequence[Any]) -> int:
@@ -354,11 +323,7 @@ def _drain() -> None:
 
 
 def _disown_after_fork() -> None:
-    # The thread that holds the lock may not exist in the child.
-    if LOCK.acquire(blocking=False):
-        LOCK.release()
-    else:
-        _lock._at_fork_reinit()
+    free_after_fork()
     forking.never_release([*_backends.values(), *ordering.held.items(), *ordering.guards.values()])
     for backend in _backends.values():
         backend.__class__ = _Inherited

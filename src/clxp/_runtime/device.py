@@ -13,7 +13,8 @@ from typing import Final, Self, TypeAlias
 import pyopencl as cl
 
 from clxp._runtime import discovery, forking
-from clxp._runtime.backend import LOCK, Backend, kind_of
+from clxp._runtime.backend import Backend, kind_of
+from clxp._runtime.lock import LOCK
 from clxp._runtime.registry import Registry
 from clxp._runtime.settings import Settings, device_filter
 

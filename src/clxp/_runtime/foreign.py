@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 import numpy as np
 import pyopencl as cl
 
-from clxp._runtime.backend import LOCK, Backend
+from clxp._runtime.backend import Backend
 from clxp._runtime.device import Device, default_device
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Buffer, Pool
 from clxp._runtime.ordering import Event
 from clxp._runtime.registry import Registry

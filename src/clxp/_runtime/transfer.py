@@ -17,6 +17,7 @@ import pyopencl as cl
 from numpy.typing import NDArray
 
 from clxp._runtime import counters, ordering
+from clxp._runtime.lock import LOCK
 
 if TYPE_CHECKING:
     from clxp._runtime.memory import Buffer
@@ -28,13 +29,13 @@ _READ_AND_WRITE: Final = cl.map_flags.READ | cl.map_flags.WRITE
 # Up to this size an upload is copied aside and queued, so that it does not wait for the device.
 _QUEUED_BYTES: Final = 1 << 16
 _QUEUED_COPIES: Final = 256
-# From this size a discrete device is reached through pinned memory, one chunk at a time.
-_STAGED_BYTES: Final = 1 << 24
+# A discrete device is reached through pinned memory, one chunk at a time.
 _CHUNK_BYTES: Final = 1 << 22
 # A CPU's driver is slow to fill new pages, so from this size the host copies, in pieces as large.
 _MAPPED_BYTES: Final = 1 << 25
 # One thread cannot copy as fast as a bus or memory moves the bytes.
 _MOST_THREADS: Final = 8
+_THREADED_BYTES: Final = 1 << 24
 
 # `enqueue_copy` takes a microsecond or two to choose this function.
 _read = cl._cl._enqueue_read_buffer
@@ -46,9 +47,6 @@ class Transfers:
     def __init__(self, queue: cl.CommandQueue, *, staged: bool) -> None:
         self._queue = queue
         self._staged = staged
-        # NVIDIA's driver can crash when threads wait side by side for copies of ordinary memory.
-        # The queue runs them in turn anyway.
-        self._one_at_a_time = threading.RLock()
         self._idle_areas: deque[Bytes] = deque()
         #: Pinned memory for single elements, by size. A discrete device answers a third sooner.
         self._idle_slots: defaultdict[int, list[memoryview]] = defaultdict(list)
@@ -56,38 +54,35 @@ class Transfers:
         self.queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
 
     def upload(self, buffer: Buffer, source: Bytes, offset: int = 0) -> None:
-        def send(start: int, part: Bytes, area: Bytes) -> None:
-            area[:] = part
-            cl.enqueue_copy(self._queue, buffer, area, dst_offset=offset + start)
+        def start(at: int, host: Bytes) -> cl.Event:
+            return cl.enqueue_copy(
+                self._queue, buffer, host, dst_offset=offset + at, is_blocking=False
+            )
 
         counters.count("bytes_to_device", source.size)
         if source.size <= _QUEUED_BYTES:
-            self.queued.append(
-                cl.enqueue_copy(
-                    self._queue, buffer, source.copy(), dst_offset=offset, is_blocking=False
-                )
-            )
-        elif self._staged and source.size >= _STAGED_BYTES:
-            self._in_chunks(source, send)
+            with LOCK:
+                self.queued.append(start(0, source.copy()))
+        elif self._staged:
+            self._through_pinned(source, start, to_host=False)
         else:
-            with self._one_at_a_time:
-                cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
+            cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
 
     def download(self, target: Bytes, buffer: Buffer, offset: int = 0) -> None:
-        def fetch(start: int, part: Bytes, area: Bytes) -> None:
-            cl.enqueue_copy(self._queue, area, buffer, src_offset=offset + start)
-            part[:] = area
+        def start(at: int, host: Bytes) -> cl.Event:
+            return cl.enqueue_copy(
+                self._queue, host, buffer, src_offset=offset + at, is_blocking=False
+            )
 
         counters.count("bytes_to_host", target.size)
-        if self._staged and target.size >= _STAGED_BYTES:
-            self._in_chunks(target, fetch)
-        elif not self._staged and target.size >= _MAPPED_BYTES:
+        if self._staged:
+            self._through_pinned(target, start, to_host=True)
+        elif target.size >= _MAPPED_BYTES:
             with mapped(self._queue, [buffer], [offset + target.size], last_written=False) as maps:
                 source = maps[0][offset:]
-                _in_threads(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
+                _in_pieces(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
         else:
-            with self._one_at_a_time:
-                cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
+            cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
     def start_read(self, buffer: Buffer, position: int, size: int) -> tuple[cl.Event, memoryview]:
         """Queue the download of one element of `size` bytes, for `finish_read`."""
@@ -138,27 +133,41 @@ class Transfers:
         """A queue without kernels, so that mapping new memory waits for none."""
         return cl.CommandQueue(self._queue.context, self._queue.device)
 
-    def _pinned_area(self) -> Bytes:
-        try:
-            return self._idle_areas.pop()
-        except IndexError:
-            return self.pinned(_CHUNK_BYTES)
+    def _through_pinned(
+        self, host: Bytes, start: Callable[[int, Bytes], cl.Event], *, to_host: bool
+    ) -> None:
+        """Move `host` chunk by chunk. `start` queues the copy of pinned memory at a position.
 
-    def _in_chunks(self, host: Bytes, move: Callable[[int, Bytes, Bytes], None]) -> None:
-        """Call `move` with each chunk's start, its part of `host`, and pinned memory as large."""
+        NVIDIA's driver crashes, or hangs at exit, if one thread makes a blocking copy of ordinary
+        memory while another queues commands. So a copy is queued under the lock, and waited for
+        without it.
+        """
+        # The threads of a caller that holds the lock need only keep out of each other's way.
+        lock: Any = threading.Lock() if LOCK.is_owned() else LOCK
 
-        def work(piece: slice) -> None:
-            part, area = host[piece], self._pinned_area()
-            try:
-                move(piece.start, part, area[: part.size])
-            finally:
-                self._idle_areas.append(area)
+        def move(piece: slice) -> None:
+            part = host[piece]
+            with lock:
+                area = self._idle_areas.pop() if self._idle_areas else self.pinned(_CHUNK_BYTES)
+            used = area[: part.size]
+            if not to_host:
+                used[:] = part
+            with lock:
+                event = start(piece.start, used)
+            event.wait()
+            if to_host:
+                part[:] = used
+            # After an error the area is dropped instead, since its copy may still be queued.
+            self._idle_areas.append(area)
 
-        _in_threads(host.size, _CHUNK_BYTES, work)
+        _in_pieces(host.size, _CHUNK_BYTES, move)
 
 
-def _in_threads(size: int, piece: int, work: Callable[[slice], None]) -> None:
+def _in_pieces(size: int, piece: int, work: Callable[[slice], None]) -> None:
     pieces = [slice(start, start + piece) for start in range(0, size, piece)]
+    if size < _THREADED_BYTES:
+        list(map(work, pieces))
+        return
     with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
         try:
             done = threads.map(work, pieces)

@@ -10,7 +10,8 @@ from clxp._fusion.storage import buffers_of
 from clxp._kernels.user import units_source
 from clxp._layout import dense
 from clxp._results import uninitialised
-from clxp._runtime.backend import Backend, Kernel, locked
+from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.lock import locked
 from clxp._runtime.memory import Pool
 from clxp._runtime.programs import BuildError, ReleasableProgram
 from clxp._user_kernels.source import PREFIX, Source

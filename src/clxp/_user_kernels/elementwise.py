@@ -17,7 +17,7 @@ from clxp._layout import (
     dense,
     result_layout,
 )
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from clxp._user_kernels.check import check
 from clxp._user_kernels.launch import Index, Step, counters, raw_sizes, variables
 from clxp._user_kernels.parameters import Parameter, bind, kernel_name, parse, require_code

@@ -27,7 +27,7 @@ from clxp._layout import (
 from clxp._manipulation.views import reshape
 from clxp._replay import replayed
 from clxp._results import temporary
-from clxp._runtime.backend import LOCK
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Pool
 from clxp._runtime.type_names import vector_names
 from clxp._statistical import prepared_fold

@@ -23,8 +23,8 @@ from clxp._layout import Shape, ShapeLike, as_axis, as_index, dense
 from clxp._nested import check_nesting
 from clxp._results import assign, cast, uninitialised
 from clxp._runtime import forking
-from clxp._runtime.backend import LOCK
 from clxp._runtime.device import Device, DeviceLike
+from clxp._runtime.lock import LOCK
 from clxp.random import _parameters, _selection
 from clxp.random._draws import ALGORITHMS, MOST_ELEMENTS, Distribution, Draw, word_dtype
 from clxp.random._parameters import ArrayLike, IntegerLike, RealLike, shape_of
