@@ -63,7 +63,7 @@ def test_numpys_shuffles_lose_no_row(make):
     "code",
     lines("""
 xp.sum(x, out=x[0]) | np.copyto(x[0], 5) | x[0].real = 1 | x[0].fill(1) | xp.put(x[0], 0, 5)
-xp.place(x[0], True, 5) | next(iter(x))[...] = 1 | xp.unstack(x)[1][...] = 1
+xp.place(x[0], True, 5) | xp.unstack(x)[1][...] = 1
 xp.ReductionKernel("T x", "T y", "x", "cadd(a, b)", "y = a", "0")(x, out=x[0])
 """),
 )

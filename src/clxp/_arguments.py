@@ -46,7 +46,7 @@ def require_writable(x: Array) -> None:
         raise ValueError(
             "the array is read-only, as broadcasts, overlapping views, views of read-only memory, "
             "fields that are not aligned, the imaginary part of a real array, a single record and "
-            "the elements that a loop yields are (x[i, ...] is a view that can be written)"
+            "an unstacked vector's elements are (x[i, ...] is a view that can be written)"
         )
     if x._is_scalar:
         raise TypeError(

@@ -399,12 +399,6 @@ def as_scalar(x: Array) -> Array:
     return x
 
 
-def as_element(x: Array) -> Array:
-    """Return a new item of a loop over an array. If it is a copy, a write to it is refused."""
-    x._writable &= bool(x._layout.shape)
-    return as_scalar(x)
-
-
 def as_array(x: Array) -> Array:
     """Return the memory of `x` as an array that is no scalar, and whose views share it."""
     return wrap(x._storage, x._layout, x._writable) if x._is_scalar else x

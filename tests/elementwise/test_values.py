@@ -135,7 +135,13 @@ def test_complex_functions_at_ordinary_values(rng, name, dtype):
     check_ulps(call(name, *args), rounded(name, *args), 256, scale=1)
 
 
-@pytest.mark.parametrize("name", FLOAT_ONLY)
+def test_the_reciprocal_of_integers_is_rounded_toward_zero(auto):
+    for dtype in of_kind("biu"):
+        a = np.array([1, -1, 2, -3, 100]).astype(dtype)
+        check(xp.reciprocal(xp.asarray(a, device=auto)), np.reciprocal(a))
+
+
+@pytest.mark.parametrize("name", [name for name in FLOAT_ONLY if name != "reciprocal"])
 def test_float_functions_of_integers(rng, device_with, name):
     device = device_with(CLXP_FUSION="auto")
     for dtype in of_kind("biu"):

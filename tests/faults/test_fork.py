@@ -59,6 +59,7 @@ def test_a_fork_does_not_wait_for_work_that_is_held_back():
     script = """
         import os, signal, sys, pyopencl as cl, clxp as xp
         x = xp.arange(100, dtype="int32").finish()
+        (x + 1).finish()  # A driver may wait for the queue at a kernel's first launch.
         gate = cl.UserEvent(x.queue.context)
         cl.enqueue_barrier(x.queue, wait_for=[gate])
         queued = (x + 1).events

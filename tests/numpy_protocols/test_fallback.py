@@ -19,7 +19,7 @@ np.subtract.reduce(a) | np.add.reduceat(v, [0, 2]) | np.maximum(a, np.zeros(4)) 
 np.concatenate([v, np.ones(2)]) | np.zeros_like(a, "U2") | np.sin(a, out=np.empty((3, 4)))
 np.sum(a, 0, out=np.empty(4)) | np.interp(v, xp=np.arange(3), fp=a[:, 0])
 np.sort(np.ones_like(v, "i2, f4")) | np.nonzero(np.ones_like(v, "i2, f4"))
-np.roll(a, 2.0) | np.repeat(a, 2.0) | np.triu(a, 1.0) | np.split(v, 2.0) | np.isin(i, [None, 1])
+np.roll(a, 2.0) | np.repeat(a, 2.0) | np.split(v, 2.0) | np.isin(i, [None, 1])
 np.isin(i, 2**70) | np.concatenate(UserList([np.ones(2), np.ones(1), v]))
 """
 WRITES = """

@@ -7,7 +7,7 @@ from typing import Any
 
 from clxp import _callers, _dtypes
 from clxp._arguments import pool_of
-from clxp._array import Array, Operand, as_array, as_element, view_of, wrap
+from clxp._array import Array, Operand, as_array, as_scalar, view_of, wrap
 from clxp._asarray import asarray
 from clxp._host import asnumpy
 from clxp._host_data import scalar_for
@@ -68,7 +68,7 @@ def iterate(x: Array, length: int) -> Iterator[Array]:
     if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exposure:
         writes, values = storage.writes, asnumpy(x)
         while done < length and storage.writes == writes:
-            yield as_element(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
+            yield as_scalar(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
             done += 1
     for index in range(done, length):
-        yield as_element(get_item(x, index))
+        yield get_item(x, index)

@@ -110,7 +110,8 @@ class _Phase:
             self.value(number, step.dtype, self.carried(number))
         value = cast(f"v{number}", step.dtype, dtype, self.width)
         # Users' C may make a complex product of any numbers. `dtype.cl` says why that matters.
-        if self.width == 1 and (dtype.kind == "c" or (for_user and dtype.kind != RECORD)):
+        is_number = dtype.kind != RECORD and not isinstance(step, ex.Window)
+        if self.width == 1 and is_number and (for_user or dtype.kind == "c"):
             return f"hidden_{tag(dtype)}({value})"
         return value
 

@@ -7,7 +7,7 @@ from typing import SupportsIndex
 
 from clxp import _layout
 from clxp._arguments import require_array
-from clxp._array import Array, as_element, view_of, wrap
+from clxp._array import Array, view_of, wrap
 from clxp._layout import (
     Axes,
     Layout,
@@ -100,7 +100,9 @@ def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
 def unstack(x: Array, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     """Return a view of each slice along `axis`, or the scalars of a vector."""
     rows = moveaxis(require_array("unstack", x), as_axis(axis, x.ndim), 0)
-    return tuple([as_element(rows[index]) for index in range(len(rows))])
+    slices = [rows[index] for index in range(len(rows))]
+    # Scalars are copies, so a write that is meant for `x` must raise.
+    return tuple([s if s.ndim else wrap(s._storage, s._layout, False, True) for s in slices])
 
 
 def expand_dims(x: Array, /, axis: Axes = 0) -> Array:
