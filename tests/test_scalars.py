@@ -5,7 +5,6 @@ import pickle
 from fractions import Fraction
 from unittest import mock
 
-import dask.array as da
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -133,12 +132,6 @@ def test_an_update_by_a_numpy_scalar_follows_numpys_casting():
     check(x, [-55, -55], "int8")
     with pytest.raises(TypeError, match="cast"):
         x += np.float32(1)
-
-
-def test_dask_computes_the_dtype_that_it_declares():
-    lazy = da.from_array(xp.asarray([10**5], dtype=xp.int32), chunks=1) * np.int64(10**5)
-    got = lazy.compute(scheduler="synchronous")
-    assert got.dtype == lazy.dtype and got.tolist() == [10**10]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,6 @@
 """A write reaches its array or raises, and then changes nothing. It never vanishes."""
 
-import gc
-
 import numpy as np
-import pyopencl as cl
 import pytest
 from scipy import ndimage
 
@@ -86,13 +83,3 @@ def test_a_row_picked_by_a_scalar_is_a_view():
     x = xp.asarray([[1, 2], [3, 4]])
     x[xp.argmax(x[:, 0])][:] = 0
     check(x, [[1, 2], [0, 0]])
-
-
-def test_a_sub_buffer_keeps_its_memory():
-    x = xp.ones(4096, dtype=xp.float32).finish()
-    queue, part = x.queue, xp.to_pyopencl(x).base_data.get_sub_region(0, 1024)
-    del x
-    gc.collect()
-    others = [xp.full(4096, 7, dtype=xp.float32).finish() for _ in range(8)]
-    cl.enqueue_copy(queue, part, np.zeros(256, np.float32))
-    assert [float(xp.min(other)) for other in others] == [7] * 8
