@@ -10,10 +10,10 @@ from clxp._fusion.forms import Form
 from clxp._kernels import program
 from clxp._kernels.operations import Loop
 from clxp._runtime.backend import Backend
-from fuzz import cli
-from fuzz.shrink import shrink
-from fuzz.trial import Trials
-from fuzz.twins import MismatchError
+from dev.fuzz import cli
+from dev.fuzz.shrink import shrink
+from dev.fuzz.trial import Trials
+from dev.fuzz.twins import MismatchError
 
 # Each dtype has generic kernels of its own to compile.
 DTYPES = ["int64", "float64"]

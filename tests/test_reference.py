@@ -5,9 +5,9 @@ import textwrap
 from types import ModuleType
 
 import clxp
-from tools.reference.catalogue import docstring, members, public_names
-from tools.reference.markdown import prose
-from tools.reference.page import COMMAND, PAGE, render
+from dev.reference.catalogue import docstring, members, public_names
+from dev.reference.markdown import prose
+from dev.reference.page import COMMAND, PAGE, render
 
 
 def module(name, source, **names):

@@ -3,8 +3,8 @@
 import pytest
 
 import clxp as xp
-from tools import public_api
-from tools.public_api import COMMAND, current, pinned, promised
+from dev import public_api
+from dev.public_api import COMMAND, current, pinned, promised
 
 pytest.importorskip("distributed", reason="clxp.dask needs it")
 

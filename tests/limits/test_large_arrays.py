@@ -3,7 +3,7 @@
 from unittest import mock
 
 import clxp as xp
-from tools import large_arrays
+from dev import large_arrays
 
 ARGUMENTS = ["--elements", str(2**17 + 7)]
 

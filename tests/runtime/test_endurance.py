@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from tools import endurance
+from dev import endurance
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-/* Polynomials, highest power first. `python -m tools.special_tables` writes this. */
+/* Polynomials, highest power first. `python -m dev.special_tables` writes this. */
 #ifndef SPECIAL_BESSEL_TABLES
 #define SPECIAL_BESSEL_TABLES
 

@@ -1,4 +1,4 @@
-/* Polynomials, highest power first. `python -m tools.special_tables` writes this. */
+/* Polynomials, highest power first. `python -m dev.special_tables` writes this. */
 #ifndef SPECIAL_TABLES
 #define SPECIAL_TABLES
 

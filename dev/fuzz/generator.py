@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import partial
 
 import clxp
-from fuzz import expressions
-from fuzz.operands import NoOperandError, Operands
-from fuzz.session import Session
-from fuzz.twins import InvalidError
+from dev.fuzz import expressions
+from dev.fuzz.operands import NoOperandError, Operands
+from dev.fuzz.session import Session
+from dev.fuzz.twins import InvalidError
 
 
 class Generator:

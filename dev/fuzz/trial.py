@@ -9,11 +9,11 @@ from unittest import mock
 import pyopencl as cl
 
 import clxp
-from fuzz.data import Host
-from fuzz.generator import Generator
-from fuzz.oracle import Expected
-from fuzz.session import session
-from fuzz.twins import InvalidError, require
+from dev.fuzz.data import Host
+from dev.fuzz.generator import Generator
+from dev.fuzz.oracle import Expected
+from dev.fuzz.session import session
+from dev.fuzz.twins import InvalidError, require
 
 _MOST_ELEMENTS = 4200
 _MOST_ELEMENTS_LARGE = 140_000

@@ -1,4 +1,4 @@
-"""The list of all that users may rely on: `python -m tools.public_api` adds what is new to it.
+"""The list of all that users may rely on: `python -m dev.public_api` adds what is new to it.
 
 It drops a line only if the changelog explains the break, and quotes it as Was: `line`.
 """
@@ -19,10 +19,10 @@ from unittest import mock
 import clxp
 from clxp import _cli
 from clxp._runtime import settings
-from tools.reference.catalogue import chapters, fields, members, public_names
-from tools.reference.markdown import signature
+from dev.reference.catalogue import chapters, fields, members, public_names
+from dev.reference.markdown import signature
 
-COMMAND: Final = "python -m tools.public_api"
+COMMAND: Final = "python -m dev.public_api"
 LIST: Final = Path(__file__).parents[1] / "tests" / "compatibility" / "public_api.txt"
 CHANGELOG: Final = Path(__file__).parents[1] / "CHANGELOG.md"
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import clxp
-from fuzz.data import Host, data
-from fuzz.twins import InvalidError, Namespace, Twin, host_copy
+from dev.fuzz.data import Host, data
+from dev.fuzz.twins import InvalidError, Namespace, Twin, host_copy
 
 
 @lru_cache(maxsize=1024)

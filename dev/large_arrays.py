@@ -1,4 +1,4 @@
-"""Check one-byte arrays that are too long for 32-bit indices: `python -m tools.large_arrays`.
+"""Check one-byte arrays that are too long for 32-bit indices: `python -m dev.large_arrays`.
 
 The arrays repeat a short table, so every result is known without a large array on the host. No
 power of two is a multiple of the table's length, so an index that wraps reads another value.
@@ -133,7 +133,7 @@ def _passes(name: str, n: int) -> bool:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser("python -m tools.large_arrays", description=__doc__)
+    parser = argparse.ArgumentParser("python -m dev.large_arrays", description=__doc__)
     parser.add_argument(
         "--elements", type=int, help="default: 2**31 + 7 on a CPU, and 2**32 + 7 on other devices"
     )

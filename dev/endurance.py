@@ -1,4 +1,4 @@
-"""Check that long loops hold memory and compiles flat: `python -m tools.endurance`.
+"""Check that long loops hold memory and compiles flat: `python -m dev.endurance`.
 
 Caches fill and kernels are compiled at first, so each loop's first half is its warm-up. In the
 second half it may compile nothing, and its memory may not pass the first half's peak by more than
@@ -192,7 +192,7 @@ def _passes(name: str, steps: int, read_every: int) -> bool:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser("python -m tools.endurance", description=__doc__)
+    parser = argparse.ArgumentParser("python -m dev.endurance", description=__doc__)
     parser.add_argument(
         "--steps", type=int, help="default: 1,000,000 for update, 10,000 for shapes, else 50,000"
     )

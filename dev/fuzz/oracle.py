@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fuzz.data import Host
+from dev.fuzz.data import Host
 
 #: OpenCL's bound for its least accurate function, `pow`, and NumPy's own error.
 ELEMENTWISE_ULPS: Final = 20

@@ -1,4 +1,4 @@
-"""Measure `clxp.special` against mpmath: `python -m tools.special_accuracy [name ...]`."""
+"""Measure `clxp.special` against mpmath: `python -m dev.special_accuracy [name ...]`."""
 
 from __future__ import annotations
 

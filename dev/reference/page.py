@@ -6,10 +6,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Final
 
-from tools.reference.catalogue import Chapter, chapters, docstring, fields, members
-from tools.reference.markdown import code_list, entry, prose, signature
+from dev.reference.catalogue import Chapter, chapters, docstring, fields, members
+from dev.reference.markdown import code_list, entry, prose, signature
 
-COMMAND: Final = "python -m tools.reference"
+COMMAND: Final = "python -m dev.reference"
 PAGE: Final = Path(__file__).parents[2] / "docs" / "reference.md"
 
 _INTRODUCTION: Final = f"""\

@@ -11,15 +11,15 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
 import clxp
-from fuzz.shrink import shrink
-from fuzz.trial import Trials
+from dev.fuzz.shrink import shrink
+from dev.fuzz.trial import Trials
 
 _MOST_FAILURES = 5
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "python -m fuzz",
+        "python -m dev.fuzz",
         description="Run random programs on clxp's default device, and compare each with NumPy "
         "and across fusion modes. A failure is printed as a short script.",
     )

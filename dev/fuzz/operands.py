@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, Final, cast
 
-from fuzz.data import Host
+from dev.fuzz.data import Host
 
 # One less, as many and one more than a vector, a warp, a work-group or a tile holds.
 _BORDERS: Final = [n + d for n in (8, 16, 32, 64, 256, 1024, 4096, 2**15) for d in (-1, 0, 1)]

@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from fuzz.operands import NoOperandError, Operands
+from dev.fuzz.operands import NoOperandError, Operands
 
 
 def _by_kinds(table: dict[str, str]) -> list[tuple[str, str]]:

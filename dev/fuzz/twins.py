@@ -13,8 +13,8 @@ from typing import Any, Final
 import numpy as np
 
 import clxp
-from fuzz.data import Host
-from fuzz.oracle import Expected, expect
+from dev.fuzz.data import Host
+from dev.fuzz.oracle import Expected, expect
 
 _VIEWS: Final = {
     *("getitem", "view", "reshape", "permute_dims", "flip", "squeeze", "expand_dims", "moveaxis"),

@@ -1,4 +1,4 @@
-"""Fit the polynomials of `clxp.special`. `python -m tools.special_tables` needs mpmath."""
+"""Fit the polynomials of `clxp.special`. `python -m dev.special_tables` needs mpmath."""
 
 from __future__ import annotations
 
@@ -221,7 +221,7 @@ def _write(stem: str, contents: list[tuple[str, str, Table]]) -> None:
         f"#if HAS_FLOAT64\n{_declare(name, 64, table[64])}#endif\n"
         for name, meaning, table in contents
     ]
-    head = "/* Polynomials, highest power first. `python -m tools.special_tables` writes this. */\n"
+    head = "/* Polynomials, highest power first. `python -m dev.special_tables` writes this. */\n"
     guard = f"#ifndef {stem.upper()}\n#define {stem.upper()}\n"
     (FOLDER / f"{stem}.cl").write_text(f"{head}{guard}{''.join(parts)}\n#endif\n")
 

@@ -1,6 +1,6 @@
 """Making a failing program short."""
 
-from fuzz.trial import Failure, Trials
+from dev.fuzz.trial import Failure, Trials
 
 
 def shrink(trials: Trials, failure: Failure) -> Failure:

@@ -1,0 +1,1 @@
+"""A differential fuzzer for whole programs: `python -m dev.fuzz`."""

@@ -1,0 +1,3 @@
+from dev.fuzz.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Generate docs/reference.md from the docstrings: `python -m dev.reference`."""
