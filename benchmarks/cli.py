@@ -192,10 +192,10 @@ def _compare(case: Case, own: Clxp, peers: list[Library], budget: float, uploads
             measurements[library.name] = outcome
             _progress(f"  {library.name} {format_measurement(outcome)}", end="")
     _progress("")
-    if twin := case.workload.built_in:
-        (outcome,) = measure([own], replace(case, workload=twin), budget, uploads)
+    if counterpart := case.workload.built_in:
+        (outcome,) = measure([own], replace(case, workload=counterpart), budget, uploads)
         if isinstance(outcome, str):
-            errors.setdefault(own.name, f"the built-in twin gives {outcome}")
+            errors.setdefault(own.name, f"the built-in function gives {outcome}")
         else:
             built_in = outcome
     return Row(case.workload, case.size, measurements, case.bytes_moved, None, built_in, errors)

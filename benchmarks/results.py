@@ -40,11 +40,11 @@ class Row:
     measurements: dict[str, Measurement] = field(default_factory=dict)
     bytes_moved: int = 0  # the least possible: each input read once, the output written once
     unavailable: str | None = None  # why clxp cannot run it; nothing is measured then
-    built_in: Measurement | None = None  # clxp on the built-in twin of a user's kernel
+    built_in: Measurement | None = None  # clxp on the built-in counterpart of a user's kernel
     errors: dict[str, str] = field(default_factory=dict)  # why a library has no measurement
 
     def kernel_ratio(self) -> float | None:
-        """Return the time of a user's kernel over its built-in twin's: above 1, it is slower."""
+        """Return the time of a user's kernel over the built-in one's: above 1, it is slower."""
         if self.built_in is None or "clxp" not in self.measurements:
             return None
         return self.measurements["clxp"].timing.seconds / self.built_in.timing.seconds
@@ -53,7 +53,7 @@ class Row:
         """Return how each wrong result is wrong, by library."""
         found = {name: m.mismatch for name, m in self.measurements.items() if m.mismatch}
         if self.built_in and self.built_in.mismatch:
-            found.setdefault("clxp", f"the built-in twin has {self.built_in.mismatch}")
+            found.setdefault("clxp", f"the built-in counterpart has {self.built_in.mismatch}")
         return found
 
     def ratio(self, peer: str) -> float | None:

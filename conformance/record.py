@@ -5,7 +5,8 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Final
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 import clxp
 from conformance.consumers import Consumer
@@ -13,12 +14,12 @@ from conformance.results import Outcome, Result, Results, count
 from conformance.run import Plan
 from conformance.suite import API_VERSION, Suite
 
-_JUNIT_TAGS: Final = {
-    Outcome.FAILED: "failure",
-    Outcome.NOT_RUN: "error",
-    Outcome.SKIPPED: "skipped",
-    Outcome.XFAILED: "skipped",
-    Outcome.LEFT_OUT: "skipped",
+_JUNIT_RESULTS: Final = {
+    Outcome.FAILED: Failure,
+    Outcome.NOT_RUN: Error,
+    Outcome.SKIPPED: Skipped,
+    Outcome.XFAILED: Skipped,
+    Outcome.LEFT_OUT: Skipped,
 }
 _ILLEGAL_IN_XML: Final = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -53,23 +54,19 @@ def _describe(suite: Suite | Consumer, results: Results) -> dict[str, Any]:
 
 def write_junit(path: Path, runs: dict[str, Results]) -> None:
     """Write one test suite per chapter. pytest's own file omits left-out tests and crashes."""
-    root = Element("testsuites", name="clxp conformance")
+    report = JUnitXml("clxp conformance")
     for results in runs.values():
-        root.extend([_test_suite(name, tests) for name, tests in results.by_chapter().items()])
-    indent(root)
-    ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+        for chapter, tests in results.by_chapter().items():
+            suite = TestSuite(chapter)
+            suite.add_testcases([_test_case(chapter, test) for test in tests])
+            report.add_testsuite(suite)
+    report.write(str(path), pretty=True)
 
 
-def _test_suite(chapter: str, tests: list[Result]) -> Element:
-    suite = Element("testsuite", name=chapter, tests=str(len(tests)))
-    for test in tests:
-        case = SubElement(
-            suite, "testcase", classname=chapter, name=test.id, time=f"{test.seconds:.3f}"
-        )
-        if tag := _JUNIT_TAGS.get(test.outcome):
-            remark = SubElement(case, tag, message=test.outcome.replace("_", " "))
-            remark.text = _ILLEGAL_IN_XML.sub("?", test.detail)
-    for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
-    suite.set("time", f"{sum(test.seconds for test in tests):.3f}")
-    return suite
+def _test_case(chapter: str, test: Result) -> TestCase:
+    case = TestCase(test.id, chapter, round(test.seconds, 3))
+    if kind := _JUNIT_RESULTS.get(test.outcome):
+        result = kind(test.outcome.replace("_", " "))
+        result.text = _ILLEGAL_IN_XML.sub("?", test.detail)
+        case.result = [result]
+    return case

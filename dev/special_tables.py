@@ -12,7 +12,7 @@ import numpy as np
 
 mp: Any = importlib.import_module("mpmath")
 
-FOLDER = Path(__file__).parents[1] / "src/clxp/_kernels/cl"
+FOLDER = Path(__file__).parents[1] / "src/clxp/special"
 NODES = 64
 #: For each width, the relative size below which a term is dropped.
 TOLERANCES = {32: 2.0**-27, 64: 2.0**-56}
@@ -222,15 +222,15 @@ def _write(stem: str, contents: list[tuple[str, str, Table]]) -> None:
         for name, meaning, table in contents
     ]
     head = "/* Polynomials, highest power first. `python -m dev.special_tables` writes this. */\n"
-    guard = f"#ifndef {stem.upper()}\n#define {stem.upper()}\n"
+    guard = f"#ifndef SPECIAL_{stem.upper()}\n#define SPECIAL_{stem.upper()}\n"
     (FOLDER / f"{stem}.cl").write_text(f"{head}{guard}{''.join(parts)}\n#endif\n")
 
 
 def main() -> None:
     """Rewrite the files of tables."""
     with mp.workdps(60):
-        _write("special_tables", tables())
-        _write("special_bessel_tables", bessel_tables())
+        _write("tables", tables())
+        _write("bessel_tables", bessel_tables())
 
 
 if __name__ == "__main__":

@@ -69,3 +69,10 @@ def cold_device(tmp_path):
 def auto(device_with):
     """A device on which a large table of small cases compiles few kernels."""
     return device_with(CLXP_FUSION="auto")
+
+
+@pytest.fixture
+def few_compiles(auto):
+    """Make `auto` the default device."""
+    with clxp.use_device(auto):
+        yield

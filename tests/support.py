@@ -1,6 +1,7 @@
 """Data, layouts and comparisons that the tests share. NumPy is the oracle."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -8,6 +9,9 @@ from numpy.testing import assert_array_equal
 import clxp as xp
 
 INF, NAN = math.inf, math.nan
+
+PACKAGE = Path(xp.__file__).parent
+CL_FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.cl"))
 
 DTYPES = [np.dtype(dtype) for dtype in xp.__array_namespace_info__().dtypes().values()]
 HAS_FLOAT64 = np.dtype("float64") in DTYPES

@@ -12,7 +12,7 @@ from dask.tokenize import tokenize
 
 import clxp as xp
 from clxp.dask import DevicePerWorker, _claim_slot, to_clxp, to_numpy
-from tests.numpy_protocols.cases import compare, lines
+from tests.interop.numpy.cases import compare, lines
 from tests.process import output_of
 
 A = np.random.default_rng(0).random((6, 8)).astype("float32")

@@ -1,6 +1,7 @@
 """Arrays as pickles."""
 
 import pickle
+import pickletools
 
 import numpy as np
 import pytest
@@ -63,3 +64,18 @@ def test_formats():
     check(restore_array(2, big_endian, ">i2", (2, 2), (1, 0), "host"), [[1, 3], [2, 4]], "int16")
     with pytest.raises(ValueError, match="format 3; upgrade clxp"):
         restore_array(3)
+
+
+def test_new_pickles_name_no_module_that_may_move():
+    x, a = xp.asarray([3, 3, 5]), xp.eye(1, dtype=xp.float32)
+    factorisations = (xp.linalg.qr, xp.linalg.svd, xp.linalg.eigh, xp.linalg.eig, xp.linalg.slogdet)
+    values = [x, x[0], xp.random.default_rng(0), xp.finfo(a), xp.iinfo(x), xp.top_k(x, 1)]
+    values += [xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(x)]
+    values += [xp.ExecutionPlacementError("apart"), *(function(a) for function in factorisations)]
+    for module in (xp, xp.linalg, xp.fft, xp.random, xp.special):
+        values += filter(callable, [getattr(module, name) for name in module.__all__])
+    data = pickle.dumps(values, 2)
+    names = [name for op, name, _ in pickletools.genops(data) if op.name == "GLOBAL"]
+    private = {name.split()[0] for name in names if name.startswith("clxp") and "._" in name}
+    assert private == {"clxp._pickling"}
+    assert list(map(type, pickle.loads(data))) == list(map(type, values))

@@ -1,4 +1,4 @@
-"""Writing a program line by line. Each line runs on twins at once, so the next knows its shapes."""
+"""Writing a program line by line. Each line runs on pairs at once, so the next knows its shapes."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,8 +7,8 @@ from functools import partial
 import clxp
 from dev.fuzz import expressions
 from dev.fuzz.operands import NoOperandError, Operands
+from dev.fuzz.pairs import InvalidError
 from dev.fuzz.session import Session
-from dev.fuzz.twins import InvalidError
 
 
 class Generator:

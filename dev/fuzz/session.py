@@ -1,4 +1,4 @@
-"""Running the lines of a program, on twins or on clxp alone."""
+"""Running the lines of a program, on pairs or on clxp alone."""
 
 import warnings
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import numpy as np
 
 import clxp
 from dev.fuzz.data import Host, data
-from dev.fuzz.twins import InvalidError, Namespace, Twin, host_copy
+from dev.fuzz.pairs import InvalidError, Namespace, Pair, host_copy
 
 
 @lru_cache(maxsize=1024)
@@ -21,7 +21,7 @@ def _compiled(line: str) -> CodeType:
 
 def export(x: Any) -> Any:
     """Return a NumPy view through DLPack, which needs memory that the host can reach."""
-    return Twin(x.host, export(x.device)) if isinstance(x, Twin) else np.from_dlpack(x)
+    return Pair(x.host, export(x.device)) if isinstance(x, Pair) else np.from_dlpack(x)
 
 
 class Session:
@@ -31,7 +31,7 @@ class Session:
         self.reads: list[Host] = []
         self.variables: dict[str, Any] = {"xp": xp, "data": data, "export": export}
         self.variables["read"] = lambda x, reads=self.reads: reads.append(
-            x.checked("read") if isinstance(x, Twin) else host_copy(x)
+            x.checked("read") if isinstance(x, Pair) else host_copy(x)
         )
 
     def run(self, line: str) -> None:
@@ -44,11 +44,11 @@ class Session:
 
 
 @contextmanager
-def session(device: clxp.Device, *, twins: bool) -> Iterator[Session]:
+def session(device: clxp.Device, *, paired: bool) -> Iterator[Session]:
     with clxp.use_device(device), np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         warnings.simplefilter("ignore", np.exceptions.ComplexWarning)
-        opened = Session(Namespace() if twins else clxp)
+        opened = Session(Namespace() if paired else clxp)
         try:
             yield opened
         finally:

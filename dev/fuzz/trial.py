@@ -1,4 +1,4 @@
-"""One program through every mode: on twins, and then on clxp alone, which must read the same."""
+"""One program through every mode: on pairs, and then on clxp alone, which must read the same."""
 
 import os
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ import clxp
 from dev.fuzz.data import Host
 from dev.fuzz.generator import Generator
 from dev.fuzz.oracle import Expected
+from dev.fuzz.pairs import InvalidError, require
 from dev.fuzz.session import session
-from dev.fuzz.twins import InvalidError, require
 
 _MOST_ELEMENTS = 4200
 _MOST_ELEMENTS_LARGE = 140_000
@@ -58,17 +58,17 @@ class Trials:
     def run(self, seed: int, *, thorough: bool, large: bool = False) -> Failure | None:
         """Write and check a program. A thorough trial compiles each of its expressions."""
         most = _MOST_ELEMENTS_LARGE if large else _MOST_ELEMENTS
-        with session(self._eager, twins=True) as twins:
-            generator = Generator(twins, seed, self._dtypes, most)
+        with session(self._eager, paired=True) as pairs:
+            generator = Generator(pairs, seed, self._dtypes, most)
             try:
                 generator.write_program()
             except Exception as error:
                 return Failure(generator.lines, "never", error)
-        return self._replay(generator.lines, twins.reads, thorough=thorough)
+        return self._replay(generator.lines, pairs.reads, thorough=thorough)
 
     def _replay(self, lines: list[str], reads: list[Host], *, thorough: bool) -> Failure | None:
         for mode, device in self._thorough if thorough else self._quick:
-            with session(device, twins=False) as alone:
+            with session(device, paired=False) as alone:
                 for number, line in enumerate(lines):
                     try:
                         alone.run(line)
@@ -80,23 +80,23 @@ class Trials:
 
     def check(self, lines: list[str], *, thorough: bool) -> Failure | None:
         """Check given lines. Those that NumPy refuses do not fail."""
-        with session(self._eager, twins=True) as twins:
+        with session(self._eager, paired=True) as pairs:
             for number, line in enumerate(lines):
                 try:
-                    twins.run(line)
+                    pairs.run(line)
                 except InvalidError:
                     return None
                 except Exception as error:
                     return Failure(lines[: number + 1], "never", error)
-        return self._replay(lines, twins.reads, thorough=thorough)
+        return self._replay(lines, pairs.reads, thorough=thorough)
 
     def fresh_definitions(self, lines: list[str]) -> dict[str, str]:
         """Return, for each line that computes an array, one that makes a like array from data."""
         found = {}
-        with session(self._eager, twins=True) as twins, suppress(Exception):
+        with session(self._eager, paired=True) as pairs, suppress(Exception):
             for line in lines:
-                twins.run(line)
-                if (name := line.partition(" = ")[0]) in twins.variables and name[0] == "v":
-                    a = twins.variables[name].host
+                pairs.run(line)
+                if (name := line.partition(" = ")[0]) in pairs.variables and name[0] == "v":
+                    a = pairs.variables[name].host
                     found[line] = f"{name} = xp.asarray(data(1, {a.shape}, '{a.dtype}'))"
         return found

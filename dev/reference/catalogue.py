@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Final
 
-from clxp._scalar_types import ScalarType
+from clxp._data_types.scalar_types import ScalarType
 
 #: Only for modules whose own name makes a poor title. The empty name is the package itself.
 _TITLES: Final = {

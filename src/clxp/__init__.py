@@ -1,18 +1,24 @@
 """The Python Array API standard (2025.12) on OpenCL, with automatic kernel fusion."""
 
 # `Array` reaches these through the namespace.
-from clxp import _array as _array
-from clxp import _dlpack as _dlpack
-from clxp import _host as _host
-from clxp import _linear_algebra as _linear_algebra
-from clxp import _numpy as _numpy
+from clxp._conversion import to_numpy as _to_numpy  # noqa: F401
+from clxp._core import array as _array  # noqa: F401
+from clxp._core import results as _results  # noqa: F401
+from clxp._indexing import items as _items  # noqa: F401
+from clxp._inspection import printing as _printing  # noqa: F401
+from clxp._interop import dlpack as _dlpack  # noqa: F401
+from clxp._interop import numpy as _numpy  # noqa: F401
+from clxp._linear_algebra import products as _products  # noqa: F401
+from clxp._manipulation import reinterpreting as _reinterpreting  # noqa: F401
+
+# isort: split
 from clxp import _pickling as _pickling
-from clxp import _printing as _printing
-from clxp import _results as _results
 from clxp import fft, linalg, random, special
-from clxp._array import Array
-from clxp._asarray import asarray
 from clxp._constants import e, inf, nan, newaxis, pi
+from clxp._conversion.asarray import asarray
+from clxp._conversion.pinned import copy_async, empty_pinned
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.array import Array
 from clxp._creation import (
     arange,
     empty,
@@ -29,9 +35,25 @@ from clxp._creation import (
     zeros,
     zeros_like,
 )
-from clxp._cumulative import cumulative_prod, cumulative_sum
-from clxp._data_types import astype, can_cast, finfo, iinfo, isdtype, result_type
-from clxp._dlpack import from_dlpack
+from clxp._custom.elementwise import ElementwiseKernel
+from clxp._custom.reduction import ReductionKernel
+from clxp._data_types.functions import astype, can_cast, finfo, iinfo, isdtype, result_type
+from clxp._data_types.scalar_types import bool_ as bool
+from clxp._data_types.scalar_types import (
+    complex64,
+    complex128,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 from clxp._elementwise.arithmetic import (
     abs,
     add,
@@ -50,6 +72,7 @@ from clxp._elementwise.arithmetic import (
     subtract,
 )
 from clxp._elementwise.binary_parts import fmod, frexp, ldexp, modf
+from clxp._elementwise.closeness import allclose, isclose
 from clxp._elementwise.comparison import equal, greater, greater_equal, less, less_equal, not_equal
 from clxp._elementwise.complex_parts import imag, real
 from clxp._elementwise.floating import (
@@ -99,39 +122,23 @@ from clxp._elementwise.transcendental import (
     tan,
     tanh,
 )
-from clxp._explain import explain
-from clxp._extras.closeness import allclose, isclose
-from clxp._extras.contraction import einsum
-from clxp._extras.counting import bincount
-from clxp._extras.dots import dot, vdot
-from clxp._extras.folds import cumulative_logsumexp, logsumexp, reduce_hypot
-from clxp._extras.histograms import histogram
-from clxp._extras.nan_reductions import (
-    nanargmax,
-    nanargmin,
-    nancumprod,
-    nancumsum,
-    nanmax,
-    nanmean,
-    nanmin,
-    nanprod,
-    nanstd,
-    nansum,
-    nanvar,
-)
-from clxp._extras.quantiles import median, nanmedian, nanquantile, quantile
-from clxp._extras.top_k import top_k
-from clxp._files import load, save
-from clxp._host import asnumpy
-from clxp._indexing import items as _items  # noqa: F401
 from clxp._indexing.put import extract, place, put, put_along_axis
 from clxp._indexing.take import take, take_along_axis
-from clxp._info import __array_namespace_info__
-from clxp._interop import to_pyopencl
-from clxp._linear_algebra import matmul, tensordot, vecdot
+from clxp._inspection.explain import explain
+from clxp._inspection.info import __array_namespace_info__
+from clxp._inspection.pools import memory_pool
+from clxp._inspection.printing import get_printoptions, printoptions, set_printoptions
+from clxp._inspection.profile import profile
+from clxp._interop.dlpack import from_dlpack
+from clxp._interop.files import load, save
+from clxp._interop.pyopencl import to_pyopencl
+from clxp._linear_algebra.dots import dot, vdot
+from clxp._linear_algebra.einsum import einsum
+from clxp._linear_algebra.products import matmul, tensordot, vecdot
 from clxp._manipulation.differences import diff
 from clxp._manipulation.joining import concat, stack
 from clxp._manipulation.padding import pad
+from clxp._manipulation.reinterpreting import as_strided
 from clxp._manipulation.repeating import repeat, roll, tile
 from clxp._manipulation.stacking import hstack, swapaxes, transpose, vstack
 from clxp._manipulation.views import (
@@ -147,11 +154,6 @@ from clxp._manipulation.views import (
     squeeze,
     unstack,
 )
-from clxp._pinned import copy_async, empty_pinned
-from clxp._pools import memory_pool
-from clxp._printing import get_printoptions, printoptions, set_printoptions
-from clxp._profile import profile
-from clxp._reinterpret import as_strided
 from clxp._runtime.device import (
     Device,
     ExecutionPlacementError,
@@ -159,26 +161,28 @@ from clxp._runtime.device import (
     devices,
     use_device,
 )
-from clxp._scalar_types import bool_ as bool
-from clxp._scalar_types import (
-    complex64,
-    complex128,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
 from clxp._searching import nonzero, searchsorted
 from clxp._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
-from clxp._sorting import argsort, sort
-from clxp._statistical import (
+from clxp._sorting.sorts import argsort, sort
+from clxp._sorting.top_k import top_k
+from clxp._statistics.counting import bincount
+from clxp._statistics.cumulative import cumulative_prod, cumulative_sum
+from clxp._statistics.histograms import histogram
+from clxp._statistics.nan_reductions import (
+    nanargmax,
+    nanargmin,
+    nancumprod,
+    nancumsum,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
+from clxp._statistics.quantiles import median, nanmedian, nanquantile, quantile
+from clxp._statistics.reductions import (
     all,
     any,
     argmax,
@@ -192,8 +196,7 @@ from clxp._statistical import (
     sum,
     var,
 )
-from clxp._user_kernels.elementwise import ElementwiseKernel
-from clxp._user_kernels.reduction import ReductionKernel
+from clxp._statistics.scaled_reductions import cumulative_logsumexp, logsumexp, reduce_hypot
 from clxp._version import __array_api_version__, __version__
 
 __all__ = [
@@ -424,3 +427,5 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+_pickling.name_for_pickles(globals())

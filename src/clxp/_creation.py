@@ -7,7 +7,9 @@ import math
 from typing import Any, Literal, SupportsIndex
 
 from clxp import _dtypes
-from clxp._arguments import (
+from clxp._conversion.asarray import asarray
+from clxp._conversion.host_data import scalar_for
+from clxp._core.arguments import (
     KeptOrder,
     Order,
     UsmType,
@@ -19,16 +21,14 @@ from clxp._arguments import (
     pool_of,
     require_array,
 )
-from clxp._array import Array, view_of
-from clxp._asarray import asarray
+from clxp._core.array import Array, view_of
+from clxp._core.results import cast, constant, copy_of, counting, positions, uninitialised
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
-from clxp._host_data import scalar_for
 from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
-from clxp._results import cast, constant, copy_of, counting, positions, uninitialised
+from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike, Queue
-from clxp._runtime.memory import Pool
 
 
 def _filled(value: Array | Scalar | None, dtype: DType, layout: Layout, pool: Pool) -> Array:

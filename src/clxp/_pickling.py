@@ -1,6 +1,6 @@
 """Arrays between processes: pickles, and the tokens by which dask names them.
 
-Pickles name `restore_array`, so that function must keep its name and module.
+A new pickle names only public paths and this module, so the names here must stay.
 """
 
 from __future__ import annotations
@@ -10,31 +10,78 @@ import sys
 from importlib import import_module
 from math import prod
 from pickle import PickleBuffer
+from types import FunctionType, ModuleType
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._array import Array, wrap
-from clxp._asarray import asarray
+from clxp._conversion.asarray import asarray
+from clxp._conversion.host_data import packed
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.array import Array, wrap
+from clxp._data_types.functions import FloatInfo, IntegerInfo
+from clxp._dtypes import DType as DType  # For the annotations of `FloatInfo`.
 from clxp._dtypes import DTypeLike
-from clxp._host import asnumpy
-from clxp._host_data import packed
 from clxp._layout import Shape, as_shape, dense
 from clxp._manipulation.views import permute_dims
 from clxp._runtime import forking
+from clxp._runtime.device import ExecutionPlacementError
 from clxp._runtime.discovery import candidates
+from clxp._sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
+from clxp._sorting.top_k import TopKResult
+from clxp.linalg._determinants import SlogdetResult
+from clxp.linalg._eigen import EighResult, EigResult
+from clxp.linalg._qr import QRResult
+from clxp.linalg._svd import SVDResult
+from clxp.random._generator import restore_generator
 
 #: 1: a NumPy array and the `usm_type`.
 #: 2: the bytes, the dtype with its byte order, the shape, the axes from slowest to fastest in
 #: those bytes, and the `usm_type`. The dtype is a string, but for a record's, which NumPy pickles.
 _FORMAT: Final = 2
 
+#: What pickles of clxp 0.1.0 name, by the module that had it then.
+_HOMES_IN_0_1: Final[dict[str, list[Any]]] = {
+    "clxp._data_types": [FloatInfo, IntegerInfo],
+    "clxp._extras.top_k": [TopKResult],
+    "clxp._runtime.device": [ExecutionPlacementError],
+    "clxp._sets": [UniqueAllResult, UniqueCountsResult, UniqueInverseResult],
+    "clxp.linalg._determinants": [SlogdetResult],
+    "clxp.linalg._eigen": [EighResult, EigResult],
+    "clxp.linalg._qr": [QRResult],
+    "clxp.linalg._svd": [SVDResult],
+    "clxp.random._generator": [restore_generator],
+}
+
+
+def name_for_pickles(namespace: dict[str, Any]) -> None:
+    """Let old pickles find what has moved, and give new ones paths that will not move."""
+    for path, contents in _HOMES_IN_0_1.items():
+        # To load a name, `pickle` imports its module and each package above that.
+        for module in (path.rpartition(".")[0], path):
+            home = sys.modules.setdefault(module, ModuleType(module))
+        for value in contents:
+            setattr(home, value.__name__, value)
+            value.__module__ = __name__
+    _publish(namespace)
+
+
+def _publish(namespace: dict[str, Any]) -> None:
+    public = {name: namespace[name] for name in namespace["__all__"]}
+    for name, value in public.items():
+        is_own = isinstance(value, FunctionType | type) and value.__qualname__ == name
+        if is_own and value.__module__.startswith("clxp."):
+            value.__module__ = namespace["__name__"]
+    for value in public.values():
+        if isinstance(value, ModuleType):
+            _publish(vars(value))
+
 
 def meet_dask() -> None:
     """Register clxp's arrays as chunks if `dask.array` is in use, without importing dask."""
     if "dask.array" in sys.modules:
-        import_module("clxp._dask_chunks")
+        import_module("clxp._interop.dask_chunks")
 
 
 def _bytes_of(x: Array) -> NDArray[np.uint8]:

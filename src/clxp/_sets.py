@@ -5,22 +5,23 @@ from __future__ import annotations
 from math import nan
 from typing import Final, NamedTuple
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, Operand, as_array
-from clxp._cumulative import cumulative_sum
+from clxp import _dtypes
+from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._core.array import Array, Operand, as_array
+from clxp._core.results import cast, constant, copy_of, counting, temporary, uninitialised
 from clxp._elementwise.comparison import equal
 from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import minimum, where
-from clxp._extras.counting import extremes, totals_by_bin
 from clxp._indexing.take import take_in_bounds
 from clxp._indexing.windows import compress, scatter, search, start_of
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
-from clxp._results import cast, constant, copy_of, counting, temporary, uninitialised
-from clxp._sorting import sort_last_axis
+from clxp._sorting.sorts import sort_last_axis
+from clxp._statistics import reductions
+from clxp._statistics.counting import extremes, totals_by_bin
+from clxp._statistics.cumulative import cumulative_sum
 
 # Fewer integers than this sort in less time than it takes to learn their range.
 _FEWEST_TALLIED: Final = 1 << 12
@@ -161,5 +162,5 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
                 require_array("isin", operand)
         if not isinstance(x1, Array):
             require_array("isin", x2)
-        found = equal(x1, x2) if isinstance(x1, Array) else _statistical.any(equal(x1, x2))
+        found = equal(x1, x2) if isinstance(x1, Array) else reductions.any(equal(x1, x2))
     return as_array(~found if invert else found)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 import numpy as np
+from typing_extensions import override
 
 try:
     import dask.array as da
@@ -16,10 +17,9 @@ except ImportError as error:
     error.add_note("clxp.dask needs dask and distributed: install clxp[dask].")
     raise
 
-from clxp import _dask_chunks  # noqa: F401
-from clxp._array import Array
-from clxp._asarray import asarray
-from clxp._host import asnumpy
+from clxp._conversion.asarray import asarray
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.array import Array
 from clxp._runtime.device import Device, default_device, devices, set_process_default
 
 __all__ = ["DevicePerWorker", "to_clxp", "to_numpy"]
@@ -95,6 +95,7 @@ class DevicePerWorker(WorkerPlugin):
         best = default_device()
         return [d for d in devices() if (d.kind, d.platform) == (best.kind, best.platform)]
 
+    @override
     async def setup(self, worker: Any) -> None:
         """Claim a device for `worker`."""
         choices = self._choices()
@@ -114,6 +115,7 @@ class DevicePerWorker(WorkerPlugin):
         # Chunks are unpickled outside the threads that run tasks, so `use_device` cannot serve.
         set_process_default(device)
 
+    @override
     def teardown(self, worker: Any) -> None:
         """Give the process its former default device back."""
         _assigned.pop(worker.address, None)

@@ -61,7 +61,7 @@ def test_pyopencl_refuses_what_it_lacks(peer, name, lack):
 
 
 @pytest.mark.parametrize("name", ["gaussian_kernel", "rmse_kernel"])
-def test_a_kernel_runs_beside_its_built_in_twin(tmp_path, capsys, name):
+def test_a_kernel_runs_beside_its_built_in_counterpart(tmp_path, capsys, name):
     row = recorded(tmp_path, name)[name]
     assert list(row["libraries"]) == ["clxp"]
     ratio = row["libraries"]["clxp"]["timing"]["seconds"] / row["built_in"]["timing"]["seconds"]
@@ -70,7 +70,7 @@ def test_a_kernel_runs_beside_its_built_in_twin(tmp_path, capsys, name):
     assert "not runnable" in line and line.endswith(f" {ratio:.2f}x")
 
 
-def test_a_kernel_is_judged_by_its_twin(monkeypatch):
+def test_a_kernel_is_judged_by_its_counterpart(monkeypatch):
     wrong = replace(EXTENSIONS["add_kernel"], run=lambda kernels, x, y: x - y)
     monkeypatch.setitem(EXTENSIONS, "add_kernel", wrong)
     assert main(["add_kernel", *QUICK]) == 1

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from tests.numpy_protocols.cases import lines
+from tests.interop.numpy.cases import lines
 from tests.support import LAYOUTS, check, laid_out, sample
 
 WRITES = """

@@ -100,7 +100,7 @@ def test_an_operand_as_scalar_broadcast_or_array(rng, tiers, name, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-def test_scalar_exponents_with_a_cheaper_twin_are_correctly_rounded(rng, tiers, dtype):
+def test_scalar_exponents_with_a_cheaper_counterpart_are_correctly_rounded(rng, tiers, dtype):
     a = rng.uniform(0.01, 100, 1001).astype(dtype)
     for device in tiers:
         x = xp.asarray(a, device=device)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._fusion import policy
+from clxp._planner import policy
 
 
 def test_a_failed_build_is_reported_and_loses_nothing(cold_device, monkeypatch):

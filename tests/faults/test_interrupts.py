@@ -11,13 +11,15 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._fusion import policy
+from clxp._planner import policy
 from clxp._runtime.lock import LOCK
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 from tests.process import output_of
 
 # The layers that keep state between calls.
-WATCHED = tuple(os.path.join(xp.__path__[0], name) for name in ("_fusion", "_runtime", "_kernels"))
+WATCHED = tuple(
+    os.path.join(xp.__path__[0], name) for name in ("_core", "_planner", "_codegen", "_runtime")
+)
 SIZE = 64
 
 

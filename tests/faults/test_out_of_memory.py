@@ -6,7 +6,8 @@ import pyopencl as cl
 import pytest
 
 import clxp as xp
-from clxp._fusion import policy
+from clxp._planner import policy
+from tests.conftest import new_device
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 
 
@@ -52,6 +53,45 @@ def test_a_late_failure_frees_every_pool_and_is_retried(auto, monkeypatch, call)
     with pytest.raises(MemoryError, match=r"cannot .* bytes on .* bytes in use"):
         pending.tolist()
     assert pending.tolist() == [3, 6]
+
+
+def copied_async(x):
+    host = np.zeros(x.shape, x.dtype)
+    xp.copy_async(host, x).wait()
+    return host
+
+
+def mapped(x):
+    with x.map_to_host() as view:
+        return view.copy()
+
+
+@pytest.mark.parametrize(
+    ("call", "use"),
+    [
+        ("enqueue_copy", copied_async),
+        ("enqueue_map_buffer", mapped),
+        ("enqueue_copy", lambda x: xp.fft.ifft(xp.fft.fft(x)).real.finish()),
+        ("enqueue_fill_buffer", lambda x: x.__setitem__(5, 5.0) or x),
+    ],
+    ids=["copy_async", "mapping", "FFT table", "fill"],
+)
+def test_every_command_is_retried(monkeypatch, call, use):
+    device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
+    values = np.arange(1 << 17, dtype="float32")
+    x = xp.asarray(values, device=device, usm_type="shared")
+    mapped(x)  # The first mapping also tries out the driver.
+    real, failures = getattr(cl, call), [MemoryError()]
+
+    def failing(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(cl, call, failing)
+    result = use(x)
+    assert not failures
+    np.testing.assert_allclose(np.asarray(result), values, atol=0.1)
 
 
 def test_a_request_above_the_largest_buffer(auto):

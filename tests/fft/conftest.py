@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from clxp._kernels.fft import launch
+from clxp.fft import _launch
 from tests.conftest import new_device
 
 
@@ -29,4 +29,4 @@ def device(request, device_with):
 @pytest.fixture
 def specialised(monkeypatch):
     """Give small work the kernels of large work."""
-    monkeypatch.setattr(launch, "_SPECIALISED_POINTS", 0)
+    monkeypatch.setattr(_launch, "_SPECIALISED_POINTS", 0)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._kernels.fft import plan, tables
+from clxp.fft import _plan, _tables
 from tests.conftest import new_device
 from tests.fft.oracle import ONE_AXIS, check_transform, signal
 from tests.support import COMPLEXES
@@ -42,7 +42,7 @@ def test_a_tile_too_large_for_local_memory_goes_in_parts(rng, specialised):
 
 
 def test_positions_of_64_bits(rng, kernels, monkeypatch):
-    monkeypatch.setattr("clxp._kernels.fft.launch.INT_REACH", 0)
+    monkeypatch.setattr("clxp.fft._launch.INT_REACH", 0)
     check_noise(rng, kernels, "rfft", (2, 2 * 541, 3), axis=1)
 
 
@@ -55,8 +55,8 @@ def test_plans_keep_to_the_limits(kernels, dtype, group_size, local_bytes):
         for kind, inner in [("complex", 1), ("complex", 5), ("from_real", 1), ("from_real", 5)]:
             own = dtype if kind == "complex" else np.finfo(dtype).dtype
             lines = (9, n, inner), (n * inner, inner, 1)
-            problem = plan.Problem(kind, False, n, 1.0, own, *lines, True, False, True)
-            for launch in plan.plan(limits, problem):
+            problem = _plan.Problem(kind, False, n, 1.0, own, *lines, True, False, True)
+            for launch in _plan.plan(limits, problem):
                 macros = launch.macros
                 assert launch.group_size <= group_size
                 if launch.name == "fft_specialised":
@@ -84,7 +84,7 @@ def test_rows_take_one_launch_and_no_transfer(rng, kernels, name):
 
 
 def test_tables_are_kept_within_a_bound(rng, kernels, monkeypatch):
-    cache = tables.TableCache.of(kernels._backend)
+    cache = _tables.TableCache.of(kernels._backend)
     monkeypatch.setattr(cache, "most_bytes", 10_000)
     for n in (401, 409, 419, 3001, 401):
         check_noise(rng, kernels, "fft", (n,))
@@ -92,5 +92,5 @@ def test_tables_are_kept_within_a_bound(rng, kernels, monkeypatch):
 
 
 def test_roots_are_exact_at_quarter_turns():
-    assert tables.all_roots(12)[::3].tolist() == [1, -1j, -1, 1j]
-    assert tables.all_roots(12)[1].real == pytest.approx(math.sqrt(3) / 2, abs=2e-16)
+    assert _tables.all_roots(12)[::3].tolist() == [1, -1j, -1, 1j]
+    assert _tables.all_roots(12)[1].real == pytest.approx(math.sqrt(3) / 2, abs=2e-16)

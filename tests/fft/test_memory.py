@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._kernels.fft import launch, tiles
+from clxp.fft import _launch, _tiles
 from tests.conftest import new_device
 from tests.fft.oracle import check_transform, signal
 
@@ -13,7 +13,7 @@ from tests.fft.oracle import check_transform, signal
 def short_lines():
     """A device on which a pass takes at most four points, so that small work needs many."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tiles, "longest_line", lambda *_, **__: 4)
+        patch.setattr(_tiles, "longest_line", lambda *_, **__: 4)
         yield new_device(CLXP_KERNEL_STYLE="gpu")
 
 
@@ -49,5 +49,5 @@ def test_a_result_in_host_memory_holds_no_earlier_pass(rng, short_lines):
 
 
 def test_specialised_passes_run_in_place_too(rng, short_lines, monkeypatch):
-    monkeypatch.setattr(launch, "_SPECIALISED_POINTS", 0)
+    monkeypatch.setattr(_launch, "_SPECIALISED_POINTS", 0)
     assert results_held(rng, short_lines, "ifft", (70, 12)) == 1

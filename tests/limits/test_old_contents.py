@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._array import wrap
+from clxp._core.array import wrap
 from clxp._layout import dense
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
 from dev.reference.catalogue import public_names
-from tests.files.streams import npy_bytes
+from tests.interop.files.streams import npy_bytes
 
 FUNCTIONS = {name: value for name, value in public_names(xp) if inspect.isfunction(value)}
 #: These make no array, or leave its values open.

@@ -59,7 +59,7 @@ def test_residuals(device, rng, dtype, count, order):
 
 @pytest.mark.parametrize(("dtype", "upper"), [(OTHER_DTYPES[0], True), (OTHER_DTYPES[1], False)])
 def test_several_blocks_on_a_weak_device(rng, dtype, upper, monkeypatch):
-    monkeypatch.setattr("clxp._kernels.cholesky._BLOCK", 64)
+    monkeypatch.setattr("clxp.linalg._cholesky_kernels._BLOCK", 64)
     a = definite(rng, 2, 133, dtype)
     x = xp.asarray(a, device=weak_device())
     check_factors(a, xp.linalg.cholesky(x, upper=upper), upper=upper)

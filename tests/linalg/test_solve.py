@@ -79,8 +79,8 @@ def test_determinants(device, rng, dtype, count, order):
 @pytest.mark.parametrize("dtype", OTHER_DTYPES)
 def test_several_blocks_on_a_weak_device(rng, dtype, monkeypatch):
     for module in ("lu", "triangular"):
-        monkeypatch.setattr(f"clxp._kernels.{module}._BLOCK", 48)
-        monkeypatch.setattr(f"clxp._kernels.{module}._CHEAP_STEP_BYTES", 0)
+        monkeypatch.setattr(f"clxp.linalg._{module}_kernels._BLOCK", 48)
+        monkeypatch.setattr(f"clxp.linalg._{module}_kernels._CHEAP_STEP_BYTES", 0)
     a = conditioned(rng, 2, 101, dtype, 3)
     check_solve_and_inv(a, normal(rng, (2, 101, 5), dtype), weak_device())
     check_determinants(a, xp.asarray(a, device=weak_device()))

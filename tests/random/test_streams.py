@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import clxp as xp
-from clxp._arguments import pool_of
-from clxp._fusion.storage import buffers_of
-from clxp._kernels.c_types import cl_file
-from clxp._kernels.routine import Routine
-from clxp._results import copy_of, result, source_of
+from clxp._codegen.c_types import cl_file
+from clxp._codegen.routine import Routine
+from clxp._core.arguments import pool_of
+from clxp._core.results import copy_of, result, source_of
+from clxp._core.storage import buffers_of
 from clxp.random import default_rng
 from clxp.random._draws import _FromWord
 from tests.random import streams
@@ -52,10 +52,10 @@ def test_known_answers(algorithm, counter, key, block, monkeypatch):
 
     # No seed gives these keys, so a kernel calls the ciphers directly.
     monkeypatch.setattr(
-        "clxp._kernels.routine.cl_file", lambda name: cl_file(name) if name else _ONE_BLOCK
+        "clxp._codegen.routine.cl_file", lambda name: cl_file(name) if name else _ONE_BLOCK
     )
     x = copy_of(xp.asarray(counter + key, dtype=xp.uint32))
-    built = Routine(("random_blocks.cl", ""), ("threefry",)).built_for(x.device._backend, x.dtype)
+    built = Routine(("random/blocks.cl", ""), ("threefry",)).built_for(x.device._backend, x.dtype)
     with buffers_of(x._storage) as buffers:
         built.launch("one_block", 1, 1, buffers, threefry=algorithm == "threefry")
     assert x.tolist()[:4] == block

@@ -8,7 +8,7 @@ import pyopencl.array as cla
 import pytest
 
 import clxp as xp
-from clxp._dlpack import _contents
+from clxp._interop.dlpack import _contents
 from tests.conftest import new_device
 from tests.support import check, check_ulps
 

@@ -6,7 +6,6 @@ groups of 256, and the thresholds that only large work reaches are lowered.
 
 import dataclasses
 import re
-from importlib import resources
 
 import numpy as np
 import pyopencl as cl
@@ -15,22 +14,23 @@ import scipy.special
 from numpy.testing import assert_allclose
 
 import clxp as xp
-from clxp._extras.counting import totals_by_bin
-from clxp._kernels import cholesky
-from clxp._kernels.triangular import tile_macros
+from clxp._codegen.c_types import cl_file
 from clxp._runtime.backend import Backend
+from clxp._statistics.counting import totals_by_bin
+from clxp.linalg import _cholesky_kernels
+from clxp.linalg._triangular_kernels import tile_macros
+from tests.codegen.test_large_reductions import nearest
 from tests.conftest import new_device
+from tests.custom.test_elementwise_kernel import REVERSE, SPLIT
+from tests.custom.test_reduction_kernel import DOT
+from tests.data_types.test_records import PACKED, records, same
 from tests.fft.oracle import check_transform, signal
-from tests.fusion.test_rows import softmax, z_scores
-from tests.fusion.test_vast import nearest
 from tests.linalg.decompositions import adjoint, normal
+from tests.planner.test_rows import softmax, z_scores
 from tests.random import streams
 from tests.special.domains import arguments
 from tests.special.test_values import check_values
-from tests.support import COMPLEX, FLOAT, HAS_FLOAT64, check, laid_out, sample
-from tests.test_records import PACKED, records, same
-from tests.user_kernels.test_elementwise_kernel import REVERSE, SPLIT
-from tests.user_kernels.test_reduction_kernel import DOT
+from tests.support import CL_FILES, COMPLEX, FLOAT, HAS_FLOAT64, check, laid_out, sample
 
 
 def near(x, want):
@@ -45,11 +45,27 @@ def near(x, want):
         np.testing.assert_array_equal(got, want)
 
 
+MODULES = {
+    "reduce": "_codegen.reduce",
+    "chaining": "_codegen.chaining",
+    "scan": "_codegen.scan",
+    "sort": "_sorting.sort_kernels",
+    "bins": "_statistics.bin_kernels",
+    "matmul": "_linear_algebra.matmul_kernels",
+    "lu": "linalg._lu_kernels",
+    "cholesky": "linalg._cholesky_kernels",
+    "qr": "linalg._qr_kernels",
+    "jacobi": "linalg._jacobi_kernels",
+    "fft__launch": "fft._launch",
+    "fft__tiles": "fft._tiles",
+}
+
+
 def lower(monkeypatch, **thresholds):
-    """Set private constants of the kernels' modules: `lu__BLOCK` is `_BLOCK` in `lu.py`."""
+    """Set private constants of the kernels' modules: `lu__BLOCK` is `_BLOCK` in that of `lu`."""
     for name, value in thresholds.items():
         module, constant = name.rsplit("__", 1)
-        monkeypatch.setattr(f"clxp._kernels.{module.replace('__', '.')}._{constant}", value)
+        monkeypatch.setattr(f"clxp.{MODULES[module]}._{constant}", value)
 
 
 def written(a, key, values):
@@ -127,7 +143,7 @@ def test_like_numpy(rng, request, tier, case):
 
 @pytest.mark.parametrize(("function", "shape"), [(softmax, (9, 261)), (nearest, (21, 12))])
 def test_kernels_for_vast_work(rng, monkeypatch, fusing, launched, function, shape):
-    lower(monkeypatch, reduce__GPU_VAST=0)
+    lower(monkeypatch, reduce__GPU_LARGE=0)
     with xp.use_device(fusing):
         a, x = laid_out(sample(rng, shape, "float32"), "C")
         near(function(xp, x), function(np, a))
@@ -143,7 +159,7 @@ def test_chained_scan(rng, monkeypatch, launched):
 
 
 def test_folds_beyond_numpy(rng, monkeypatch):
-    monkeypatch.setattr("clxp._extras.top_k._LEAST_ELEMENTS", 0)
+    monkeypatch.setattr("clxp._sorting.top_k._LEAST_ELEMENTS", 0)
     a, x = laid_out(sample(rng, (2, 35), "float32"), "C")
     near(xp.logsumexp(x, axis=1), scipy.special.logsumexp(a, axis=1))
     near(xp.reduce_hypot(x, axis=1), np.hypot.reduce(a, axis=1))
@@ -228,7 +244,7 @@ def test_lu(rng, monkeypatch, count, order, dtype):
     if order < 32:
         near(xp.linalg.inv(x), np.linalg.inv(a))
     lower(monkeypatch, lu__BLOCK=24, lu__CHEAP_STEP_BYTES=0)
-    monkeypatch.setattr("clxp._kernels.lu_small.MANY_COLUMNS", 0)
+    monkeypatch.setattr("clxp.linalg._lu_small_kernels.MANY_COLUMNS", 0)
     near(xp.linalg.solve(x, xp.asarray(b)), np.linalg.solve(a, b))
 
 
@@ -237,7 +253,9 @@ def test_lu(rng, monkeypatch, count, order, dtype):
     [(259, 2, FLOAT, 0), (2, 5, COMPLEX, 0), (1, 35, "float32", 0), (1, 50, "float32", 1)],
 )
 def test_cholesky(rng, monkeypatch, count, order, dtype, upper):
-    monkeypatch.setattr(cholesky, "tile_macros", lambda *given: tile_macros(*given[:2], 16))
+    monkeypatch.setattr(
+        _cholesky_kernels, "tile_macros", lambda *given: tile_macros(*given[:2], 16)
+    )
     lower(monkeypatch, cholesky__BLOCK=32)
     root = well_conditioned(rng, count, order, dtype)
     a = root @ adjoint(root)
@@ -297,7 +315,7 @@ def test_fft(rng, monkeypatch, specialised, name, shape, n, dtype):
     lower(monkeypatch, fft__launch__SPECIALISED_POINTS=0 if specialised else 1 << 30)
     lower(monkeypatch, fft__tiles__USUAL_GROUP_SIZE=32)
     if n == 96:
-        monkeypatch.setattr("clxp._kernels.fft.tiles.longest_line", lambda *_, **__: 16)
+        monkeypatch.setattr("clxp.fft._tiles.longest_line", lambda *_, **__: 16)
     a = signal(rng, name, shape, dtype)
     check_transform(name, a, xp.asarray(a), n=n, axis=1)
 
@@ -402,14 +420,14 @@ def test_local_memory_suffices_for_the_largest_tiles(monkeypatch, dtype):
 def test_every_kernel_and_every_file_has_run(launched):
     """This comes last. A new kernel needs a case above."""
     missing = []
-    for file in resources.files("clxp._kernels").joinpath("cl").iterdir():
-        if file.name.endswith("_cpu.cl") or file.name == "pocl.cl":
+    for file in CL_FILES:
+        if file.endswith("_cpu.cl") or file == "_codegen/pocl.cl":
             continue
-        if file.name == "matmul_tensor.cl" and not HAS_FLOAT64:
+        if file == "_linear_algebra/matmul_tensor.cl" and not HAS_FLOAT64:
             continue
-        text = file.read_text("utf-8")
+        text = cl_file(file)
         ran = {name for name, source in launched if text in source}
         heads = re.findall(r"^(\w*KERNEL|__kernel)\b[^{;]*?\bvoid\s+(\w+)\s*\(", text, re.MULTILINE)
         names = {name for kind, name in heads if kind != "CPU_KERNEL"}
-        missing += [f"{file.name}: {name}" for name in names - ran] if ran else [file.name]
+        missing += [f"{file}: {name}" for name in names - ran] if ran else [file]
     assert not missing

@@ -9,9 +9,8 @@ import pyopencl as cl
 import pytest
 
 import clxp as xp
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.limits import Limits
-from clxp._runtime.memory import Pool
 from clxp._runtime.programs import Compiler
 from tests.conftest import new_device
 from tests.simulated.devices import DEVICES

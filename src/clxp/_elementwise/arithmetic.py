@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from clxp import _dtypes
-from clxp._arguments import require_array
-from clxp._array import Array, Operand
+from clxp._codegen.operations import COPY, Calling, Cost, ElementwiseOp, PerLane, Result
+from clxp._core.arguments import require_array
+from clxp._core.array import Array, Operand
+from clxp._core.results import cast
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
-from clxp._kernels.operations import COPY, Calling, Cost, ElementwiseOp, PerLane, Result
-from clxp._results import cast
 
 _ADD = ElementwiseOp(
     "add",
@@ -64,7 +64,10 @@ def multiply(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
 _DIVIDE = ElementwiseOp(
     "divide",
     2,
-    {REAL_FLOATING: "a / b", COMPLEX: PerLane("NAME(complex_divide)(a, b)", "complex_math.cl")},
+    {
+        REAL_FLOATING: "a / b",
+        COMPLEX: PerLane("NAME(complex_divide)(a, b)", "_elementwise/complex_math.cl"),
+    },
     cost=Cost.MEDIUM,
     fallback=_dtypes.float64,
 )
@@ -79,8 +82,8 @@ _FLOOR_DIVIDE = ElementwiseOp(
     "floor_divide",
     2,
     {
-        INTEGRAL: Calling("NAME(floor_quotient)(a, b)", "integer_division.cl"),
-        REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "division.cl"),
+        INTEGRAL: Calling("NAME(floor_quotient)(a, b)", "_elementwise/integer_division.cl"),
+        REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "_elementwise/division.cl"),
     },
     cost=Cost.HEAVY,
 )
@@ -95,8 +98,8 @@ _REMAINDER = ElementwiseOp(
     "remainder",
     2,
     {
-        INTEGRAL: Calling("NAME(floor_remainder)(a, b)", "integer_division.cl"),
-        REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "division.cl"),
+        INTEGRAL: Calling("NAME(floor_remainder)(a, b)", "_elementwise/integer_division.cl"),
+        REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "_elementwise/division.cl"),
     },
     cost=Cost.HEAVY,
 )
@@ -151,7 +154,7 @@ _SIGN = ElementwiseOp(
     1,
     {
         INTEGRAL + REAL_FLOATING: "a > N(0) ? N(1) : a < N(0) ? N(-1) : a == N(0) ? N(0) : a",
-        COMPLEX: PerLane("NAME(complex_sign)(a)", "complex_math.cl"),
+        COMPLEX: PerLane("NAME(complex_sign)(a)", "_elementwise/complex_math.cl"),
     },
     refuses=BOOLEAN,
 )
@@ -183,7 +186,7 @@ _RECIPROCAL = ElementwiseOp(
     1,
     {
         REAL_FLOATING: "N(1) / a",
-        COMPLEX: PerLane("NAME(complex_divide)((S)(1, 0), a)", "complex_math.cl"),
+        COMPLEX: PerLane("NAME(complex_divide)((S)(1, 0), a)", "_elementwise/complex_math.cl"),
     },
     cost=Cost.MEDIUM,
 )
@@ -200,7 +203,10 @@ def reciprocal(x: Array, /, *, out: Array | None = None) -> Array:
 _SQRT = ElementwiseOp(
     "sqrt",
     1,
-    {REAL_FLOATING: "sqrt(a)", COMPLEX: PerLane("NAME(complex_sqrt)(a)", "complex_math.cl")},
+    {
+        REAL_FLOATING: "sqrt(a)",
+        COMPLEX: PerLane("NAME(complex_sqrt)(a)", "_elementwise/complex_math.cl"),
+    },
     cost=Cost.MEDIUM,
 )
 
@@ -224,7 +230,7 @@ _POW_HALF = ElementwiseOp(
     1,
     {
         REAL_FLOATING: "isinf(a) ? fabs(a) : fabs(sqrt(a))",
-        COMPLEX: PerLane("NAME(complex_sqrt)(a)", "complex_math.cl"),
+        COMPLEX: PerLane("NAME(complex_sqrt)(a)", "_elementwise/complex_math.cl"),
     },
     cost=Cost.MEDIUM,
 )
@@ -233,9 +239,9 @@ _POW = ElementwiseOp(
     "pow",
     2,
     {
-        INTEGRAL: Calling("NAME(integer_power)(a, b)", "integer_division.cl"),
+        INTEGRAL: Calling("NAME(integer_power)(a, b)", "_elementwise/integer_division.cl"),
         REAL_FLOATING: "MENDED(pow)(a, b)",
-        COMPLEX: PerLane("NAME(complex_pow)(a, b)", "complex_math.cl"),
+        COMPLEX: PerLane("NAME(complex_pow)(a, b)", "_elementwise/complex_math.cl"),
     },
     cost=Cost.HEAVY,
 )

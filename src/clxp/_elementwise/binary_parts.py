@@ -7,13 +7,13 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import not_an_array, pool_of
-from clxp._array import Array, Operand
+from clxp._codegen.operations import Calling, Cost, ElementwiseOp, PerLane
+from clxp._core.arguments import not_an_array, pool_of
+from clxp._core.array import Array, Operand
+from clxp._core.results import assign, cast, check_out
 from clxp._dtypes import INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
-from clxp._kernels.operations import Calling, Cost, ElementwiseOp, PerLane
 from clxp._layout import broadcast_shapes
-from clxp._results import assign, cast, check_out
 
 _Outs: TypeAlias = "tuple[Array | None, Array | None] | None"
 
@@ -22,14 +22,18 @@ _FAR: Final = 4096
 
 
 def _on_floats(name: str, arity: int, expression: str) -> ElementwiseOp:
-    code = Calling(expression, "binary_parts.cl")
+    code = Calling(expression, "_elementwise/binary_parts.cl")
     return ElementwiseOp(name, arity, {REAL_FLOATING: code}, cost=Cost.MEDIUM, family="parts")
 
 
 _FMOD = ElementwiseOp(
     "fmod",
     2,
-    {INTEGRAL + REAL_FLOATING: PerLane("NAME(truncated_remainder)(a, b)", "binary_parts.cl")},
+    {
+        INTEGRAL + REAL_FLOATING: PerLane(
+            "NAME(truncated_remainder)(a, b)", "_elementwise/binary_parts.cl"
+        )
+    },
     cost=Cost.HEAVY,
     family="parts",
 )

@@ -8,14 +8,14 @@ from numbers import Number
 from typing import Any, Final
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array, Operand, as_scalar
+from clxp._codegen.operations import COPY, ElementwiseOp, Result
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array, Operand, as_scalar
+from clxp._core.results import constant, copy_of
 from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
 from clxp._elementwise.dispatch import binary, unary
 from clxp._elementwise.selection import where
-from clxp._kernels.operations import COPY, ElementwiseOp, Result
 from clxp._layout import dense
-from clxp._results import constant, copy_of
 from clxp._runtime.foreign import is_pyopencl_array
 
 _PLAIN: Final = _dtypes.PYTHON_SCALARS | {Array}

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Final
 
 from clxp import _dtypes
-from clxp._arguments import pool_of, require_array
-from clxp._array import Array, wrap
+from clxp._codegen.operations import ElementwiseOp, Result
+from clxp._core.arguments import pool_of, require_array
+from clxp._core.array import Array, wrap
+from clxp._core.complex_parts import parts_of
+from clxp._core.results import cast, uninitialised
 from clxp._dtypes import COMPLEX, REAL
 from clxp._elementwise.dispatch import binary, unary
-from clxp._fusion.parts import parts_of
-from clxp._kernels.operations import ElementwiseOp, Result
 from clxp._layout import Layout
-from clxp._results import cast, uninitialised
 
 _REAL: Final = ElementwiseOp("real", 1, {REAL: "a", COMPLEX: "a.x"}, result=Result.REAL)
 _IMAG: Final = ElementwiseOp("imag", 1, {REAL: "N(0)", COMPLEX: "a.y"}, result=Result.REAL)

@@ -9,16 +9,23 @@ from typing import Any
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import better_pool, not_an_array
-from clxp._array import Array, wrap
+from clxp._codegen.operations import ElementwiseOp, Loop
+from clxp._core import barrier
+from clxp._core.arguments import better_pool, not_an_array
+from clxp._core.array import Array, wrap
+from clxp._core.graph import part_of
+from clxp._core.results import assign, check_out, result
+from clxp._core.storage import defer_signature
 from clxp._dtypes import PYTHON_SCALARS, DType, Scalar
-from clxp._fusion import barrier
-from clxp._fusion.forms import SCALAR, Form, Part, form_of, frame_and_layout, reading_of
-from clxp._fusion.graph import part_of
-from clxp._fusion.storage import defer_form
-from clxp._kernels.operations import ElementwiseOp, Loop
 from clxp._layout import broadcast_shapes, result_layout
-from clxp._results import assign, check_out, result
+from clxp._planner.signature import (
+    SCALAR,
+    Part,
+    Signature,
+    reading_of,
+    signature_of,
+    type_and_layout,
+)
 from clxp._runtime.backend import cached_per_device
 
 
@@ -55,15 +62,15 @@ def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
 @cached_per_device(4096)
 def _prepared(
     op: ElementwiseOp, *operands: Part | type
-) -> tuple[Form, dict[int, Callable[[Scalar], Scalar]]]:
-    """Return the form of a call, and by its place what converts each scalar, given as its type."""
-    arrays = {n: frame_and_layout(x) for n, x in enumerate(operands) if not isinstance(x, type)}
-    pool = reduce(better_pool, [frame.pool for frame, _ in arrays.values()])
+) -> tuple[Signature, dict[int, Callable[[Scalar], Scalar]]]:
+    """Return a call's signature, and by place what converts each scalar, given as its type."""
+    arrays = {n: type_and_layout(x) for n, x in enumerate(operands) if not isinstance(x, type)}
+    pool = reduce(better_pool, [node_type.pool for node_type, _ in arrays.values()])
     types = [x if isinstance(x, type) else arrays[n][0].dtype for n, x in enumerate(operands)]
     loop = resolve(op, pool.has_float64, *types)
     layout = result_layout(tuple([own[:2] for _, own in arrays.values()]))
     readings = [SCALAR if isinstance(x, type) else reading_of(x, layout) for x in operands]
-    return form_of(loop, layout, pool, *readings), {
+    return signature_of(loop, layout, pool, *readings), {
         n: _dtypes.scalar_converter(x, loop.inputs[n])
         for n, x in enumerate(operands)
         if isinstance(x, type)
@@ -88,28 +95,28 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             raise not_an_array(op.name, x, "clxp arrays or scalars")
     if not sources:
         raise not_an_array(op.name, given[0], "at least one clxp array")
-    form, converters = node.pool.cached[_prepared](op, *keys)
+    signature, converters = node.pool.cached[_prepared](op, *keys)
     for place in converters:
         values[place] = converters[place](values[place])
     if out is None:
         return wrap(
-            defer_form(form, tuple(sources), tuple(values)),
-            form.layout,
+            defer_signature(signature, tuple(sources), tuple(values)),
+            signature.layout,
             True,
-            not form.layout.shape,
+            not signature.layout.shape,
         )
-    check_out(op.name, out, form.dtype, form.pool)
-    shape = form.layout.shape
+    check_out(op.name, out, signature.dtype, signature.pool)
+    shape = signature.layout.shape
     if out.shape != shape and broadcast_shapes((out.shape, shape)) != out.shape:
         raise ValueError(f"{op.name}: a result of shape {shape} does not fit {out.shape}")
     del node, sources  # A write may free the nodes' memory.
-    assert isinstance(form.operation, Loop)
-    for place in form.places:
+    assert isinstance(signature.operation, Loop)
+    for place in signature.places:
         values[place] = given[place]._storage, given[place]._layout
-    if form.dtype == out.dtype:
-        barrier.write(out._storage, out._layout, form.operation, values)
+    if signature.dtype == out.dtype:
+        barrier.write(out._storage, out._layout, signature.operation, values)
     else:
-        assign(out, result(form.operation, values, form.layout, form.pool))
+        assign(out, result(signature.operation, values, signature.layout, signature.pool))
     return out
 
 
@@ -120,10 +127,10 @@ def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
     if type(x) is not Array or out is not None:
         return apply(op, (x,), out)
     node, layout = x._storage.node, x._layout
-    part = node.frame if layout is node.layout else (node.frame, layout[:2])
-    form = node.pool.cached[_prepared](op, part)[0]
-    storage = defer_form(form, (node,), (layout.offset,))
-    return wrap(storage, form.layout, True, not form.layout.shape)
+    part = node.type if layout is node.layout else (node.type, layout[:2])
+    signature = node.pool.cached[_prepared](op, part)[0]
+    storage = defer_signature(signature, (node,), (layout.offset,))
+    return wrap(storage, signature.layout, True, not signature.layout.shape)
 
 
 def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
@@ -131,19 +138,19 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
     if type(x) is not Array or out is not None:
         return apply(op, (x1, x2), out)
     node, layout = x._storage.node, x._layout
-    part = node.frame if layout is node.layout else (node.frame, layout[:2])
+    part = node.type if layout is node.layout else (node.type, layout[:2])
     kind: Any = type(other)
     if kind is Array:
         second, view = other._storage.node, other._layout
-        key = second.frame if view is second.layout else (second.frame, view[:2])
-        form = node.pool.cached[_prepared](op, part, key)[0]
-        storage = defer_form(form, (node, second), (layout.offset, view.offset))
+        key = second.type if view is second.layout else (second.type, view[:2])
+        signature = node.pool.cached[_prepared](op, part, key)[0]
+        storage = defer_signature(signature, (node, second), (layout.offset, view.offset))
     elif kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
     elif x is x1:
-        form, converters = node.pool.cached[_prepared](op, part, kind)
-        storage = defer_form(form, (node,), (layout.offset, converters[1](other)))
+        signature, converters = node.pool.cached[_prepared](op, part, kind)
+        storage = defer_signature(signature, (node,), (layout.offset, converters[1](other)))
     else:
-        form, converters = node.pool.cached[_prepared](op, kind, part)
-        storage = defer_form(form, (node,), (converters[0](other), layout.offset))
-    return wrap(storage, form.layout, True, not form.layout.shape)
+        signature, converters = node.pool.cached[_prepared](op, kind, part)
+        storage = defer_signature(signature, (node,), (converters[0](other), layout.offset))
+    return wrap(storage, signature.layout, True, not signature.layout.shape)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
+from clxp._codegen.operations import HALF_BITS, Cost, ElementwiseOp, PerLane, Result
+from clxp._core.array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
-from clxp._kernels.operations import HALF_BITS, Cost, ElementwiseOp, PerLane, Result
 
 _CONJ = ElementwiseOp("conj", 1, {INTEGRAL + REAL_FLOATING: "a", COMPLEX: "Z(a.x, -a.y)"})
 
@@ -91,7 +91,10 @@ def copysign(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
 _NEXTAFTER = ElementwiseOp(
     "nextafter",
     2,
-    {REAL_FLOATING: "nextafter(a, b)", HALF_BITS: PerLane("next_half(a, b)", "next_half.cl")},
+    {
+        REAL_FLOATING: "nextafter(a, b)",
+        HALF_BITS: PerLane("next_half(a, b)", "_elementwise/next_half.cl"),
+    },
     cost=Cost.MEDIUM,
 )
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from clxp import _dtypes
-from clxp._array import Array, Operand
+from clxp._codegen.operations import ElementwiseOp
+from clxp._core.array import Array, Operand
 from clxp._dtypes import BOOLEAN, INTEGRAL
 from clxp._elementwise.dispatch import binary, unary
-from clxp._kernels.operations import ElementwiseOp
 
 _LOGICAL_AND = ElementwiseOp("logical_and", 2, {BOOLEAN: "a & b"}, fallback=_dtypes.bool_)
 

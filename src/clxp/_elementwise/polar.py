@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 from clxp import _dtypes
-from clxp._arguments import pool_of, require_array
-from clxp._array import Array
+from clxp._codegen.operations import Cost, ElementwiseOp, Result
+from clxp._core.arguments import pool_of, require_array
+from clxp._core.array import Array
+from clxp._core.results import cast
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.arithmetic import multiply
 from clxp._elementwise.dispatch import unary
-from clxp._kernels.operations import Cost, ElementwiseOp, Result
-from clxp._results import cast
 
 _ANGLE = ElementwiseOp(
     "angle",

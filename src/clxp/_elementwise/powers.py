@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from clxp._array import Array
+from clxp._codegen.operations import Cost, ElementwiseOp, PerLane
+from clxp._core.array import Array
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.dispatch import unary
-from clxp._kernels.operations import Cost, ElementwiseOp, PerLane
 
 _CBRT = ElementwiseOp("cbrt", 1, {REAL_FLOATING: "cbrt(a)"}, cost=Cost.HEAVY, family="powers")
 
@@ -20,7 +20,9 @@ _EXP2 = ElementwiseOp(
     1,
     {
         REAL_FLOATING: "exp2(a)",
-        COMPLEX: PerLane("NAME(complex_exp2)(a)", "complex_math.cl complex_exp2.cl"),
+        COMPLEX: PerLane(
+            "NAME(complex_exp2)(a)", "_elementwise/complex_math.cl _elementwise/complex_exp2.cl"
+        ),
     },
     cost=Cost.HEAVY,
     family="powers",

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from clxp._arguments import require_array
-from clxp._array import Array
+from clxp._codegen.operations import ElementwiseOp
+from clxp._core.arguments import require_array
+from clxp._core.array import Array
+from clxp._core.results import cast
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING, float16
 from clxp._elementwise.dispatch import unary
-from clxp._kernels.operations import ElementwiseOp
-from clxp._results import cast
 
 _CEIL = ElementwiseOp("ceil", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "ceil(a)"})
 

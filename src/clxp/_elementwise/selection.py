@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from clxp import _dtypes
-from clxp._arguments import require_array, result_type_of
-from clxp._array import Array, Operand, as_array
+from clxp._codegen.operations import HALF_BITS, ElementwiseOp
+from clxp._core.arguments import require_array, result_type_of
+from clxp._core.array import Array, Operand, as_array
+from clxp._core.results import cast, copy_of
 from clxp._dtypes import COMPLEX, INTEGRAL
 from clxp._elementwise.dispatch import apply, binary
-from clxp._kernels.operations import HALF_BITS, ElementwiseOp
-from clxp._results import cast, copy_of
 
 _MAXIMUM = ElementwiseOp("maximum", 2, {_dtypes.REAL: "(a > b) | (a != a) ? a : b"})
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
+from clxp._codegen.operations import Cost, ElementwiseOp, PerLane
+from clxp._core.array import Array, Operand
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
-from clxp._kernels.operations import Cost, ElementwiseOp, PerLane
 
 
 def _real_or_complex(name: str, *, mended: bool = False) -> dict[str, str | PerLane]:
     return {
         REAL_FLOATING: f"MENDED({name})(a)" if mended else f"{name}(a)",
-        COMPLEX: PerLane(f"NAME(complex_{name})(a)", "complex_math.cl"),
+        COMPLEX: PerLane(f"NAME(complex_{name})(a)", "_elementwise/complex_math.cl"),
     }
 
 

@@ -8,16 +8,16 @@ from typing import Any
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._arguments import common_pool, pool_of, require_writable
-from clxp._array import Array, Operand, view_of
-from clxp._asarray import on_device
+from clxp._conversion.asarray import on_device
+from clxp._core.arguments import common_pool, pool_of, require_writable
+from clxp._core.array import Array, Operand, view_of
+from clxp._core.results import assign, cast, copy_of
 from clxp._elementwise.selection import where
 from clxp._indexing.indices import Index, checked, distance_of, true_indices
 from clxp._indexing.key import Key
 from clxp._indexing.windows import compress, gather, is_last_occurrence, scatter
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense, reshaped
 from clxp._manipulation.views import reshape
-from clxp._results import assign, cast, copy_of
 
 
 def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:

@@ -9,19 +9,19 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
-from clxp import _statistical
-from clxp._arguments import pool_of
-from clxp._array import Array
-from clxp._asarray import asarray_in
+from clxp._codegen.operations import ElementwiseOp, Result
+from clxp._conversion.asarray import asarray_in
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import positions, result, source_of
 from clxp._dtypes import SIGNED, bool_, int64, uint64
 from clxp._elementwise.logic import logical_or
 from clxp._elementwise.selection import clip
-from clxp._indexing import verdicts
+from clxp._indexing import bounds_cache
 from clxp._indexing.windows import compress
-from clxp._kernels.operations import ElementwiseOp, Result
 from clxp._layout import Shape, dense
-from clxp._results import positions, result, source_of
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
+from clxp._statistics import reductions
 
 Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
@@ -75,11 +75,11 @@ def checked(
     for values, axis in indices:
         length = shape[axis]
         if isinstance(values, Array):
-            copy, version = verdicts.versioned_copy(values)
-            if not verdicts.has_passed(version, length):
+            copy, version = bounds_cache.versioned_copy(values)
+            if not bounds_cache.has_passed(version, length):
                 # A uint64 beyond the range of int64 turns negative.
                 lowest = -length if values.dtype.kind == "i" else 0
-                flags.append(_statistical.any(_apply(_OUTSIDE, copy, lowest, length)))
+                flags.append(reductions.any(_apply(_OUTSIDE, copy, lowest, length)))
                 doubtful.append((copy, axis, version))
         else:
             if values.size:
@@ -88,10 +88,10 @@ def checked(
         copies.append(copy)
     if flags and bool(reduce(logical_or, flags)):
         for copy, axis, _ in doubtful:
-            low, high = int(_statistical.min(copy)), int(_statistical.max(copy))
+            low, high = int(reductions.min(copy)), int(reductions.max(copy))
             _require_within(low, high, axis, shape[axis])
     for _, axis, version in doubtful:
-        verdicts.note_passed(version, shape[axis])
+        bounds_cache.note_passed(version, shape[axis])
     return copies
 
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from clxp import _callers, _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array, Operand, as_array, as_scalar, view_of, wrap
-from clxp._asarray import asarray
-from clxp._host import asnumpy
-from clxp._host_data import scalar_for
+from clxp import _dtypes
+from clxp._conversion import callers
+from clxp._conversion.asarray import asarray
+from clxp._conversion.host_data import scalar_for
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array, Operand, as_array, as_scalar, view_of, wrap
+from clxp._core.results import assign, constant, copy_of
 from clxp._indexing import advanced
 from clxp._indexing.key import read_key, split_orthogonal
 from clxp._layout import dense
-from clxp._reinterpret import assign_field, field_view
-from clxp._results import assign, constant, copy_of
+from clxp._manipulation.reinterpreting import assign_field, field_view
 
 
 def get_item(x: Array, given: Any) -> Array:
@@ -24,7 +25,7 @@ def get_item(x: Array, given: Any) -> Array:
     key = read_key(x._layout, given)
     if key.arrays:
         return advanced.read(x, key)
-    if not key.copies or _callers.is_from_xarray(given):
+    if not key.copies or callers.is_from_xarray(given):
         view = view_of(x, key.layout)
         view._is_scalar = False
         return view
@@ -49,7 +50,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         assign_field(x, given, value)
         return
     x = as_array(x)  # The standard lets any array be assigned to.
-    if _callers.is_from_xarray(given):
+    if callers.is_from_xarray(given):
         basic, given = split_orthogonal(given, x.shape)
         x = x[(*basic, ...)]
     key, operand = read_key(x._layout, given), _assigned(x, value)
@@ -57,7 +58,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         advanced.write(x, key, operand)
     else:
         if type(given) is int and type(value) is Array and value._storage is x._storage:
-            _callers.refuse_numpy_shuffle()
+            callers.refuse_numpy_shuffle()
         target = view_of(x, key.layout)
         assign(target, advanced.without_leading_ones(operand, target.ndim))
 
@@ -65,7 +66,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
 def iterate(x: Array, length: int) -> Iterator[Array]:
     """Yield the rows. A vector is downloaded once, and trusted until something writes to it."""
     storage, done = x._storage, 0
-    if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exposure:
+    if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exports:
         writes, values = storage.writes, asnumpy(x)
         while done < length and storage.writes == writes:
             yield as_scalar(constant(values.item(done), x.dtype, dense(()), pool_of(x)))

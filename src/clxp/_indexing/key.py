@@ -10,11 +10,11 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._array import Array
-from clxp._asarray import asarray
+from clxp._conversion.asarray import asarray
+from clxp._conversion.nested import check_nesting
+from clxp._core.array import Array
 from clxp._indexing.indices import out_of_bounds
 from clxp._layout import Layout, Shape, check_shape
-from clxp._nested import check_nesting
 
 _PLAIN: Final = frozenset({int, type(None), type(...)})
 

@@ -10,21 +10,22 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import common_pool, pool_of, require_array, require_writable
-from clxp._array import Array, view_of
-from clxp._asarray import asarray
-from clxp._cumulative import cumulative_sum
+from clxp import _dtypes
+from clxp._conversion.asarray import asarray
+from clxp._conversion.operands import Values, beside, together
+from clxp._core.arguments import common_pool, pool_of, require_array, require_writable
+from clxp._core.array import Array, view_of
+from clxp._core.results import cast, constant, counting
 from clxp._dtypes import bool_, int32, int64
 from clxp._elementwise.selection import maximum
-from clxp._extras.operands import Values, beside, together
 from clxp._indexing.indices import Mode, checked, confined, out_of_bounds
 from clxp._indexing.key import index_array
 from clxp._indexing.take import take_in_bounds
 from clxp._indexing.windows import compress, scatter
 from clxp._layout import as_axis, dense, reshaped
 from clxp._manipulation.views import reshape
-from clxp._results import cast, constant, counting
+from clxp._statistics import reductions
+from clxp._statistics.cumulative import cumulative_sum
 
 #: Indices on the host are checked there, without waiting for the device.
 _Indices: TypeAlias = "Array | NDArray[Any]"
@@ -130,7 +131,7 @@ def place(arr: Array, mask: Values, vals: Values) -> None:
         raise ValueError(f"place needs a mask of the size of shape {arr.shape}, got {given.shape}")
     chosen = reshape(cast(given, bool_), arr.shape)
     if not values.size:
-        if _statistical.any(chosen):
+        if reductions.any(chosen):
             raise ValueError("place cannot insert from an empty array")
         return
     if values.size == 1:
@@ -151,7 +152,7 @@ def extract(condition: Values, arr: Values) -> Array:
     mask, x = together(condition, arr)
     if mask.shape != x.shape:
         mask, x = _vector(mask), _vector(x)
-        if mask.size > x.size and _statistical.any(beyond := cast(mask[x.size :], bool_)):
-            raise out_of_bounds(x.size + int(_statistical.argmax(beyond)), 0, x.size)
+        if mask.size > x.size and reductions.any(beyond := cast(mask[x.size :], bool_)):
+            raise out_of_bounds(x.size + int(reductions.argmax(beyond)), 0, x.size)
         mask, x = mask[: x.size], x[: mask.size]
     return compress(mask, x)

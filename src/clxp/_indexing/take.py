@@ -7,15 +7,15 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._arguments import common_pool, not_an_array, pool_of, require_array
-from clxp._array import Array, as_scalar, view_of
+from clxp._core.arguments import common_pool, not_an_array, pool_of, require_array
+from clxp._core.array import Array, as_scalar, view_of
+from clxp._core.results import fixed_copy
 from clxp._dtypes import UnsupportedError
 from clxp._indexing.indices import Index, Mode, checked, confined, distance_of
 from clxp._indexing.key import index_array
 from clxp._indexing.windows import gather
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
 from clxp._manipulation.views import reshape
-from clxp._results import fixed_copy
 
 
 def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:

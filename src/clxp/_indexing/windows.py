@@ -9,16 +9,11 @@ from __future__ import annotations
 from typing import Final
 
 from clxp import _dtypes
-from clxp._arguments import common_pool, pool_of
-from clxp._array import Array, Operand, view_of, wrap
-from clxp._cumulative import cumulative_sum
-from clxp._dtypes import bool_, int32, int64
-from clxp._fusion.barrier import write_windowed
-from clxp._fusion.storage import buffers_of, defer_windowed
-from clxp._kernels.operations import Cost, WindowOp
-from clxp._layout import Layout, Shape, dense
-from clxp._manipulation.views import reshape
-from clxp._results import (
+from clxp._codegen.operations import Cost, WindowOp
+from clxp._core.arguments import common_pool, pool_of
+from clxp._core.array import Array, Operand, view_of, wrap
+from clxp._core.barrier import write_windowed
+from clxp._core.results import (
     constant,
     copy_of,
     counting,
@@ -27,8 +22,13 @@ from clxp._results import (
     temporary,
     uninitialised,
 )
-from clxp._sorting import sort_last_axis
-from clxp._statistical import count_nonzero
+from clxp._core.storage import buffers_of, defer_windowed
+from clxp._dtypes import bool_, int32, int64
+from clxp._layout import Layout, Shape, dense
+from clxp._manipulation.views import reshape
+from clxp._sorting.sorts import sort_last_axis
+from clxp._statistics.cumulative import cumulative_sum
+from clxp._statistics.reductions import count_nonzero
 
 _GATHER: Final = WindowOp("gather", (int64,))
 _SEARCH: Final = WindowOp("search", (None, int64, bool_), int64, cost=Cost.HEAVY)

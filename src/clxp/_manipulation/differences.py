@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._arguments import pool_of, require_array
-from clxp._array import Array, Operand
+from clxp._core.arguments import pool_of, require_array
+from clxp._core.array import Array, Operand
+from clxp._core.results import constant, copy_of
 from clxp._layout import as_axis, as_index, dense
 from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to
-from clxp._results import constant, copy_of
 
 
 def _edge(x: Array, value: Operand, axis: int) -> Array:

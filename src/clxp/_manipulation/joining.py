@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 from clxp import _dtypes
-from clxp._arguments import common_pool, require_array
-from clxp._array import Array, view_of
+from clxp._core.arguments import common_pool, require_array
+from clxp._core.array import Array, view_of
+from clxp._core.results import assign, uninitialised
 from clxp._layout import as_axis, check_shape, common_order, dense
 from clxp._manipulation.views import expand_dims, reshape
-from clxp._results import assign, uninitialised
 
 
 def require_pieces(function: str, given: Any, *other_types: type) -> None:

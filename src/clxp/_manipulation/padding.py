@@ -6,13 +6,13 @@ from typing import Any, Final
 
 import numpy as np
 
-from clxp._arguments import pool_of, require_array
-from clxp._array import Array
+from clxp._conversion.nested import check_nesting
+from clxp._core.arguments import pool_of, require_array
+from clxp._core.array import Array
+from clxp._core.results import counting, uninitialised
 from clxp._elementwise.selection import clip, minimum
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import as_indices, check_shape, dense
-from clxp._nested import check_nesting
-from clxp._results import counting, uninitialised
 
 _MODES: Final = ("constant", "edge", "reflect", "symmetric", "wrap")
 
@@ -50,7 +50,7 @@ def _repeated(x: Array, axis: int, before: int, after: int, mode: str) -> Array:
     return take_in_bounds(x, places, axis)
 
 
-# It is no twin of `np.pad`, whose result SciPy's `welch` goes on to multiply by a NumPy array.
+# It does not override `np.pad`, whose result SciPy's `welch` goes on to multiply by a NumPy array.
 def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
     """Extend each axis by `pad_width`: a width, a pair (before, after), or a pair for each axis.
 

@@ -8,15 +8,17 @@ from typing import Final, SupportsIndex
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, view_of
-from clxp._asarray import asarray
-from clxp._cumulative import cumulative_sum
+from clxp._codegen.operations import ElementwiseOp
+from clxp._conversion.asarray import asarray
+from clxp._conversion.nested import check_nesting
+from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._core.array import Array, view_of
+from clxp._core.graph import Positions
+from clxp._core.replay import replayed
+from clxp._core.results import copy_of, counting, fixed_copy, result
 from clxp._elementwise.selection import where
-from clxp._fusion.graph import Positions
 from clxp._indexing.take import take_in_bounds
 from clxp._indexing.windows import gather, search
-from clxp._kernels.operations import ElementwiseOp
 from clxp._layout import (
     Axes,
     Layout,
@@ -29,10 +31,8 @@ from clxp._layout import (
     dense,
 )
 from clxp._manipulation.views import reshape
-from clxp._nested import check_nesting
-from clxp._replay import replayed
-from clxp._results import copy_of, counting, fixed_copy, result
-from clxp._statistical import min as least
+from clxp._statistics.cumulative import cumulative_sum
+from clxp._statistics.reductions import min as least
 
 
 def _walked(x: Array, loops: Sequence[tuple[int, int]], shape: Shape) -> Array:

@@ -8,14 +8,14 @@ from typing import SupportsIndex
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import chosen_dtype, pool_of, require_array
-from clxp._array import Array
+from clxp._conversion.operands import Values, together
+from clxp._core.arguments import chosen_dtype, pool_of, require_array
+from clxp._core.array import Array
+from clxp._core.results import cast
 from clxp._dtypes import Casting, DTypeLike
-from clxp._extras.operands import Values, together
 from clxp._layout import Axes, as_axis
 from clxp._manipulation.joining import concat, require_pieces
 from clxp._manipulation.views import permute_dims, reshape
-from clxp._results import cast
 
 
 def transpose(a: Array, axes: Axes | None = None) -> Array:

@@ -6,8 +6,9 @@ from math import prod
 from typing import SupportsIndex
 
 from clxp import _layout
-from clxp._arguments import require_array
-from clxp._array import Array, view_of, wrap
+from clxp._core.arguments import require_array
+from clxp._core.array import Array, view_of, wrap
+from clxp._core.results import copy_of
 from clxp._layout import (
     Axes,
     Layout,
@@ -22,7 +23,6 @@ from clxp._layout import (
     dense,
     reshaped,
 )
-from clxp._results import copy_of
 
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:

@@ -10,25 +10,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from time import perf_counter_ns
-from typing import TYPE_CHECKING, Any, Final, Protocol, TypeVar
+from typing import Any, Final, Protocol, TypeVar
 
 import numpy as np
 import pyopencl as cl
 
 from clxp._runtime import counters, forking, ordering
-from clxp._runtime.counters import Profile
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK, free_after_fork
-from clxp._runtime.memory import USM_TYPES, Buffer, DriverError, Pool, is_out_of_memory
+from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
 from clxp._runtime.registry import Registry
+from clxp._runtime.retry import DriverError, is_out_of_memory, retried
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Span, Timer
 from clxp._runtime.transfer import Transfers
-
-if TYPE_CHECKING:
-    from clxp._runtime.device import Device
 
 # The host runs about twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
@@ -54,7 +51,7 @@ class Caches(Protocol):
 def cached_per_device(maxsize: int) -> Callable[[_F], _F]:
     """Give each device an `lru_cache` of a function, to call as `pool.cached[function](...)`.
 
-    One cache for all would keep alive each device whose pool, frame or form it has seen.
+    One cache for all would keep alive each device whose pool, node type or signature it has seen.
     """
 
     def register(function: _F) -> _F:
@@ -70,12 +67,24 @@ def _buffer_bytes(args: Sequence[Any]) -> int:
     return sum({a.int_ptr: a.size for a in args if isinstance(a, cl.MemoryObjectHolder)}.values())
 
 
+class Pool(Allocator):
+    """Where an array lives: a kind of memory on a backend."""
+
+    backend: Backend
+
+    def __init__(self, backend: Backend, usm_type: str) -> None:
+        super().__init__(backend, usm_type)
+        self.cached: Caches = backend.cached
+        self.has_float64 = backend.has_float64
+
+
 class Backend:
     """The working parts behind a public `Device`."""
 
-    def __init__(self, device: Device, queue: cl.CommandQueue, settings: Settings) -> None:
+    def __init__(self, device: Any, queue: cl.CommandQueue, settings: Settings) -> None:
         forking.start_drivers()
         self.hardware = hardware = queue.device
+        #: The public `Device`, whose module is above this one.
         self.device = device
         self.queue = queue = ordering.own_handle(queue)
         self.context = queue.context
@@ -97,7 +106,7 @@ class Backend:
         self.compiler = Compiler(self.context, hardware, DiskCache(settings.cache_directory))
         self.cached: Any = {own: lru_cache(size)(own) for own, size in _cache_sizes.items()}
         self.pools = {usm_type: Pool(self, usm_type) for usm_type in USM_TYPES}
-        self.transfers = Transfers(queue, staged=not self.is_cpu)
+        self.transfers = Transfers(queue, self.retry, staged=not self.is_cpu)
         #: Caches of the layers above, which live and die with the queue.
         self.programs: dict[Any, Any] = {}
         self.plans: dict[Any, Any] = {}
@@ -144,8 +153,7 @@ class Backend:
     def retry(self, error: Exception, what: str, attempt: Callable[[], _T]) -> _T:
         """Raise `error`, or if it is for lack of memory, `reclaim` and make one more `attempt`.
 
-        `what` follows "cannot" in the `MemoryError` of a second failure. NVIDIA's driver may find
-        a buffer's memory only at its first use, so launches and copies can fail like allocations.
+        `what` follows "cannot" in the `MemoryError` of a second failure.
         """
         if not is_out_of_memory(error):
             raise error
@@ -162,42 +170,36 @@ class Backend:
                 f"{self.limits.memory_bytes:,} bytes in use: {again}"
             ) from None
 
-    def attempt(self, verb: str, nbytes: int, enqueue: Callable[..., _T], *args: Any) -> _T:
-        """Return `enqueue(*args)`, with a `retry` if it fails to `verb` that many bytes."""
-        try:
-            return enqueue(*args)
-        except (DriverError, MemoryError) as error:
-            return self.retry(error, f"{verb} {nbytes:,} bytes", partial(enqueue, *args))
-
     def launch(
         self, kernel: cl.Kernel, label: str, groups: int, group_size: int, args: Sequence[Any]
     ) -> None:
         """Enqueue a kernel. The caller holds `LOCK`, since a kernel's arguments are shared."""
-        kernel.set_args(*args)
         try:
-            if profiles := counters.active.get():
-                event = self._launch_counted(profiles, kernel, label, groups, group_size, args)
+            if counters.active.get():
+                event = self._launch_counted(kernel, label, groups, group_size, args)
             else:
+                kernel.set_args(*args)
                 event = cl.enqueue_nd_range_kernel(
                     self.queue, kernel, (groups * group_size,), (group_size,)
                 )
         except DriverError as error:
-            event = self._launch_again(error, kernel, label, groups, group_size, args)
-            counters.count_launch(label)
+            # `retried` would cost every launch a call, and a launch must not run twice.
+            again = partial(self._launch_counted, kernel, label, groups, group_size, args)
+            event = self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", again)
         self._launches += 1
         if self._launches >= self._next_checkpoint:
             self._checkpoint(event)
 
     def _launch_counted(
         self,
-        profiles: Sequence[Profile],
         kernel: cl.Kernel,
         label: str,
         groups: int,
         group_size: int,
         args: Sequence[Any],
     ) -> cl.Event:
-        sizes = (groups * group_size,), (group_size,)
+        kernel.set_args(*args)
+        profiles, sizes = counters.active.get(), ((groups * group_size,), (group_size,))
         if timelines := [p._timeline for p in profiles if p._timeline is not None]:
             event = self._timer.launch(kernel, *sizes)
             span = Span(label, str(self.device), event, perf_counter_ns(), _buffer_bytes(args))
@@ -212,30 +214,14 @@ class Backend:
     def _timer(self) -> Timer:
         return Timer(self.queue)
 
-    def _launch_again(
-        self,
-        error: Exception,
-        kernel: cl.Kernel,
-        label: str,
-        groups: int,
-        group_size: int,
-        args: Sequence[Any],
-    ) -> cl.Event:
-        def attempt() -> cl.Event:
-            kernel.set_args(*args)
-            return cl.enqueue_nd_range_kernel(
-                self.queue, kernel, (groups * group_size,), (group_size,)
-            )
-
-        return self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", attempt)
-
+    @retried(lambda buffer, *_: f"write to a buffer of {buffer.size:,} bytes")
     def set_element(self, buffer: Buffer, position: int, element: bytes) -> bool:
         """Enqueue the driver's own fill, which has no arguments to set, or return False."""
         size = len(element)
         if position * size >= _FILL_REACH:
             return False
-        fill = self.queue, buffer, np.frombuffer(element, np.uint8), position * size, size
-        event = self.attempt("write to a buffer of", buffer.size, cl.enqueue_fill_buffer, *fill)
+        pattern = np.frombuffer(element, np.uint8)
+        event = cl.enqueue_fill_buffer(self.queue, buffer, pattern, position * size, size)
         counters.count_launch("set one element")
         self._launches += 1
         if self._launches >= self._next_checkpoint:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import numpy as np
 import pyopencl as cl
+from typing_extensions import override
 
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.device import Device, default_device
 from clxp._runtime.lock import LOCK
-from clxp._runtime.memory import Buffer, Pool
+from clxp._runtime.memory import Buffer
 from clxp._runtime.ordering import Event
 from clxp._runtime.registry import Registry
 
@@ -63,6 +64,7 @@ class _Handle(cl.Buffer):
     _export: Export
 
     @property
+    @override
     def int_ptr(self) -> int:
         return self._export.reveal()
 
@@ -71,6 +73,7 @@ class _Handle(cl.Buffer):
         vars(part)["_clxp_parent"] = self
         return part
 
+    @override
     def get_sub_region(self, origin: int, size: int, flags: int = 0) -> Buffer:
         return self._as_parent_of(super().get_sub_region(origin, size, flags))
 

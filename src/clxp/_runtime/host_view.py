@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 import pyopencl as cl
 
-from clxp._runtime.backend import Backend
-from clxp._runtime.memory import Buffer, Pool
+from clxp._runtime.backend import Backend, Pool
+from clxp._runtime.memory import Buffer
 from clxp._runtime.transfer import Bytes, map_bytes, unmap
 
 
@@ -36,7 +36,7 @@ class Mapping:
         self._queue = backend.queue
         self._buffer = buffer
         self._nbytes = nbytes
-        self._mapped = map_bytes(self._queue, self._buffer, self._nbytes)
+        self._mapped = self.backend.transfers.map(self._buffer, self._nbytes)
         self._address = self._mapped.ctypes.data
         window: Any = (ctypes.c_ubyte * nbytes).from_address(self._address)
         # An array that outlives the mapping must still point at allocated memory.
@@ -47,7 +47,7 @@ class Mapping:
         unmap(self._queue, self._mapped)
 
     def to_host(self, *, written: bool) -> None:
-        self._mapped = map_bytes(self._queue, self._buffer, self._nbytes)
+        self._mapped = self.backend.transfers.map(self._buffer, self._nbytes)
         if self._mapped.ctypes.data != self._address:
             raise RuntimeError("the driver moved memory that is mapped to the host")
 
@@ -91,7 +91,7 @@ class Adopted:
         self.buffer = cl.Buffer(backend.context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
 
     def _touch(self, access: int) -> None:
-        unmap(self._queue, map_bytes(self._queue, self.buffer, self.memory.size, access))
+        unmap(self._queue, self.backend.transfers.map(self.buffer, self.memory.size, access))
 
     def to_device(self) -> None:
         self._touch(cl.map_flags.WRITE_INVALIDATE_REGION)

@@ -6,39 +6,27 @@ import sys
 import weakref
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Final, TypeAlias, cast
+from typing import Any, Final, Protocol, TypeAlias, cast
 
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from clxp._runtime import counters, forking, huge_pages, ordering
+from clxp._runtime.limits import Limits
 from clxp._runtime.nvidia import NvidiaHostPool
 from clxp._runtime.registry import Registry
-
-if TYPE_CHECKING:
-    from clxp._runtime.backend import Backend, Caches
+from clxp._runtime.retry import DriverError, Retry
+from clxp._runtime.transfer import Transfers
 
 # A pooled buffer is no subclass of this, but pyopencl takes one wherever it takes a buffer.
 Buffer: TypeAlias = cl.Buffer
-DriverError: TypeAlias = cl.Error
 
 # In order of precedence when operands differ.
 USM_TYPES: Final = ("device", "shared", "host")
 
-_OUT_OF_MEMORY: Final = (
-    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
-    cl.status_code.OUT_OF_HOST_MEMORY,
-    cl.status_code.OUT_OF_RESOURCES,
-)
-
-_pools: Final[Registry[Pool]] = Registry()
+_pools: Final[Registry[Allocator]] = Registry()
 #: The handles of buffers that may have sub-buffers of which nothing tells.
 _unrecyclable: Final[set[int]] = set()
-
-
-def is_out_of_memory(error: Exception) -> bool:
-    """Tell whether an error of the driver's or of Python's is for lack of memory."""
-    return isinstance(error, MemoryError) or getattr(error, "code", None) in _OUT_OF_MEMORY
 
 
 class _Unpooled:
@@ -48,18 +36,33 @@ class _Unpooled:
         self.nbytes = nbytes
 
 
-class Pool:
+class Owner(Protocol):
+    """What an allocator needs of its backend."""
+
+    queue: cl.CommandQueue
+    context: cl.Context
+    name: str
+    driver: str
+    is_cpu: bool
+    limits: Limits
+    transfers: Transfers
+
+    def reclaim(self) -> None: ...
+
+    @property
+    def retry(self) -> Retry: ...
+
+
+class Allocator:
     """Recycles one kind of memory on one queue.
 
     A buffer returns to the pool as soon as Python drops it, even with kernels still queued on it:
     the queue is in order, so its next user runs after them.
     """
 
-    def __init__(self, backend: Backend, usm_type: str) -> None:
+    def __init__(self, backend: Owner, usm_type: str) -> None:
         self.backend = backend
-        self.cached: Caches = backend.cached
         self.usm_type = usm_type
-        self.has_float64 = backend.has_float64
         #: Whether the host can map this memory without a copy.
         self.host_visible = usm_type != "device" or backend.is_cpu
         #: Whether the driver does so, once `host_view` has tried.

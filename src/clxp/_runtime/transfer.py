@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 import pyopencl as cl
@@ -18,9 +18,7 @@ from numpy.typing import NDArray
 
 from clxp._runtime import counters, ordering
 from clxp._runtime.lock import LOCK
-
-if TYPE_CHECKING:
-    from clxp._runtime.memory import Buffer
+from clxp._runtime.retry import Retry, retried
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -44,7 +42,8 @@ _read = cl._cl._enqueue_read_buffer
 class Transfers:
     """Moves bytes on one queue. The host's memory is free for reuse when a call returns."""
 
-    def __init__(self, queue: cl.CommandQueue, *, staged: bool) -> None:
+    def __init__(self, queue: cl.CommandQueue, retry: Retry, *, staged: bool) -> None:
+        self.retry = retry
         self._queue = queue
         self._staged = staged
         self._idle_areas: deque[Bytes] = deque()
@@ -53,7 +52,8 @@ class Transfers:
         #: Each event keeps its host copy alive, and waits for it when dropped.
         self.queued: deque[cl.Event] = deque(maxlen=_QUEUED_COPIES)
 
-    def upload(self, buffer: Buffer, source: Bytes, offset: int = 0) -> None:
+    @retried(lambda _, source, *__: f"upload {source.size:,} bytes")
+    def upload(self, buffer: cl.Buffer, source: Bytes, offset: int = 0) -> None:
         def start(at: int, host: Bytes) -> cl.Event:
             return cl.enqueue_copy(
                 self._queue, buffer, host, dst_offset=offset + at, is_blocking=False
@@ -68,7 +68,8 @@ class Transfers:
         else:
             cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
 
-    def download(self, target: Bytes, buffer: Buffer, offset: int = 0) -> None:
+    @retried(lambda target, *_: f"download {target.size:,} bytes")
+    def download(self, target: Bytes, buffer: cl.Buffer, offset: int = 0) -> None:
         def start(at: int, host: Bytes) -> cl.Event:
             return cl.enqueue_copy(
                 self._queue, host, buffer, src_offset=offset + at, is_blocking=False
@@ -78,13 +79,16 @@ class Transfers:
         if self._staged:
             self._through_pinned(target, start, to_host=True)
         elif target.size >= _MAPPED_BYTES:
-            with mapped(self._queue, [buffer], [offset + target.size], last_written=False) as maps:
+            with self.mapped([buffer], [offset + target.size], last_written=False) as maps:
                 source = maps[0][offset:]
                 _in_pieces(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
-    def start_read(self, buffer: Buffer, position: int, size: int) -> tuple[cl.Event, memoryview]:
+    @retried(lambda _, __, size: f"download {size} bytes")
+    def start_read(
+        self, buffer: cl.Buffer, position: int, size: int
+    ) -> tuple[cl.Event, memoryview]:
         """Queue the download of one element of `size` bytes, for `finish_read`."""
         if counters.active.get():
             counters.count("bytes_to_host", size)
@@ -101,7 +105,8 @@ class Transfers:
         self._idle_slots[len(element)].append(slot)
         return element
 
-    def start_copy(self, buffer: Buffer, offset: int, host: Bytes, *, to_host: bool) -> cl.Event:
+    @retried(lambda _, __, host: f"copy {host.size:,} bytes")
+    def start_copy(self, buffer: cl.Buffer, offset: int, host: Bytes, *, to_host: bool) -> cl.Event:
         """Queue a copy that uses `host` itself, and keep both sides alive until it is done."""
         counters.count("bytes_to_host" if to_host else "bytes_to_device", host.size)
         queue = self._queue
@@ -114,6 +119,31 @@ class Transfers:
         # The event has `host`, and would wait for the copy if the caller dropped it.
         ordering.hold(queue, event, buffer)
         return event
+
+    @retried(lambda _, nbytes, *__: f"map {nbytes:,} bytes")
+    def map(
+        self, buffer: cl.Buffer, nbytes: int, access: int = _READ_AND_WRITE, *, wait: bool = True
+    ) -> Bytes:
+        """Call `map_bytes` on this queue."""
+        return map_bytes(self._queue, buffer, nbytes, access, wait=wait)
+
+    @contextmanager
+    def mapped(
+        self, buffers: Sequence[cl.Buffer], sizes: Sequence[int], *, last_written: bool
+    ) -> Iterator[list[Bytes]]:
+        """Map buffers for reading, or the last for writing, with one wait for all of them."""
+        memory: list[Bytes] = []
+        try:
+            for number, (buffer, size) in enumerate(zip(buffers, sizes, strict=True), 1):
+                last = number == len(buffers)
+                access = _READ_AND_WRITE if last and last_written else cl.map_flags.READ
+                memory.append(self.map(buffer, size, access, wait=last))
+                if not (last and last_written):
+                    memory[-1].flags.writeable = False
+            yield memory
+        finally:
+            for own in memory:
+                unmap(self._queue, own)
 
     def pinned(self, nbytes: int) -> Bytes:
         """Return host memory that the device reaches at full speed, as a CPU does all memory."""
@@ -177,35 +207,19 @@ def _in_pieces(size: int, piece: int, work: Callable[[slice], None]) -> None:
 
 
 def map_bytes(
-    queue: cl.CommandQueue, buffer: Buffer, nbytes: int, access: int = _READ_AND_WRITE
+    queue: cl.CommandQueue,
+    buffer: cl.Buffer,
+    nbytes: int,
+    access: int = _READ_AND_WRITE,
+    *,
+    wait: bool = True,
 ) -> Bytes:
-    """Map a buffer and wait for it. The mapping ends with `unmap`, or when the array dies."""
+    """Map a buffer. The mapping ends with `unmap`, or when the array dies."""
     map_buffer: Any = cl.enqueue_map_buffer
-    memory: Bytes = map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8)[0]
+    memory: Bytes = map_buffer(queue, buffer, access, 0, (nbytes,), np.uint8, is_blocking=wait)[0]
     return memory
 
 
 def unmap(queue: cl.CommandQueue, memory: Bytes) -> None:
     mapping: Any = memory.base
     mapping.release(queue)
-
-
-@contextmanager
-def mapped(
-    queue: cl.CommandQueue, buffers: Sequence[Buffer], sizes: Sequence[int], *, last_written: bool
-) -> Iterator[list[Bytes]]:
-    """Map buffers for reading, or the last for writing, with one wait for all of them."""
-    map_buffer: Any = cl.enqueue_map_buffer
-    memory: list[Bytes] = []
-    try:
-        for number, (buffer, size) in enumerate(zip(buffers, sizes, strict=True), 1):
-            last = number == len(buffers)
-            access = _READ_AND_WRITE if last and last_written else cl.map_flags.READ
-            own, _ = map_buffer(queue, buffer, access, 0, (size,), np.uint8, is_blocking=last)
-            if not (last and last_written):
-                own.flags.writeable = False
-            memory.append(own)
-        yield memory
-    finally:
-        for own in memory:
-            unmap(queue, own)

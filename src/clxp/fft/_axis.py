@@ -6,16 +6,16 @@ from functools import lru_cache
 from math import sqrt
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp._conversion.host_calls import host_call, shares_host
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import constant, copy_of, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._dtypes import DType
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import host_call, shares_host
-from clxp._kernels.fft.launch import Lines, transform_lines
-from clxp._kernels.fft.plan import Kind
 from clxp._layout import Layout, check_shape, dense, merge_axes
-from clxp._results import constant, copy_of, uninitialised
 from clxp.fft._host import Norm, transform_on_host
+from clxp.fft._launch import Lines, transform_lines
+from clxp.fft._plan import Kind
 
 
 def _as_three_axes(layout: Layout, order: tuple[int, ...], axis: int) -> Layout | None:

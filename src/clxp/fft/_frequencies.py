@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._arguments import chosen_dtype, chosen_pool, require_array
-from clxp._array import Array
+from clxp._core.arguments import chosen_dtype, chosen_pool, require_array
+from clxp._core.array import Array
+from clxp._core.results import copy_of, counting
 from clxp._dtypes import DTypeLike
 from clxp._elementwise.selection import where
 from clxp._layout import Axes, as_axis, as_index, as_indices
 from clxp._manipulation.repeating import roll
-from clxp._results import copy_of, counting
 from clxp._runtime.device import DeviceLike
 
 

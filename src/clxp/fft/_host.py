@@ -11,7 +11,7 @@ from typing import Any, Final, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._kernels.fft.plan import Kind
+from clxp.fft._plan import Kind
 
 Norm: TypeAlias = Literal["backward", "ortho", "forward"]
 

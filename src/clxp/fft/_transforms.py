@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._arguments import check_fits, pool_of, require_array
-from clxp._array import Array
-from clxp._kernels.fft.plan import Kind
+from clxp._core.arguments import check_fits, pool_of, require_array
+from clxp._core.array import Array
+from clxp._core.results import copy_of
 from clxp._layout import as_axis, as_index, as_indices, check_shape, dense
-from clxp._results import copy_of
 from clxp.fft._axis import transform_axis
 from clxp.fft._host import Norm
+from clxp.fft._plan import Kind
 
 
 def _operand(function: str, x: Array, kind: Kind) -> Array:

@@ -2,7 +2,7 @@
 
 from numpy.linalg import LinAlgError
 
-from clxp._linear_algebra import matmul, tensordot, vecdot
+from clxp._linear_algebra.products import matmul, tensordot, vecdot
 from clxp._manipulation.views import matrix_transpose
 from clxp.linalg._cholesky import cholesky
 from clxp.linalg._determinants import det, slogdet

@@ -5,10 +5,10 @@ from __future__ import annotations
 from numpy.linalg import LinAlgError
 
 from clxp import _dtypes
-from clxp._arguments import common_pool, require_array
-from clxp._array import Array
+from clxp._core.arguments import common_pool, require_array
+from clxp._core.array import Array
+from clxp._core.results import cast_once
 from clxp._dtypes import DType
-from clxp._results import cast_once
 
 
 def floating_dtype(*arrays: Array) -> DType:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
-from clxp._arguments import pool_of
-from clxp._array import Array
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import shares_host
-from clxp._kernels.cholesky import READ_ONLY_ORDER, factor_cholesky
-from clxp._kernels.factor_tiny import is_tiny, launch_tiny
-from clxp._kernels.matmul import Matrices
+from clxp._conversion.host_calls import shares_host
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import copy_of, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._layout import dense
-from clxp._results import copy_of, uninitialised
+from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp.linalg._arguments import floating_matrices
+from clxp.linalg._cholesky_kernels import READ_ONLY_ORDER, factor_cholesky
 from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
 from clxp.linalg._stacks import flattened
+from clxp.linalg._tiny_kernels import is_tiny, launch_tiny
 
 _FAILURE: Final = "Matrix is not positive definite"
 # OpenBLAS finds a lower factor sooner than an upper one, which counts while the cache holds it.

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array, as_scalar
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import from_host, host_call, shares_host
-from clxp._kernels.factor_tiny import is_tiny, launch_tiny
-from clxp._kernels.lu import blocked_determinants
-from clxp._kernels.lu_small import is_small, small_determinants
-from clxp._kernels.matmul import Matrices
+from clxp._conversion.host_calls import from_host, host_call, shares_host
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array, as_scalar
+from clxp._core.results import constant, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._layout import dense
-from clxp._results import constant, uninitialised
+from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._factoring import in_c_order
+from clxp.linalg._lu_kernels import blocked_determinants
+from clxp.linalg._lu_small_kernels import is_small, small_determinants
 from clxp.linalg._stacks import flattened
+from clxp.linalg._tiny_kernels import is_tiny, launch_tiny
 
 
 class SlogdetResult(NamedTuple):

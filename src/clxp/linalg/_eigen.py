@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import uninitialised
 from clxp._dtypes import DType
 from clxp._layout import dense
-from clxp._results import uninitialised
 from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._stacks import by_jacobi, flattened, on_host, restacked, suits_jacobi, where_finite
 

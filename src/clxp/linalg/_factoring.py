@@ -6,12 +6,12 @@ import numpy as np
 from numpy.linalg import LinAlgError, _umath_linalg
 
 from clxp import _dtypes
-from clxp._array import Array
-from clxp._host import asnumpy
-from clxp._host_calls import from_host, host_call
+from clxp._conversion.host_calls import from_host, host_call
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.array import Array
+from clxp._core.results import copy_of
 from clxp._layout import dense
-from clxp._results import copy_of
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
 
 
 def in_c_order(x: Array) -> Array:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp import _dtypes
+from clxp._conversion.operands import Values, cast, together
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import uninitialised
 from clxp._elementwise.complex_parts import real_values
 from clxp._elementwise.floating import conj, isnan
 from clxp._elementwise.selection import where
-from clxp._extras.operands import Values, cast, together
 from clxp._layout import dense
-from clxp._linear_algebra import matmul
-from clxp._results import uninitialised
+from clxp._linear_algebra.products import matmul
+from clxp._statistics import reductions
 from clxp.linalg._arguments import floating_dtype
 from clxp.linalg._svd import svd
 
@@ -55,15 +56,15 @@ def lstsq(
     cutoff = _cutoff(matrix, rcond)
     u, s, vh = svd(matrix, full_matrices=False)
     kept = s > s[:1] * cutoff
-    rank = _statistical.count_nonzero(kept)
-    known_rank = int(where(_statistical.any(isnan(s)), -1, rank))
+    rank = reductions.count_nonzero(kept)
+    known_rank = int(where(reductions.any(isnan(s)), -1, rank))
     if known_rank < 0:
         raise LinAlgError("lstsq: SVD did not converge, because the matrix is not finite")
     along = where(kept[:, None], matmul(_conjugate(u).mT, sides) / s[:, None], 0)
     x = matmul(_conjugate(vh).mT, along)
     if a.shape[0] > a.shape[1] == known_rank:
         errors = sides - matmul(matrix, x)
-        residuals = cast(_statistical.sum(real_values(_conjugate(errors) * errors), axis=0), part)
+        residuals = cast(reductions.sum(real_values(_conjugate(errors) * errors), axis=0), part)
     else:
         residuals = uninitialised(part, dense((0,)), pool_of(x))
     solution = cast(x[:, 0] if b.ndim == 1 else x, dtype)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from math import inf, prod
 from typing import Literal
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import require_array
-from clxp._array import Array
+from clxp import _dtypes
+from clxp._core.arguments import require_array
+from clxp._core.array import Array
+from clxp._core.results import cast
 from clxp._elementwise import arithmetic
 from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._layout import Axes, as_axes
-from clxp._results import cast
+from clxp._statistics import reductions
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._svd import svdvals
 
@@ -19,9 +20,9 @@ from clxp.linalg._svd import svdvals
 def _extreme(sizes: Array, axis: Axes | None, keepdims: bool, *, greatest: bool) -> Array:
     """Return the greatest or least of values that are not negative. The greatest of none is 0."""
     if not greatest:
-        return _statistical.min(sizes, axis=axis, keepdims=keepdims)
+        return reductions.min(sizes, axis=axis, keepdims=keepdims)
     terms = prod([sizes.shape[own] for own in as_axes(axis, sizes.ndim)])
-    return (_statistical.max if terms else _statistical.sum)(sizes, axis=axis, keepdims=keepdims)
+    return (reductions.max if terms else reductions.sum)(sizes, axis=axis, keepdims=keepdims)
 
 
 def vector_norm(
@@ -38,14 +39,14 @@ def vector_norm(
     if order in (inf, -inf):
         return _extreme(abs(x), axis, keepdims, greatest=order > 0)
     if order == 0:
-        counts = _statistical.count_nonzero(x, axis=axis, keepdims=keepdims)
+        counts = reductions.count_nonzero(x, axis=axis, keepdims=keepdims)
         return cast(counts, _dtypes.real_of(dtype))
     if order == 1:
-        return _statistical.sum(abs(x), axis=axis, keepdims=keepdims)
+        return reductions.sum(abs(x), axis=axis, keepdims=keepdims)
     if order == 2:
         squares = real_values(x) ** 2 + imag_values(x) ** 2 if dtype.kind == "c" else x**2
-        return arithmetic.sqrt(_statistical.sum(squares, axis=axis, keepdims=keepdims))
-    return _statistical.sum(abs(x) ** order, axis=axis, keepdims=keepdims) ** (1 / order)
+        return arithmetic.sqrt(reductions.sum(squares, axis=axis, keepdims=keepdims))
+    return reductions.sum(abs(x) ** order, axis=axis, keepdims=keepdims) ** (1 / order)
 
 
 def matrix_norm(
@@ -56,11 +57,11 @@ def matrix_norm(
     if ord is None or ord == "fro":
         norm = vector_norm(x, axis=(-2, -1))
     elif ord == "nuc":
-        norm = _statistical.sum(svdvals(x), axis=-1)
+        norm = reductions.sum(svdvals(x), axis=-1)
     elif ord in (2, -2):
         norm = _extreme(svdvals(x), -1, False, greatest=ord == 2)
     elif ord in (1, -1, inf, -inf):
-        sums = _statistical.sum(abs(x), axis=-2 if ord in (1, -1) else -1)
+        sums = reductions.sum(abs(x), axis=-2 if ord in (1, -1) else -1)
         norm = _extreme(sums, -1, False, greatest=ord in (1, inf))
     else:
         raise ValueError(f"ord must be 'fro', 'nuc', 1, -1, 2, -2, inf or -inf, got {ord!r}")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import SupportsIndex
 
-from clxp import _statistical
-from clxp._arguments import pool_of, require_array
-from clxp._array import Array, wrap
+from clxp._core.arguments import pool_of, require_array
+from clxp._core.array import Array, wrap
+from clxp._core.results import copy_of, positions
 from clxp._dtypes import DTypeLike
 from clxp._layout import Layout, as_index, dense
-from clxp._linear_algebra import along_last_axis, matmul
+from clxp._linear_algebra.products import along_last_axis, matmul
 from clxp._manipulation.joining import stack
 from clxp._manipulation.views import moveaxis
-from clxp._results import copy_of, positions
+from clxp._statistics import reductions
 from clxp.linalg._arguments import require_matrices
 from clxp.linalg._solve import inv
 
@@ -54,7 +54,7 @@ def diagonal(x: Array, /, *, offset: SupportsIndex = 0) -> Array:
 
 def trace(x: Array, /, *, offset: SupportsIndex = 0, dtype: DTypeLike | None = None) -> Array:
     """Return the sum of a diagonal of each matrix, in the dtype that `sum` gives."""
-    return _statistical.sum(_diagonal("trace", x, offset), axis=-1, dtype=dtype)
+    return reductions.sum(_diagonal("trace", x, offset), axis=-1, dtype=dtype)
 
 
 def matrix_power(x: Array, n: SupportsIndex, /) -> Array:

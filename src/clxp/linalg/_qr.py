@@ -6,20 +6,20 @@ from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
-from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp._codegen.fitting import refitted
+from clxp._conversion.host_calls import shares_host
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import assign, constant, copy_of, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._elementwise.floating import conj
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import shares_host
-from clxp._kernels.fitting import refitted
-from clxp._kernels.matmul import Matrices
-from clxp._kernels.qr import Tree, is_one_tile, widest
-from clxp._kernels.qr_blocked import Panels
 from clxp._layout import dense
-from clxp._linear_algebra import matmul
+from clxp._linear_algebra.matmul_kernels import Matrices
+from clxp._linear_algebra.products import matmul
 from clxp._manipulation.joining import concat
-from clxp._results import assign, constant, copy_of, uninitialised
 from clxp.linalg._arguments import floating_matrices
+from clxp.linalg._qr_blocked_kernels import Panels
+from clxp.linalg._qr_kernels import Tree, is_one_tile, widest
 from clxp.linalg._stacks import CPU_LEAST_COUNT, flattened, identities, on_host, restacked
 
 # The fewest elements for which a kernel beats LAPACK on a CPU, in a short stack.

@@ -7,22 +7,22 @@ from typing import Final
 
 from numpy.linalg import LinAlgError
 
-from clxp._arguments import common_pool, pool_of, require_array
-from clxp._array import Array, view_of
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import shares_host
-from clxp._kernels.factor_tiny import MOST_COLUMNS, is_tiny, launch_tiny
-from clxp._kernels.lu import solve_blocked, work_layout
-from clxp._kernels.lu_small import MANY_COLUMNS, is_small, solve_small
-from clxp._kernels.matmul import Matrices
-from clxp._kernels.triangular import B_FIELDS, placed
+from clxp._conversion.host_calls import shares_host
+from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._core.array import Array, view_of
+from clxp._core.results import cast, copy_of, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
+from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._manipulation.views import reshape
-from clxp._results import cast, copy_of, uninitialised
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._lu_kernels import solve_blocked, work_layout
+from clxp.linalg._lu_small_kernels import MANY_COLUMNS, is_small, solve_small
 from clxp.linalg._stacks import flattened
+from clxp.linalg._tiny_kernels import MOST_COLUMNS, is_tiny, launch_tiny
+from clxp.linalg._triangular_kernels import B_FIELDS, placed
 
 # Above this order LAPACK factors faster than a CPU's kernel, which then wins only by substitution.
 _CPU_FACTOR_ORDER: Final = 16

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array
+from clxp._conversion.host_calls import from_host, host_call, shares_host
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array
+from clxp._core.results import copy_of, positions, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._dtypes import DType
-from clxp._fusion.storage import buffers_of
-from clxp._host_calls import from_host, host_call, shares_host
-from clxp._kernels import jacobi
-from clxp._kernels.matmul import Matrices
 from clxp._layout import Shape, dense
+from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._manipulation.views import reshape
-from clxp._results import copy_of, positions, uninitialised
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
+from clxp.linalg import _jacobi_kernels
 
 HostRoutine: TypeAlias = Callable[[NDArray[Any]], Sequence[NDArray[Any]]]
 
@@ -67,7 +67,7 @@ def where_finite(routine: HostRoutine, a: NDArray[Any]) -> Sequence[NDArray[Any]
 def suits_jacobi(count: int, side: int, pool: Pool) -> bool:
     """Tell whether a stack of square matrices is diagonalised by kernels, or else by LAPACK."""
     if shares_host(pool):
-        return side <= jacobi.TINY_SIDE and count >= CPU_LEAST_COUNT
+        return side <= _jacobi_kernels.TINY_SIDE and count >= CPU_LEAST_COUNT
     return side <= (_GPU_STACKED_SIDE if count >= _GPU_LEAST_COUNT else _GPU_LONE_SIDE)
 
 
@@ -80,5 +80,7 @@ def by_jacobi(x: Array, *, hermitian: bool, vectors: bool) -> list[Array]:
     with buffers_of(x._storage, *[r._storage for r in results]) as (source, values, *bases):
         left, right = (bases[0], bases[-1]) if vectors else (None, None)
         a = Matrices(source, x._layout)
-        jacobi.diagonalise(pool.backend, x.dtype, a, values, left, right, hermitian=hermitian)
+        _jacobi_kernels.diagonalise(
+            pool.backend, x.dtype, a, values, left, right, hermitian=hermitian
+        )
     return results

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import NDArray
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import pool_of, require_same_device
-from clxp._array import Array
+from clxp import _dtypes
+from clxp._conversion.host_calls import from_host, host_call, shares_host
+from clxp._core.arguments import pool_of, require_same_device
+from clxp._core.array import Array
+from clxp._core.results import constant, uninitialised
 from clxp._elementwise.floating import conj, isnan
 from clxp._elementwise.selection import where
-from clxp._host_calls import from_host, host_call, shares_host
 from clxp._layout import broadcast_shapes, dense
-from clxp._linear_algebra import matmul
-from clxp._results import constant, uninitialised
+from clxp._linear_algebra.products import matmul
+from clxp._statistics import reductions
 from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._qr import Householder, suits_kernels
 from clxp.linalg._stacks import (
@@ -78,7 +79,7 @@ def _attempt(x: Array, vectors: bool, full: bool) -> tuple[list[Array], bool]:
         parts, failed = _by_lapack(core, vectors, full)
     if factors is not None and vectors:
         parts[1] = factors.q(parts[1])
-    return parts, bool(_statistical.any(isnan(parts[0]))) if failed is None else failed
+    return parts, bool(reductions.any(isnan(parts[0]))) if failed is None else failed
 
 
 def _decompose(function: str, x: Array, *, vectors: bool, full: bool = False) -> list[Array]:
@@ -92,7 +93,7 @@ def _decompose(function: str, x: Array, *, vectors: bool, full: bool = False) ->
     flat = flattened(x)
     parts, failed = _attempt(flat, vectors, full)
     if failed:
-        if _statistical.any(isnan(flat)):
+        if reductions.any(isnan(flat)):
             raise LinAlgError(f"{function}: SVD did not converge, because the input holds NaN")
         # What is left is an infinite element, or an R that overflowed.
         ones = constant(1, parts[0].dtype, dense((1, 1)), pool_of(x))
@@ -144,7 +145,7 @@ def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
     x = floating_matrices("matrix_rank", x)
     tolerance = _tolerance("matrix_rank", x, rtol)
     (s,) = _decompose("matrix_rank", x, vectors=False)
-    return _statistical.count_nonzero(s > s[..., :1] * tolerance, axis=-1)
+    return reductions.count_nonzero(s > s[..., :1] * tolerance, axis=-1)
 
 
 def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:

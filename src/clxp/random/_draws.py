@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from typing import Final, Literal, NamedTuple, TypeAlias
 
+from typing_extensions import override
+
 from clxp import _dtypes
-from clxp._array import Array, wrap
+from clxp._codegen.operations import Calling, Cost, ElementwiseOp
+from clxp._core.array import Array, wrap
+from clxp._core.graph import Positions, Source
+from clxp._core.results import result, source_of, uninitialised
+from clxp._core.storage import defer
 from clxp._dtypes import DType
-from clxp._fusion.graph import Positions, Source
-from clxp._fusion.storage import defer
-from clxp._kernels.operations import Calling, Cost, ElementwiseOp
 from clxp._layout import Shape, dense
-from clxp._results import result, source_of, uninitialised
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
 
 Distribution: TypeAlias = Literal["uniform", "normal", "exponential"]
 
 ALGORITHMS: Final = ("philox", "threefry")
 #: Later words of a draw are set aside for the integers that are rejected.
 MOST_ELEMENTS: Final = 1 << 56
-_INTEGERS: Final = "random_blocks.cl random_words.cl random_integers.cl"
-_REALS: Final = "random_blocks.cl random_words.cl random_reals.cl"
+_INTEGERS: Final = "random/blocks.cl random/words.cl random/integers.cl"
+_REALS: Final = "random/blocks.cl random/words.cl random/reals.cl"
 
 
 def word_dtype(dtype: DType) -> DType:
@@ -36,6 +38,7 @@ class _Generated(ElementwiseOp):
     def __init__(self, name: str, kind: str, code: Calling) -> None:
         super().__init__(name, 3, {kind: code}, cost=Cost.HEAVY, family=None)
 
+    @override
     def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
         return (_dtypes.uint64,) * 3, dtype
 
@@ -47,18 +50,20 @@ class _Bounded(ElementwiseOp):
         code = Calling(f"NAME(bounded)({algorithm.upper()}, a, b, c, d, e)", _INTEGERS)
         super().__init__(f"{algorithm}_bounded", 5, {"u": code}, cost=Cost.MEDIUM, family=None)
 
+    @override
     def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
         return (_dtypes.uint64,) * 3 + (dtype, dtype), dtype
 
 
 class _FromWord(ElementwiseOp):
-    """A function of `cl/random_reals.cl`, which turns a word into a real number."""
+    """A function of `reals.cl`, which turns a word into a real number."""
 
     def __init__(self, name: str) -> None:
         code = Calling(f"NAME({name})(a)", _REALS)
         # Declared heavy, it would not be inlined; the cipher below it already makes a draw costly.
         super().__init__(f"random_{name}", 1, {"f": code}, cost=Cost.MEDIUM, family=None)
 
+    @override
     def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
         return (word_dtype(dtype),), dtype
 

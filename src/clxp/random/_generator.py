@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._arguments import chosen_pool, require_array, require_writable
-from clxp._array import Array, as_array, as_scalar
-from clxp._asarray import on_device
+from clxp._conversion.asarray import on_device
+from clxp._conversion.nested import check_nesting
+from clxp._conversion.to_numpy import asnumpy
+from clxp._core.arguments import chosen_pool, require_array, require_writable
+from clxp._core.array import Array, as_array, as_scalar
+from clxp._core.results import assign, cast, uninitialised
 from clxp._dtypes import DTypeLike
-from clxp._host import asnumpy
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import Shape, ShapeLike, as_axis, as_index, dense
-from clxp._nested import check_nesting
-from clxp._results import assign, cast, uninitialised
 from clxp._runtime import forking
 from clxp._runtime.device import Device, DeviceLike
 from clxp._runtime.lock import LOCK
@@ -102,7 +102,7 @@ class Generator:
     @property
     def device(self) -> Device:
         """The device of the arrays that this generator draws."""
-        return self._pool.backend.device
+        return Device(self._pool.backend.device)
 
     def __repr__(self) -> str:
         return f"<Generator {self._algorithm} on {self.device!r}>"

@@ -9,16 +9,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp import _dtypes, _statistical
-from clxp._arguments import chosen_dtype
-from clxp._array import Array
-from clxp._asarray import on_device
+from clxp import _dtypes
+from clxp._conversion.asarray import on_device
+from clxp._conversion.nested import check_nesting
+from clxp._core.arguments import chosen_dtype
+from clxp._core.array import Array
+from clxp._core.results import cast, check_out
 from clxp._dtypes import DType, DTypeLike
 from clxp._elementwise.floating import isfinite
 from clxp._layout import Shape, ShapeLike, as_shape, broadcast_shapes
-from clxp._nested import check_nesting
-from clxp._results import cast, check_out
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
+from clxp._statistics import reductions
 from clxp.random._draws import word_dtype
 
 ArrayLike: TypeAlias = Array | NDArray[Any] | Sequence[Any]
@@ -28,7 +29,7 @@ IntegerLike: TypeAlias = int | np.integer[Any] | ArrayLike
 
 def anywhere(condition: Array | bool) -> bool:
     """Tell whether a condition holds for any element."""
-    return bool(_statistical.any(condition) if isinstance(condition, Array) else condition)
+    return bool(reductions.any(condition) if isinstance(condition, Array) else condition)
 
 
 def real_dtype(function: str, dtype: DTypeLike | None, pool: Pool) -> DType:

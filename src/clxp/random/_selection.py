@@ -8,21 +8,22 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp import _dtypes, _statistical
-from clxp._array import Array
-from clxp._asarray import on_device
-from clxp._cumulative import cumulative_sum
+from clxp import _dtypes
+from clxp._conversion.asarray import on_device
+from clxp._conversion.nested import check_nesting
+from clxp._core.array import Array
+from clxp._core.results import cast
 from clxp._elementwise.rounding import ceil
 from clxp._elementwise.transcendental import log
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import Shape
 from clxp._manipulation.views import reshape
-from clxp._nested import check_nesting
-from clxp._results import cast
-from clxp._runtime.memory import Pool
+from clxp._runtime.backend import Pool
 from clxp._searching import searchsorted
 from clxp._sets import unique_all
-from clxp._sorting import argsort, sort
+from clxp._sorting.sorts import argsort, sort
+from clxp._statistics import reductions
+from clxp._statistics.cumulative import cumulative_sum
 from clxp.random._draws import Draw
 from clxp.random._parameters import ArrayLike, anywhere
 
@@ -79,7 +80,7 @@ def require_enough(count: int, population: int, logs: Array | None) -> None:
     """Check that `count` different members can be chosen."""
     if count > population:
         raise ValueError(f"choice cannot take {count} of {population} without replacement")
-    if logs is not None and anywhere(_statistical.count_nonzero(logs > -inf) < count):
+    if logs is not None and anywhere(reductions.count_nonzero(logs > -inf) < count):
         raise ValueError(f"choice cannot take {count} without replacement: too many of p are zero")
 
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import Final
 
-from clxp._array import Array, Operand
-from clxp._kernels.operations import Calling, PerLane
+from clxp._codegen.operations import Calling, PerLane
+from clxp._core.array import Array, Operand
 from clxp.special._calls import BASE, call, declare
 
-_TABLES: Final = f"{BASE} special_bessel_tables.cl"
+_TABLES: Final = f"{BASE} special/bessel_tables.cl"
 _TRIGONOMETRY: Final = "MENDED(sin)(fabs(a)), MENDED(cos)(fabs(a))"
 
 
 def _low_order(kind: str, order: int) -> Calling:
     operands = "a" if kind == "i" else f"a, {_TRIGONOMETRY}"
-    return Calling(f"NAME(bessel_{kind})({order}, {operands})", f"{_TABLES} special_bessel.cl")
+    return Calling(f"NAME(bessel_{kind})({order}, {operands})", f"{_TABLES} special/bessel.cl")
 
 
 def _any_order(name: str) -> PerLane:
-    return PerLane(f"real_{name}(a, b)", f"{_TABLES} special_gamma.cl special_bessel_orders.cl")
+    return PerLane(f"real_{name}(a, b)", f"{_TABLES} special/gamma.cl special/bessel_orders.cl")
 
 
 _J0 = declare("j0", 1, "bessel", _low_order("j", 0))

@@ -7,16 +7,16 @@ from typing import Final
 import numpy as np
 
 from clxp import _dtypes
-from clxp._arguments import pool_of
-from clxp._array import Array, Operand
-from clxp._asarray import asarray
+from clxp._codegen.operations import Calling, Cost, ElementwiseOp, PerLane
+from clxp._conversion.asarray import asarray
+from clxp._core.arguments import pool_of
+from clxp._core.array import Array, Operand
+from clxp._core.results import cast_once
 from clxp._dtypes import DType
 from clxp._elementwise.dispatch import apply, binary, unary
-from clxp._kernels.operations import Calling, Cost, ElementwiseOp, PerLane
-from clxp._results import cast_once
 
 #: The files that every function with a polynomial needs first.
-BASE: Final = "special_tables.cl special.cl"
+BASE: Final = "special/tables.cl special/common.cl"
 
 #: The dtype of each function's result for float16. As in SciPy, none gives float16.
 _HALF_IN: Final[dict[ElementwiseOp, DType]] = {}
@@ -54,9 +54,9 @@ def declare(
     return op
 
 
-def complex_twin(name: str) -> PerLane:
-    """Return the call of a function in `cl/special_complex.cl`."""
-    return PerLane(f"IN_WIDE(complex_{name}, a)", f"{BASE} special_gamma.cl special_complex.cl")
+def complex_counterpart(name: str) -> PerLane:
+    """Return the call of a function in `complex.cl`."""
+    return PerLane(f"IN_WIDE(complex_{name}, a)", f"{BASE} special/gamma.cl special/complex.cl")
 
 
 def _widened(op: ElementwiseOp, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:

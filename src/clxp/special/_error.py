@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
-from clxp._kernels.operations import Calling
-from clxp.special._calls import BASE, call, complex_twin, declare
+from clxp._codegen.operations import Calling
+from clxp._core.array import Array, Operand
+from clxp.special._calls import BASE, call, complex_counterpart, declare
 
 
 def _real(expression: str) -> Calling:
-    return Calling(expression, f"{BASE} special_erf.cl")
+    return Calling(expression, f"{BASE} special/erf.cl")
 
 
-_ERF = declare("erf", 1, "erf", _real("NAME(error_function)(a)"), complex_twin("erf"))
+_ERF = declare("erf", 1, "erf", _real("NAME(error_function)(a)"), complex_counterpart("erf"))
 
 
 def erf(x: Operand, /, out: Array | None = None) -> Array:
@@ -19,7 +19,7 @@ def erf(x: Operand, /, out: Array | None = None) -> Array:
     return call(_ERF, out, x)
 
 
-_ERFC = declare("erfc", 1, "erf", _real("NAME(error_complement)(a)"), complex_twin("erfc"))
+_ERFC = declare("erfc", 1, "erf", _real("NAME(error_complement)(a)"), complex_counterpart("erfc"))
 
 
 def erfc(x: Operand, /, out: Array | None = None) -> Array:
@@ -37,7 +37,7 @@ def erfinv(y: Operand, /, out: Array | None = None) -> Array:
     return call(_ERFINV, out, y)
 
 
-_NDTR = declare("ndtr", 1, "erf", _real("NAME(normal_cdf)(a)"), complex_twin("ndtr"))
+_NDTR = declare("ndtr", 1, "erf", _real("NAME(normal_cdf)(a)"), complex_counterpart("ndtr"))
 
 
 def ndtr(x: Operand, /, out: Array | None = None) -> Array:
@@ -46,7 +46,7 @@ def ndtr(x: Operand, /, out: Array | None = None) -> Array:
 
 
 _LOG_NDTR = declare(
-    "log_ndtr", 1, "erf", _real("NAME(normal_log_cdf)(a)"), complex_twin("log_ndtr")
+    "log_ndtr", 1, "erf", _real("NAME(normal_log_cdf)(a)"), complex_counterpart("log_ndtr")
 )
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
-from clxp._kernels.operations import PerLane
-from clxp.special._calls import BASE, call, complex_twin, declare
+from clxp._codegen.operations import PerLane
+from clxp._core.array import Array, Operand
+from clxp.special._calls import BASE, call, complex_counterpart, declare
 
 
 def _real(name: str) -> PerLane:
-    return PerLane(f"real_{name}(a)", f"{BASE} special_gamma.cl")
+    return PerLane(f"real_{name}(a)", f"{BASE} special/gamma.cl")
 
 
-_GAMMA = declare("gamma", 1, "gamma", _real("gamma"), complex_twin("gamma"))
+_GAMMA = declare("gamma", 1, "gamma", _real("gamma"), complex_counterpart("gamma"))
 
 
 def gamma(x: Operand, /, out: Array | None = None) -> Array:
@@ -27,7 +27,7 @@ def gammaln(x: Operand, /, out: Array | None = None) -> Array:
     return call(_GAMMALN, out, x)
 
 
-_PSI = declare("psi", 1, "gamma", _real("psi"), complex_twin("psi"))
+_PSI = declare("psi", 1, "gamma", _real("psi"), complex_counterpart("psi"))
 
 
 def psi(x: Operand, /, out: Array | None = None) -> Array:

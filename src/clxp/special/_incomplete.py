@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
-from clxp._kernels.operations import PerLane
+from clxp._codegen.operations import PerLane
+from clxp._core.array import Array, Operand
 from clxp.special._calls import BASE, call, declare
 
 
 def _real(expression: str) -> PerLane:
-    return PerLane(expression, f"{BASE} special_gamma.cl special_incomplete.cl")
+    return PerLane(expression, f"{BASE} special/gamma.cl special/incomplete.cl")
 
 
 _GAMMAINC = declare("gammainc", 2, "gammainc", _real("gamma_tails(a, b).x"))

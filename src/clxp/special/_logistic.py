@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from clxp._array import Array, Operand
-from clxp._kernels.operations import Calling, PerLane
+from clxp._codegen.operations import Calling, PerLane
+from clxp._core.array import Array, Operand
 from clxp.special._calls import call, declare
 
 
 def _real(expression: str) -> Calling:
-    return Calling(expression, "special_logs.cl")
+    return Calling(expression, "special/logs.cl")
 
 
 _EXPIT = declare("expit", 1, "logistic", _real("NAME(logistic)(a)"))
@@ -32,7 +32,7 @@ _XLOGY = declare(
     2,
     "logistic",
     _real("NAME(times_log)(a, b)"),
-    PerLane("NAME(times_log)(a, b)", "complex_math.cl special_logs.cl"),
+    PerLane("NAME(times_log)(a, b)", "_elementwise/complex_math.cl special/logs.cl"),
 )
 
 

@@ -1,0 +1,112 @@
+"""Kernels that are written by hand, and work on stored buffers."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Final, TypeAlias
+
+from clxp import _dtypes
+from clxp._codegen.c_types import cl_file, defines, in_dtype
+from clxp._codegen.fitting import GroupTooLargeError, exceeded_by
+from clxp._codegen.program import device_macros, make_room
+from clxp._dtypes import DType
+from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.memory import Buffer
+from clxp._runtime.programs import ReleasableProgram
+
+Prepared: TypeAlias = Callable[[Sequence[Buffer | None], Sequence[int]], None]
+
+# No kernel takes more than nine buffers.
+_MOST_POINTER_BYTES: Final = 9 * 8
+_BY_VALUE: Final = {"KERNEL_ARGS": "const Args given", "BIND_ARGS": "const Args *args = &given"}
+_IN_A_BUFFER: Final = {
+    "KERNEL_ARGS": "__global const Args *stored",
+    "BIND_ARGS": "const Args given = *stored, *args = &given",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """`.cl` files whose kernels each take buffers and then `const Args args`.
+
+    `Args` is a struct with a `long` for each of `fields`. The files may use the macros of
+    `prelude.cl` and `dtype.cl`, with scalar values unless the macro `WIDTH` is given.
+
+    Every device has room for 23 fields. With more, a kernel's last parameter is `KERNEL_ARGS`, and
+    its first statement is `BIND_ARGS`, which makes `args` a pointer.
+    """
+
+    files: tuple[str, ...]
+    fields: tuple[str, ...]
+
+    def built_for(self, backend: Backend, dtype: DType, **macros: int | str) -> BuiltRoutine:
+        key = (self, dtype, *macros.items())
+        built: BuiltRoutine | None = backend.programs.get(key)
+        if built is None:
+            make_room(backend)
+            built = backend.programs[key] = BuiltRoutine(backend, self, dtype, macros)
+        if built.exceeded is not None:
+            raise GroupTooLargeError(backend, built.exceeded)
+        return built
+
+
+class BuiltRoutine:
+    """The kernels of a routine for one backend, dtype and set of macros."""
+
+    def __init__(
+        self, backend: Backend, routine: Routine, dtype: DType, macros: Mapping[str, int | str]
+    ) -> None:
+        assert dtype in _dtypes.ALL
+        self._struct = struct.Struct(f"{len(routine.fields)}q")
+        by_value = self._struct.size + _MOST_POINTER_BYTES <= backend.limits.argument_bytes
+        self._struct_bytes = self._struct.size if by_value else 0
+        passing = _BY_VALUE if by_value else _IN_A_BUFFER
+        parts = [
+            defines({"WIDTH": 1, **device_macros(backend), **passing, **macros}),
+            cl_file("_codegen/prelude.cl"),
+            f"typedef struct {{ long {', '.join(routine.fields)}; }} Args;",
+            in_dtype(dtype, map(cl_file, ("_codegen/dtype.cl", *routine.files))),
+        ]
+        self._backend = backend
+        self._dtype = dtype
+        self._program = ReleasableProgram(backend.compiler, "\n".join(parts))
+        self.exceeded = exceeded_by(self._program.built(), backend)
+        self._zeros = dict.fromkeys(routine.fields, 0)
+        self._kernels: dict[str, Kernel] = {}
+
+    def launch(
+        self,
+        name: str,
+        groups: int,
+        group_size: int,
+        buffers: Sequence[Buffer | None],
+        **fields: int,
+    ) -> None:
+        """Enqueue a kernel, with the lock held. Fields that are not given are zero."""
+        values = (self._zeros | fields).values()
+        self._kernel(name, len(buffers)).launch(
+            groups, group_size, buffers, self._struct.pack(*values)
+        )
+
+    def prepare(
+        self, name: str, groups: int, group_size: int, pointers: int, varying: int, **fields: int
+    ) -> Prepared:
+        """Return a launch that lacks only its buffers and the routine's last `varying` fields."""
+        kernel, last = self._kernel(name, pointers), struct.Struct(f"{varying}q")
+        fixed = self._struct.pack(*(self._zeros | fields).values())[: self._struct.size - last.size]
+
+        def launch(buffers: Sequence[Buffer | None], values: Sequence[int]) -> None:
+            kernel.launch(groups, group_size, buffers, fixed + last.pack(*values))
+
+        return launch
+
+    def _kernel(self, name: str, pointers: int) -> Kernel:
+        kernel = self._kernels.get(name)
+        if kernel is None:
+            label = f"{name} -> {self._dtype}"
+            kernel = self._kernels[name] = Kernel(
+                self._backend, self._program, name, label, pointers, self._struct_bytes
+            )
+        return kernel

@@ -1,0 +1,372 @@
+"""The expression graph. Everything here is called with the runtime's lock held.
+
+Ctrl-C can end a change between any two lines, and its traceback keeps the half-made nodes alive.
+So each change takes effect in one assignment, and is harmless until then.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, Final, NamedTuple, TypeAlias
+from weakref import ref
+
+from clxp._codegen.operations import Fold, Loop
+from clxp._dtypes import DType, Scalar
+from clxp._layout import Layout
+from clxp._planner.signature import (
+    IN_STEP,
+    SCALAR,
+    NodeType,
+    Part,
+    Reading,
+    Signature,
+    reading_of,
+    signature_of,
+)
+from clxp._runtime.backend import Pool, cached_per_device
+from clxp._runtime.device import Queue
+from clxp._runtime.host_view import HostView
+from clxp._runtime.memory import Buffer
+from clxp._runtime.ordering import Event
+
+# The weight of a stored node on which no operation may be deferred.
+_UNBOUNDED: Final = 1 << 60
+# A buffer this small takes less memory than its node, so it is never reported as retained.
+_NEGLIGIBLE_BYTES: Final = 32
+
+_serials = count()
+
+
+class Node:
+    """A value: either stored in a buffer, or pending as an operation on other values.
+
+    A node's value never changes while a pending node reads it; `barrier` sees to that.
+    """
+
+    __slots__ = (
+        *(
+            "__weakref__",
+            "buffer",
+            "computed",
+            "dtype",
+            "exports",
+            "alias_set",
+            "signature",
+            "type",
+        ),
+        *("layout", "oldest", "operation", "owner", "pool", "readers", "sources", "values"),
+        "weight",
+    )
+    type: NodeType
+    dtype: DType
+    #: Where the elements lie, or will lie once stored.
+    layout: Layout
+    pool: Pool
+    #: None once stored.
+    operation: Loop | Fold | None
+    #: While pending: its signature, the nodes that it reads, and each operand's scalar or offset.
+    signature: Signature
+    sources: tuple[Node, ...]
+    values: tuple[Any, ...]
+    #: None while pending, and for a value without elements.
+    buffer: Buffer | None
+    #: The storage that has this value, if any array can still ask for it.
+    owner: Callable[[], Storage | None]
+    #: Nodes that were made with this one as an operand, oldest first. Some are dead or stored by
+    #: now: a walk drops those that it passes, so that no later walk pays for them.
+    readers: list[ref[Node]]
+    #: An upper bound on the pending nodes under this one, and the serial number of the oldest.
+    weight: int
+    oldest: int
+    #: Whether a kernel has computed this value, while it was still in use, without storing it.
+    computed: bool
+    #: Set while the host can see the buffer.
+    exports: Exports | None
+    #: Set if other nodes have, or had, the same buffer.
+    alias_set: AliasSet | None
+
+    @property
+    def nbytes(self) -> int:
+        return self.type.nbytes
+
+
+class View(NamedTuple):
+    """An operand read through a layout. A bare `Node` is read in its reader's own layout."""
+
+    node: Node
+    layout: Layout
+
+
+class Positions(NamedTuple):
+    """An operand whose values are the positions of a layout, as int64."""
+
+    layout: Layout
+
+
+class Exports:
+    """The host's view of a buffer, and how many exports share it."""
+
+    def __init__(self, view: HostView) -> None:
+        self.view = view
+        self.count = 0
+        #: Those of the exports that use `view.memory`. The others have the OpenCL buffer.
+        self.host_count = 0
+        #: The queues of pyopencl's arrays on the buffer, and their lists of events, by address.
+        self.queues: set[Queue] = set()
+        self.events: dict[int, list[Event]] = {}
+
+
+class AliasSet:
+    """The stored nodes that read one buffer, each as its own dtype or on its own queue."""
+
+    def __init__(self, first: Node) -> None:
+        self.members = [ref(first)]
+        self.nbytes = first.nbytes
+        #: The queue whose pool the buffer returns to.
+        self.home = first.pool.backend.queue
+        #: The queues that may have work on the buffer, and the last reads of those that left.
+        self.queues = {self.home}
+        self.reads: list[Event] = []
+
+
+class Storage:
+    """What an array and its views share. A write may give it another node."""
+
+    __slots__ = ("__weakref__", "node", "writes")
+    node: Node
+    #: How often it was written to or shown to the host, so that a host copy can be trusted.
+    writes: int
+
+    def aliased(self) -> Storage:
+        """Return the storage whose node may be written to or shared. `parts` has the exception."""
+        return self
+
+
+#: An input of an operation, before it is broadcast: part of a storage, or a scalar.
+Source: TypeAlias = tuple[Storage, Layout] | Scalar
+Operand: TypeAlias = Node | View | Positions | Source
+
+
+class _Owner(ref[Storage]):
+    """A weak reference to the storage of a stored node, which knows that node."""
+
+    __slots__ = ("node",)
+    node: ref[Node]
+
+
+#: Stored nodes that lost their storage, for `retention` to look at.
+disowned: Final[deque[_Owner]] = deque()
+
+
+def _nobody() -> None:
+    return None
+
+
+def _nobody_yet() -> None:
+    """Own a pending node that no storage has had: a write that is under way or failed."""
+    return None
+
+
+def part_of(node: Node, layout: Layout) -> Part:
+    """Return the key for the elements of `node` that `layout` reaches, wherever they start."""
+    return node.type if layout is node.layout else (node.type, layout[:2])
+
+
+@cached_per_device(4096)
+def _signature_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands: Any) -> Signature:
+    """Each operand is a reading, the two fields of one, or a part to broadcast."""
+    readings = [
+        reading_of(operand, layout)
+        if isinstance(operand, NodeType) or isinstance(operand[0], NodeType)
+        else Reading(*operand)
+        for operand in operands
+    ]
+    return signature_of(operation, layout, pool, *readings)
+
+
+def taken_apart(
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+) -> tuple[Signature, tuple[Node, ...], tuple[Any, ...]]:
+    """Return the signature, the sources and the values of a node with these operands."""
+    keys: list[Any] = []
+    sources, values = [], []
+    operand: Any
+    for operand in operands:
+        kind = type(operand)
+        if kind is tuple:
+            node, part = operand[0].node, operand[1]
+            keys.append(part_of(node, part))
+            sources.append(node)
+            values.append(part.offset)
+        elif kind is View or kind is Positions:
+            keys.append((kind is View, operand.layout[:2]))
+            sources += operand[:-1]
+            values.append(operand.layout.offset)
+        elif kind is Node:
+            keys.append(IN_STEP)
+            sources.append(operand)
+            values.append(0)
+        else:
+            keys.append(SCALAR)
+            values.append(operand)
+    return (
+        pool.cached[_signature_for](operation, layout, pool, *keys),
+        tuple(sources),
+        tuple(values),
+    )
+
+
+def pending_node(
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+) -> Node:
+    return node_of(*taken_apart(operation, operands, layout, pool))
+
+
+def node_of(signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Node:
+    node = Node()
+    node.signature = signature
+    node.type = signature.type
+    node.dtype = signature.dtype
+    node.layout = signature.layout
+    node.pool = signature.pool
+    node.operation = signature.operation
+    node.sources = sources
+    node.values = values
+    node.buffer = node.exports = node.alias_set = None
+    node.owner = _nobody_yet
+    node.readers = []
+    node.computed = False
+    weight = 1
+    serial = oldest = next(_serials)
+    reader = ref(node)
+    for source in sources:
+        readers = source.readers
+        readers.append(reader)
+        if not len(readers) & 63:
+            _prune(readers)
+        if source.weight:
+            weight += source.weight
+            if source.oldest < oldest:
+                oldest = source.oldest
+    # The sum counts shared nodes repeatedly, the span counts unrelated ones. Both are bounds.
+    node.weight = weight if weight <= serial - oldest else serial - oldest + 1
+    node.oldest = oldest
+    return node
+
+
+def _prune(readers: list[ref[Node]]) -> None:
+    """Drop dead and stored readers, rarely enough to cost O(1) per reader."""
+    size = len(readers)
+    if size & (size - 1) == 0:
+        kept = [r for r in readers if (node := r()) is not None and node.operation is not None]
+        if len(kept) <= size // 2:
+            readers[:] = kept
+
+
+def _pending_readers(node: Node) -> list[Node]:
+    found = [n for r in node.readers if (n := r()) is not None and n.operation is not None]
+    if len(found) < len(node.readers):
+        node.readers[:] = map(ref, found)
+    return found
+
+
+def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
+    node = Node()
+    node.type = node_type = pool.cached[NodeType](dtype, layout, pool)
+    node.dtype = dtype
+    node.layout = node_type.layout
+    node.pool = pool
+    node.exports = node.alias_set = None
+    node.owner = _nobody
+    node.readers = []
+    node.computed = False
+    mark_stored(node, buffer)
+    return node
+
+
+def mark_stored(node: Node, buffer: Buffer | None) -> None:
+    """Record that `buffer` holds the node's value, and let go of its operands."""
+    node.buffer = buffer
+    node.operation = None
+    node.sources = ()
+    set_deferrable(node, buffer is not None)
+    if node.type.nbytes <= _NEGLIGIBLE_BYTES:
+        return
+    if (storage := node.owner()) is not None and storage.node is node:
+        attach(storage, node)
+    elif node.readers:
+        new_storage(node)  # That storage dies at once, which reports the node as retained.
+
+
+def set_deferrable(node: Node, deferrable: bool) -> None:
+    """Say whether operations on a stored node may simply join the graph."""
+    node.weight = 0 if deferrable else _UNBOUNDED
+    node.oldest = -_UNBOUNDED
+
+
+def new_storage(node: Node) -> Storage:
+    storage = Storage()
+    storage.writes = 0
+    attach(storage, node)
+    return storage
+
+
+def attach(storage: Storage, node: Node) -> None:
+    """Make `node` the value of `storage`."""
+    if node.operation is None:
+        # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
+        owner = _Owner(storage, disowned.append)
+        owner.node = ref(node)
+        node.owner = owner
+    else:
+        node.owner = ref(storage)
+    storage.node = node
+
+
+def replace(storage: Storage, node: Node) -> None:
+    """Give `storage` a new value. The old one lives on for as long as pending nodes read it."""
+    old = storage.node
+    if isinstance(old.owner, _Owner):
+        disowned.append(old.owner)
+    attach(storage, node)
+    old.owner = _nobody
+
+
+def give_up(storage: Storage) -> None:
+    """Promise to use a pending storage in only one more operation, so no kernel need store it."""
+    if storage.node.operation is not None:
+        storage.node.owner = _nobody
+
+
+def exceeds(root: Node, most: int) -> bool:
+    """Tell whether the newest expression has more pending nodes. If not, make its bounds exact."""
+    nodes, seen = [root], {root}
+    for node in nodes:
+        for source in node.sources:
+            if source not in seen and source.operation is not None:
+                seen.add(source)
+                nodes.append(source)
+        if len(nodes) > most:
+            return True
+    root.weight = len(nodes)
+    root.oldest = min([node.oldest for node in nodes[1:]], default=next(_serials))
+    return False
+
+
+def dependants(origin: Node, ignored: Node | None = None) -> list[Node]:
+    """Return the pending nodes to store so that none but `ignored` reads `origin` any more."""
+    found = []
+    nodes, seen = [origin], {origin, ignored}
+    for node in nodes:
+        # The node of a failed write must never run: it has its target's strides, or scatters.
+        readers = [n for n in _pending_readers(node) if n.owner is not _nobody_yet or n is ignored]
+        if node is not origin and (node.owner() is not None or not readers):
+            found.append(node)
+            continue
+        for reader in readers:
+            if reader not in seen:
+                seen.add(reader)
+                nodes.append(reader)
+    return found

@@ -1,0 +1,214 @@
+"""Making storages, and reading them from the host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from struct import Struct
+from typing import Any, Final
+from weakref import ref
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clxp._codegen.c_types import struct_code
+from clxp._codegen.operations import COPY, Fold, Loop
+from clxp._core.evaluate import evaluate
+from clxp._core.exports import LockedLoan, end_expired_leases, follow_others, lent_to_device
+from clxp._core.graph import (
+    Node,
+    Operand,
+    Source,
+    Storage,
+    View,
+    exceeds,
+    mark_stored,
+    new_storage,
+    node_of,
+    stored_node,
+    taken_apart,
+)
+from clxp._core.retention import release_retained
+from clxp._dtypes import NUMBERS, REAL, DType
+from clxp._layout import Layout, dense
+from clxp._planner.policy import CUT_ABOVE, MOST_NODES
+from clxp._planner.signature import SCALAR, Signature
+from clxp._runtime.backend import Pool
+from clxp._runtime.lock import LOCK, locked
+from clxp._runtime.memory import Buffer
+
+# NumPy takes five times as long to make a Python number of bytes.
+_UNPACK: Final = {d: Struct(f"={struct_code(d)}").unpack for d in NUMBERS if d.kind in REAL}
+
+
+def defer(
+    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+) -> Storage:
+    """Return the result of an operation."""
+    return defer_signature(*taken_apart(operation, operands, layout, pool))
+
+
+def defer_signature(
+    signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]
+) -> Storage:
+    """Like `defer`, for a caller that has kept the signature."""
+    storage = Storage()
+    storage.writes = 0
+    with LOCK:
+        storage.node = node = node_of(signature, sources, values)
+        node.owner = ref(storage)
+        if node.weight <= MOST_NODES and signature.backend.defers and not signature.is_empty:
+            return storage
+        settle(node)
+    if signature.backend.is_ahead:
+        signature.backend.catch_up()
+    return storage
+
+
+def defer_windowed(
+    loop: Loop, storage: Storage, window: Layout, inputs: Sequence[Source], pool: Pool
+) -> Storage:
+    """Return the result, in C order, of an operation that reads `storage` through `window`."""
+    layout = dense(window.shape)
+    with LOCK:
+        evaluate(storage.node)
+        return defer(loop, (View(storage.node, window), *inputs), layout, pool)
+
+
+def settle(node: Node) -> None:
+    """Do now whatever part of a new node's work may not be deferred."""
+    end_expired_leases()
+    direct = node.sources
+    # One constant is no work for a device, in any mode: the host can read it without a kernel.
+    is_scalar = not direct and node.layout.size == 1
+    if node.signature.is_empty:
+        mark_stored(node, None)
+    elif not (node.pool.backend.defers or is_scalar) or any(source.exports for source in direct):
+        with lent_to_device(direct):
+            evaluate(node)
+    else:
+        cut_to_size(node)
+    release_retained()
+
+
+def cut_to_size(node: Node) -> None:
+    """Store operands of a new node until its expression is within the bound."""
+    if node.weight > MOST_NODES:
+        direct = sorted(node.sources, key=lambda source: source.weight)
+        while exceeds(node, CUT_ABOVE):
+            evaluate(direct.pop(), cut=True)
+
+
+@locked
+def make_repeatable(storage: Storage) -> None:
+    """Store a value now if two kernels that computed it might disagree."""
+    nodes = [storage.node]
+    for node in nodes:
+        if isinstance(node.operation, Loop) and node.operation.op.shows_nan_sign:
+            evaluate(storage.node)
+            return
+        nodes += [source for source in node.sources if source.operation and source not in nodes]
+
+
+def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
+    """Return a storage whose values are whatever its memory held."""
+    nbytes = layout.size * dtype.itemsize
+    if pool.backend.is_ahead:
+        pool.backend.catch_up()
+    with LOCK:
+        release_retained()
+        buffer = pool.allocate(nbytes) if nbytes else None
+        return new_storage(stored_node(dtype, layout, pool, buffer))
+
+
+def buffers_of(*storages: Storage) -> AbstractContextManager[list[Buffer]]:
+    """Lend the buffers of storages that are not empty, to launch kernels on.
+
+    Those may write only to storages that nothing has read yet.
+    """
+    return LockedLoan(storages)
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
+
+
+def upload(host: NDArray[Any], layout: Layout, pool: Pool) -> Storage:
+    """Return a copy of `host`, whose elements are contiguous and in the order of `layout`."""
+    storage = allocate(host.dtype, layout, pool)
+    if (buffer := storage.node.buffer) is not None:
+        pool.backend.transfers.upload(buffer, _as_bytes(host))
+    return storage
+
+
+def finish(storage: Storage) -> None:
+    """Evaluate a storage and wait for it."""
+    with LOCK:
+        node = storage.aliased().node
+        evaluate(node)
+        release_retained()
+        follow_others(node)
+    node.pool.backend.finish()
+
+
+def is_constant(node: Node) -> bool:
+    """Tell whether a node is one pending element, which is `node.values[0]`."""
+    return (
+        node.operation is not None
+        and node.signature.copies_one
+        and node.signature.readings[0] == SCALAR
+    )
+
+
+def _element(storage: Storage, position: int) -> bytearray:
+    """Return the bytes of one element. Loops that test a value wait on this."""
+    with LOCK:
+        node = storage.node
+        dtype = node.dtype
+        # A pending copy of a scalar or of a stored element needs no kernel.
+        if node.operation is not None and node.signature.copies_one:
+            if is_constant(node):
+                flat = np.zeros(1, dtype)  # NumPy sets a record's fields, and leaves the padding.
+                flat[0] = node.values[0]
+                return bytearray(flat.tobytes())
+            if node.sources and node.sources[0].buffer and node.sources[0].dtype == dtype:
+                node, position = node.sources[0], node.values[0]
+        if node.exports:
+            view, position = View(node, Layout((), (), position)), 0
+            node = defer(COPY.loops[dtype], (view,), dense(()), node.pool).node
+        evaluate(node)
+        # The element may be read from its origin, which another thread is free to overwrite next.
+        transfers = node.pool.backend.transfers
+        assert node.buffer is not None
+        read = transfers.start_read(node.buffer, position, dtype.itemsize)
+        release_retained()
+    return transfers.finish_read(read)
+
+
+def item(storage: Storage, position: int) -> Any:
+    """Return one element of a storage as a Python scalar."""
+    dtype = storage.node.dtype
+    unpack, element = _UNPACK.get(dtype), _element(storage, position)
+    return unpack(element)[0] if unpack else np.frombuffer(element, dtype).item()
+
+
+def download(storage: Storage, layout: Layout) -> NDArray[Any]:
+    """Return a host copy of part of a storage, in that part's order of axes."""
+    dtype, shape, size = storage.node.dtype, layout.shape, layout.size
+    if not size:
+        return np.empty(0, dtype).reshape(shape)
+    if size == 1:
+        return np.ndarray(shape, dtype, _element(storage, layout.offset))
+    flat, packed = np.empty(size, dtype), dense(shape, layout.order())
+    with LOCK:
+        node = storage.node
+        if node.exports or not layout.is_dense():
+            copy = defer(COPY.loops[dtype], (View(node, layout),), packed, node.pool)
+            node, layout = copy.node, packed
+        evaluate(node)
+        release_retained()
+        buffer, backend, target = node.buffer, node.pool.backend, _as_bytes(flat)
+        assert buffer is not None
+    offset = layout.offset * dtype.itemsize
+    backend.transfers.download(target, buffer, offset)
+    return np.ndarray(shape, dtype, flat, 0, [s * dtype.itemsize for s in packed.strides])

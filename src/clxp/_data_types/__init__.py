@@ -1,0 +1,1 @@
+"""The functions on dtypes, and the dtypes' public names."""

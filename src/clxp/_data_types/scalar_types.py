@@ -1,0 +1,77 @@
+"""`clxp.float32` and its kin: names for dtypes that can be called, as NumPy's can."""
+
+from __future__ import annotations
+
+from typing import Any, Final, final
+
+import numpy as np
+
+from clxp._conversion.asarray import asarray
+from clxp._core.array import Array
+from clxp._data_types.functions import astype
+from clxp._dtypes import DType, python_scalar
+
+
+@final
+class ScalarType:
+    """Stands for a NumPy dtype: it equals it, hashes as it does, and has its attributes.
+
+    The dtype itself cannot be called, and float64's equals None. NumPy's class of scalars has
+    another hash, so a table keyed by those would miss `x.dtype`.
+    """
+
+    __module__ = "clxp"
+
+    def __init__(self, name: str) -> None:
+        #: NumPy reads this from an object that it is given as a dtype.
+        self.dtype: DType = np.dtype(name)
+
+    def __call__(self, value: Any = 0, /) -> Any:
+        """Return a NumPy scalar for a number, and a copy as a clxp array for anything else."""
+        if isinstance(value, str) or python_scalar(value) is not None:
+            return self.dtype.type(value)
+        if isinstance(value, Array):
+            return astype(value, self.dtype)
+        return asarray(value, dtype=self.dtype)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Libraries tell a dtype by `isinstance`, which asks for this."""
+        return type(self.dtype)
+
+    def __instancecheck__(self, value: object) -> bool:
+        return isinstance(value, self.dtype.type)
+
+    def __eq__(self, other: object) -> bool:
+        return other is not None and self.dtype == other
+
+    def __hash__(self) -> int:
+        return hash(self.dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.dtype, name)
+
+    def __repr__(self) -> str:
+        return f"clxp.{self.dtype}"
+
+    def __str__(self) -> str:
+        return str(self.dtype)
+
+    def __reduce__(self) -> str:
+        return str(self.dtype)
+
+
+bool_: Final = ScalarType("bool")
+int8: Final = ScalarType("int8")
+int16: Final = ScalarType("int16")
+int32: Final = ScalarType("int32")
+int64: Final = ScalarType("int64")
+uint8: Final = ScalarType("uint8")
+uint16: Final = ScalarType("uint16")
+uint32: Final = ScalarType("uint32")
+uint64: Final = ScalarType("uint64")
+float16: Final = ScalarType("float16")
+float32: Final = ScalarType("float32")
+float64: Final = ScalarType("float64")
+complex64: Final = ScalarType("complex64")
+complex128: Final = ScalarType("complex128")

@@ -1,1 +1,0 @@
-"""Functions of NumPy that the standard lacks, with NumPy's arguments and results."""

@@ -1,1 +1,0 @@
-"""Deferred evaluation: the expression graph, storage, and when kernels run."""

@@ -1,0 +1,1 @@
+"""Looking at devices, memory, pending work and values."""

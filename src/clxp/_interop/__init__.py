@@ -1,0 +1,1 @@
+"""Other libraries' protocols and formats: NumPy's dispatch, DLPack, pyopencl, files and dask."""

@@ -1,1 +1,0 @@
-"""Generating OpenCL C and launching it. Knows buffers and strides, but not arrays."""

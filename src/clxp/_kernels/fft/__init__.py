@@ -1,1 +1,0 @@
-"""Fourier transforms along one axis of a stored buffer."""

@@ -1,0 +1,1 @@
+"""Products of matrices, tensors and vectors. Factorisations are in `clxp.linalg`."""

@@ -1,0 +1,220 @@
+"""Products of stacks of matrices, whatever their strides."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import Final, NamedTuple
+
+from clxp import _dtypes
+from clxp._codegen import tiling
+from clxp._codegen.fitting import refitted
+from clxp._codegen.routine import Prepared, Routine
+from clxp._codegen.tiling import Loops, ceil_div, power_of_two_above, round_up
+from clxp._dtypes import DType
+from clxp._layout import Layout, merge_axes
+from clxp._linear_algebra.matmul_tiles import (
+    RUN_BYTES,
+    Product,
+    suits_tensor_cores,
+    tensor_tile_shape,
+    tile_shape,
+)
+from clxp._runtime.backend import Backend
+from clxp._runtime.memory import Buffer
+
+#: Kernels walk this many axes of a stack. Further ones cost a launch per index.
+_STACK_AXES: Final = 3
+_PER_MATRIX: Final = ("row", "column", "conjugate", "stack_0", "stack_1", "stack_2")
+_FIELDS: Final = (
+    *("rows", "columns", "depth", "products", "stack_0", "stack_1"),
+    *("subtract", "lower_only", "span", "parts", "lanes"),
+    *[f"{matrix}_{name}" for matrix in "abc" for name in _PER_MATRIX],
+    *("a_offset", "b_offset", "c_offset"),
+)
+_DIRECT: Final = Routine(
+    ("_codegen/scalar.cl", "_linear_algebra/matmul.cl", "_linear_algebra/matmul_direct.cl"), _FIELDS
+)
+_STRIPS: Final = Routine(("_linear_algebra/matmul.cl", "_linear_algebra/matmul_cpu.cl"), _FIELDS)
+_TILES: Final = Routine(
+    (
+        "_codegen/scalar.cl",
+        "_linear_algebra/matmul.cl",
+        "_linear_algebra/matmul_slabs.cl",
+        "_linear_algebra/matmul_gpu.cl",
+    ),
+    _FIELDS,
+)
+_TENSOR_TILES: Final = Routine(
+    (
+        "_codegen/scalar.cl",
+        "_linear_algebra/matmul.cl",
+        "_linear_algebra/matmul_tensor.cl",
+        "_linear_algebra/matmul_gpu.cl",
+    ),
+    _FIELDS,
+)
+
+# Up to this many multiplications in all, tiles are not worth a compile.
+_LITTLE_WORK: Final = 1 << 17
+# Tiles gain nothing below this depth, or for results below this size that are not deep either.
+_SHALLOW: Final = 4
+_SMALL_RESULT: Final = 128
+_SMALL_DEPTH: Final = 64
+_LEAST_PART: Final = 128
+_LONG_PART: Final = 2048
+# A part's depth is a 32-bit integer in the kernel.
+_MOST_PART: Final = 1 << 30
+_GROUPS_PER_UNIT: Final = 4
+_EVEN_LOAD: Final = 0.97
+
+
+class Matrices(NamedTuple):
+    """A stack of matrices, which are the last two axes of `layout`."""
+
+    buffer: Buffer
+    layout: Layout
+    conjugate: bool = False
+
+
+def _direct(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
+    lines, span = fields["products"] * fields["rows"], 0
+    if backend.style == "cpu":
+        span = ceil_div(tiling.CPU_GRAIN, fields["columns"] * fields["depth"])
+        group_size, groups = 1, ceil_div(lines, span)
+    else:
+        group_size = tiling.gpu_group_size(backend)
+        groups = ceil_div(lines * fields["columns"], group_size)
+    kernels = _DIRECT.built_for(backend, dtype, GROUP_SIZE=group_size, BY_ROWS=int(span > 0))
+    return kernels.prepare("matmul_direct", groups, group_size, 3, 3, **fields, span=span)
+
+
+def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
+    width, span = 16, 256
+    items = fields["products"] * ceil_div(fields["rows"], span) * ceil_div(fields["columns"], width)
+    kernels = _STRIPS.built_for(backend, dtype, WIDTH=width)
+    return kernels.prepare("matmul_strips", items, 1, 3, 3, **fields, span=span)
+
+
+def _in_tiles(
+    backend: Backend, dtype: DType, fields: dict[str, int], a: Layout, b: Layout
+) -> Prepared:
+    rows, columns, depth, products = whole_size = Product(*[fields[n] for n in Product._fields])
+    if suits_tensor_cores(backend, dtype, whole_size):
+        routine, shape = _TENSOR_TILES, tensor_tile_shape(backend, dtype, whole_size, a, b)
+    else:
+        routine, shape = _TILES, tile_shape(backend, dtype, whole_size)
+    sides = dict(zip(("TILE_ROWS", "TILE_COLUMNS", "SLAB", "GROUP_SIZE"), shape[:4], strict=True))
+    kernels = routine.built_for(backend, dtype, **sides, **shape.macros)
+    tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
+    # Too few tiles to fill the device share their depth out.
+    units = backend.limits.compute_units
+    parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units else 1
+    # The error of a sum grows with its length, so long ones go in parts if that moves few bytes.
+    longest = max(_LONG_PART, 8 * rows * columns // (rows + columns))
+    # Sums that are exact, or wider than the result, need no more parts than fill the device evenly.
+    roomy = dtype.kind == "u" or (routine is _TENSOR_TILES and dtype.itemsize < 8)
+    if roomy and parts > 1 and tiles * parts >= _EVEN_LOAD * _GROUPS_PER_UNIT * units:
+        longest = depth
+    size = products * rows * columns
+    most_parts = max(backend.limits.buffer_bytes // (size * dtype.itemsize), 1)
+    span = min(max(ceil_div(depth, parts), _LEAST_PART), longest)
+    span = round_up(min(max(span, ceil_div(depth, most_parts)), _MOST_PART), shape.slab)
+    parts = ceil_div(depth, span)
+    fields = fields | {"span": span, "parts": parts}
+    group_size = shape.group_size
+    if parts == 1:
+        whole = kernels.prepare("matmul_tiles", tiles, group_size, 4, 3, **fields)
+        return lambda buffers, offsets: whole([*buffers, None], offsets)
+    fields["lower_only"] = 0
+    lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(group_size, 8))
+    groups = ceil_div(size * lanes, group_size)
+    in_parts = kernels.prepare("matmul_tiles", tiles * parts, group_size, 4, 3, **fields)
+    add = kernels.prepare("matmul_add_parts", groups, group_size, 2, 3, **fields, lanes=lanes)
+
+    def launch(buffers: Sequence[Buffer | None], offsets: Sequence[int]) -> None:
+        partial = backend.pools["device"].allocate(parts * size * dtype.itemsize)
+        in_parts([*buffers, partial], offsets)
+        add([partial, buffers[2]], offsets)
+
+    return launch
+
+
+def _is_small(rows: int, columns: int, depth: int, products: int) -> bool:
+    """Tell whether a product is best computed element by element."""
+    tiny = rows * columns <= _SMALL_RESULT and depth <= _SMALL_DEPTH
+    return tiny or (rows * columns * depth * products <= _LITTLE_WORK and depth <= 2 * _LEAST_PART)
+
+
+@refitted
+def _plan(
+    backend: Backend,
+    dtype: DType,
+    a: Matrices,
+    b: Matrices,
+    c: Matrices,
+    subtract: bool,
+    lower_only: bool,
+) -> tuple[Prepared, Loops]:
+    """Return the launch, and the loops over the stack that it leaves to its caller."""
+    layouts = [a.layout, b.layout, c.layout]
+    (*stack, rows, columns), depth = c.layout.shape, a.layout.shape[-1]
+    loops = merge_axes(stack, [own.strides for own in layouts], range(len(stack)))
+    # A stack that shares its B is one tall matrix, if the strides allow.
+    as_rows = (rows * a.layout.strides[-2], 0, rows * c.layout.strides[-2])
+    if loops and not lower_only and loops[-1][1] == as_rows:
+        rows *= loops.pop()[0]
+    outer, inner = loops[:-_STACK_AXES], loops[-_STACK_AXES:][::-1]
+    products = prod([length for length, _ in inner])
+    fields = {"rows": rows, "columns": columns, "depth": depth, "products": products}
+    fields |= {"subtract": subtract, "lower_only": lower_only}
+    fields |= {f"stack_{axis}": length for axis, (length, _) in enumerate(inner[:2])}
+    for number, (name, own) in enumerate(zip("abc", (a, b, c), strict=True)):
+        fields[f"{name}_row"], fields[f"{name}_column"] = own.layout.strides[-2:]
+        fields[f"{name}_conjugate"] = own.conjugate
+        for axis, (_, strides) in enumerate(inner):
+            fields[f"{name}_stack_{axis}"] = strides[number]
+
+    # Integers wrap, so the signed ones can use the kernels of the unsigned.
+    dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    if not _is_small(rows, columns, depth, products):
+        if backend.style == "gpu" and depth > _SHALLOW:
+            return _in_tiles(backend, dtype, fields, a.layout, b.layout), outer
+        if backend.style == "cpu" and dtype.kind == "u":
+            return _in_strips(backend, dtype, fields), outer
+    return _direct(backend, dtype, fields), outer
+
+
+def multiply(
+    backend: Backend,
+    dtype: DType,
+    a: Matrices,
+    b: Matrices,
+    c: Matrices,
+    *,
+    subtract: bool = False,
+    lower_only: bool = False,
+) -> None:
+    """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
+
+    With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
+    A or B.
+    """
+    left, right, run = a.layout, b.layout, RUN_BYTES // dtype.itemsize
+    aligned = left.offset % run == 0, right.offset % run == 0
+    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], subtract, lower_only)
+    plan = backend.plans.get(key)
+    if plan is None:
+        plan = _plan(backend, dtype, a, b, c, subtract, lower_only)
+        backend.remember(key, plan)
+    launch, outer = plan
+    buffers, starts = (a.buffer, b.buffer, c.buffer), [left.offset, right.offset, c.layout.offset]
+    if not outer:
+        launch(buffers, starts)
+        return
+    for index in product(*[range(length) for length, _ in outer]):
+        offsets = starts
+        for i, (_, strides) in zip(index, outer, strict=True):
+            offsets = [offset + i * stride for offset, stride in zip(offsets, strides, strict=True)]
+        launch(buffers, offsets)

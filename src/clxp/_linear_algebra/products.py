@@ -1,0 +1,201 @@
+"""Products of matrices, tensors and vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
+from typing import NamedTuple, SupportsIndex
+
+import numpy as np
+
+from clxp import _dtypes
+from clxp._conversion.host_calls import host_call, shares_host
+from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._core.array import Array, as_scalar, view_of
+from clxp._core.results import assign, cast, cast_once, check_out, constant, copy_of, uninitialised
+from clxp._core.storage import buffers_of
+from clxp._dtypes import DType
+from clxp._elementwise.floating import conj
+from clxp._layout import (
+    Axes,
+    Layout,
+    as_axes,
+    as_axis,
+    as_index,
+    as_indices,
+    broadcast,
+    broadcast_shapes,
+    check_shape,
+    dense,
+)
+from clxp._linear_algebra.matmul_kernels import Matrices, multiply
+from clxp._manipulation.views import moveaxis, permute_dims, reshape
+from clxp._runtime.backend import Pool
+from clxp._statistics import reductions
+
+# A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
+_HOST_PER_MATRIX = 5 * 5 * 5
+_HOST_IN_ALL = 1 << 15
+_HOST_WITH_VECTOR = 1 << 20
+# The kernel for small products adds one term after the other, so its error grows with the depth.
+_LONG_SUM = 256
+
+
+class _Product(NamedTuple):
+    """All that the layouts of a product's operands decide."""
+
+    #: The operands and the result as stacks of matrices of one shape.
+    stacks: tuple[Layout, Layout, Layout]
+    result: Layout
+    blas_pays: bool
+    #: With a vector: the layouts of two factors, and the axis along which to add their products.
+    as_sum: tuple[Layout, Layout, int] | None
+
+
+def _promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType, Pool]:
+    """Return both arrays in the dtype to compute in, the result's dtype, and its pool."""
+    pool = common_pool((require_array(function, x1), require_array(function, x2)))
+    dtype = x1.dtype
+    if dtype is x2.dtype and dtype.char in "fdFD":
+        return x1, x2, dtype, pool
+    dtype = _dtypes.common((dtype, x2.dtype), pool.has_float64)
+    computed = _dtypes.computed_in(_dtypes.require_numbers(function, dtype))
+    return cast_once(x1, computed), cast_once(x2, computed), dtype, pool
+
+
+def _blas_pays(a: Layout, b: Layout, results: int) -> bool:
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    if rows == 1 or columns == 1:
+        strides = (a if columns == 1 else b).strides[-2:]
+        large = rows * columns * depth >= _HOST_WITH_VECTOR and min(rows * columns, depth) > 1
+        return large and min(strides) == 1
+    per_matrix = rows * columns * depth
+    return per_matrix > _HOST_PER_MATRIX and (results * depth > _HOST_IN_ALL or depth > _LONG_SUM)
+
+
+def _transposed(x: Layout) -> Layout:
+    return x.permuted([*range(len(x.shape) - 2), -1, -2])
+
+
+@lru_cache(maxsize=4096)
+def _arranged(left: Layout, right: Layout) -> _Product:
+    shapes = f"shapes {left.shape} and {right.shape}"
+    if not left.shape or not right.shape:
+        raise ValueError(f"matmul takes no 0-d array, got {shapes}")
+    is_row, is_column = len(left.shape) == 1, len(right.shape) == 1
+    a = broadcast(left, (1, *left.shape)) if is_row else left
+    b = _transposed(broadcast(right, (1, *right.shape))) if is_column else right
+    (rows, depth), columns = a.shape[-2:], b.shape[-1]
+    try:
+        if depth != b.shape[-2]:
+            raise ValueError(f"the inner lengths {depth} and {b.shape[-2]} differ")
+        stack = broadcast_shapes((a.shape[:-2], b.shape[:-2]))
+    except ValueError as error:
+        raise ValueError(f"matmul cannot multiply {shapes}: {error}") from None
+    c = dense(check_shape((*stack, rows, columns)))
+    stacks = broadcast(a, (*stack, rows, depth)), broadcast(b, (*stack, depth, columns)), c
+    result = dense((*stack, *[rows] * (not is_row), *[columns] * (not is_column)))
+    as_sum = None
+    if columns == 1:
+        as_sum = left, right if is_column else _transposed(b), -1
+    elif rows == 1:
+        as_sum = _transposed(a), right, -2
+    return _Product(stacks, result, _blas_pays(a, b, c.size), as_sum)
+
+
+def _product(a: Array, b: Array, pool: Pool) -> Array:
+    stacks, layout, blas_pays, as_sum = _arranged(a._layout, b._layout)
+    dtype, depth = a.dtype, a.shape[-1]
+    if not depth or 0 in layout.shape:
+        return constant(0, dtype, layout, pool)
+    on_host = blas_pays and shares_host(pool) and dtype.kind in _dtypes.FLOATING
+    # With a vector it is a reduction, which reads each element once and fuses with its neighbours.
+    if as_sum and not on_host:
+        terms = view_of(a, as_sum[0]) * view_of(b, as_sum[1])
+        keepdims = len(layout.shape) == terms.ndim
+        return reductions.sum(terms, axis=as_sum[2], dtype=dtype, keepdims=keepdims)
+    if dtype.kind == "b":
+        counter = _dtypes.uint32 if depth < 2**32 else _dtypes.uint64
+        return _product(copy_of(a, counter), copy_of(b, counter), pool) != 0
+
+    c = uninitialised(dtype, layout, pool)
+    if on_host:
+        with host_call(a, b, out=c) as (left, right, out):
+            np.matmul(left, right, out=out)
+        return c
+    with buffers_of(a._storage, b._storage, c._storage) as buffers:
+        multiply(pool.backend, dtype, *map(Matrices, buffers, stacks))
+    return c
+
+
+def matmul(x1: Array, x2: Array, /) -> Array:
+    """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
+    a, b, dtype, pool = _promoted("matmul", x1, x2)
+    return as_scalar(cast(_product(a, b, pool), dtype))
+
+
+def matmul_in_place(x1: Array, x2: Array) -> Array:
+    c = matmul(x1, x2)
+    if c.shape != x1.shape:
+        raise ValueError(f"@= cannot write a product of shape {c.shape} to shape {x1.shape}")
+    assign(check_out("matmul", x1, c.dtype, pool_of(c)), c)
+    return x1
+
+
+def _contracted_axes(
+    x1: Array, x2: Array, axes: SupportsIndex | Sequence[Axes]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if isinstance(axes, tuple | list):
+        if len(axes) != 2:
+            raise ValueError(f"axes must be a number, or the axes of both arrays, got {axes}")
+        return as_axes(as_indices(axes[0], "axes"), x1.ndim), as_axes(
+            as_indices(axes[1], "axes"), x2.ndim
+        )
+    count = as_index(axes, "axes")
+    if not 0 <= count <= min(x1.ndim, x2.ndim):
+        raise ValueError(
+            f"tensordot cannot contract {count} axes of shapes {x1.shape} and {x2.shape}"
+        )
+    return tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
+
+
+def tensordot(x1: Array, x2: Array, /, *, axes: SupportsIndex | Sequence[Axes] = 2) -> Array:
+    """Sum the products over pairs of axes: those listed, or the last of `x1` and first of `x2`."""
+    x1, x2, dtype, _ = _promoted("tensordot", x1, x2)
+    first, second = _contracted_axes(x1, x2, axes)
+    lengths = [x1.shape[axis] for axis in first]
+    if lengths != [x2.shape[axis] for axis in second]:
+        raise ValueError(
+            f"tensordot cannot contract axes {first} of shape {x1.shape} "
+            f"with axes {second} of shape {x2.shape}"
+        )
+    # In the larger operand's memory order, its contracted axes may merge without a copy.
+    side, larger = (0, x1) if x1.size >= x2.size else (1, x2)
+    pairs = sorted(zip(first, second, strict=True), key=lambda p: -abs(larger.strides[p[side]]))
+    a = permute_dims(x1, [*[n for n in range(x1.ndim) if n not in first], *[p[0] for p in pairs]])
+    b = permute_dims(x2, [*[p[1] for p in pairs], *[n for n in range(x2.ndim) if n not in second]])
+    rows, columns, depth = a.shape[: a.ndim - len(pairs)], b.shape[len(pairs) :], prod(lengths)
+    c = matmul(reshape(a, (prod(rows), depth)), reshape(b, (depth, prod(columns))))
+    return reshape(cast(c, dtype), rows + columns)
+
+
+def along_last_axis(function: str, x1: Array, x2: Array, axis: SupportsIndex) -> list[Array]:
+    """Return both arrays with `axis`, on which they must agree, moved to the end."""
+    moved = [moveaxis(x, as_axis(axis, require_array(function, x).ndim), -1) for x in (x1, x2)]
+    try:
+        if moved[0].shape[-1] != moved[1].shape[-1]:
+            raise ValueError(f"their lengths along axis {axis} differ")
+        broadcast_shapes(x.shape for x in moved)
+    except ValueError as error:
+        raise ValueError(
+            f"{function} cannot pair shapes {x1.shape} and {x2.shape}: {error}"
+        ) from None
+    return moved
+
+
+def vecdot(x1: Array, x2: Array, /, *, axis: SupportsIndex = -1) -> Array:
+    """Return the sum of `conj(x1) * x2` along `axis`. The other axes broadcast."""
+    x1, x2, dtype, _ = _promoted("vecdot", *along_last_axis("vecdot", x1, x2, axis))
+    terms = (conj(x1) if dtype.kind == "c" else x1) * x2
+    return cast(reductions.sum(terms, axis=-1, dtype=terms.dtype), dtype)

@@ -1,0 +1,1 @@
+"""Sorting, whole and partial."""

@@ -1,0 +1,126 @@
+"""Counts and sums by bin. The same input on the same device always gives the same bits."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex
+
+from numpy.typing import NDArray
+
+from clxp import _dtypes
+from clxp._conversion.operands import Values, cast, on_host, require_numeric, together
+from clxp._core.arguments import common_pool, pool_of
+from clxp._core.array import Array, view_of
+from clxp._core.results import constant, copy_of, counting, uninitialised
+from clxp._core.storage import buffers_of
+from clxp._dtypes import float64, int32, int64, uint32
+from clxp._elementwise.selection import where
+from clxp._indexing.take import take_in_bounds
+from clxp._indexing.windows import search
+from clxp._layout import Layout, as_index, check_shape, dense
+from clxp._manipulation.views import reshape
+from clxp._runtime.backend import Pool
+from clxp._sorting.sorts import sort_last_axis
+from clxp._statistics import bin_kernels as kernels
+from clxp._statistics import reductions
+
+
+def _contiguous(x: Array) -> Array:
+    return x if x._layout.strides == (1,) else copy_of(x, layout=dense(x.shape))
+
+
+def _counted(places: Array, lowest: int, bins: int, pool: Pool) -> Array:
+    backend = pool.backend
+    layout = dense((kernels.counter_tables(backend, places.size, bins), bins))
+    if kernels.counts_locally(backend, bins):
+        tables = uninitialised(uint32, layout, pool)
+    else:
+        tables = constant(0, uint32, layout, pool)
+    with buffers_of(places._storage, tables._storage) as (source, counters):
+        terms = kernels.Terms(source, places.dtype, places._layout.offset, places.size, lowest)
+        kernels.count(backend, terms, bins, counters)
+    return reductions.sum(tables, axis=0, dtype=int64)
+
+
+def _added_privately(
+    places: Array, lowest: int, weights: Array | None, layout: Layout, pool: Pool
+) -> Array:
+    dtype = int64 if weights is None else weights.dtype
+    tables = uninitialised(dtype, dense((layout.span()[1] + 1,)), pool)
+    storages = [] if weights is None else [weights._storage]
+    with buffers_of(places._storage, tables._storage, *storages) as (source, sums, *given):
+        terms = kernels.Terms(source, places.dtype, places._layout.offset, places.size, lowest)
+        addends, offset = (None, 0) if weights is None else (given[0], weights._layout.offset)
+        kernels.add_privately(pool.backend, dtype, terms, addends, offset, sums, layout)
+    return reductions.sum(view_of(tables, layout), axis=0)
+
+
+def _added_in_runs(places: Array, weights: Array, bins: int, pool: Pool) -> Array:
+    """Sort the terms by bin and sum each run. Sums of blocks keep long runs from being serial."""
+    key = next(d for d in (_dtypes.uint16, uint32, int64) if bins <= _dtypes.bounds(d)[1])
+    keys = cast(where((places >= 0) & (places < bins), places, bins), key)
+    ordered, origins = sort_last_axis(keys, values=True, positions=True)
+    starts = search(ordered, cast(counting(bins + 1, pool), key), right=False)
+    levels = [take_in_bounds(weights, origins, 0)]
+    while blocks := levels[-1].size // kernels.BLOCK:
+        whole = reshape(levels[-1][: blocks * kernels.BLOCK], (blocks, kernels.BLOCK))
+        levels.append(reductions.sum(whole, axis=1))
+    totals = uninitialised(weights.dtype, dense((bins,)), pool)
+    with buffers_of(*[x._storage for x in (starts, totals, *levels)]) as (bounds, sums, *addends):
+        kernels.add_runs(pool.backend, weights.dtype, bounds, addends, bins, sums)
+    return totals
+
+
+def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int = 0) -> Array:
+    """Return the count, or the total weight, of the terms that `places` puts in each bin.
+
+    Both are vectors, and `weights` is real floating or int64. Places outside the bins are dropped.
+    Counts may start from a `lowest` place, if all places are within the bins.
+    """
+    pool = common_pool([places] if weights is None else [places, weights])
+    layout = dense(check_shape((bins,)))
+    if not places.size or not bins:
+        return constant(0, int64 if weights is None else weights.dtype, layout, pool)
+    narrow = places.dtype != int64 and places.itemsize <= 4 and bins <= _dtypes.bounds(int32)[1]
+    places = _contiguous(cast(places, int32 if narrow else int64))
+    if weights is None and pool.backend.style == "gpu":
+        return _counted(places, lowest, bins, pool)
+    tables = kernels.private_tables(pool.backend, places.size, bins)
+    if tables is None:
+        assert weights is not None
+        return _added_in_runs(places, weights, bins, pool)
+    addends = None if weights is None else _contiguous(weights)
+    return _added_privately(places, lowest, addends, tables, pool)
+
+
+def extremes(x: Array) -> NDArray[Any]:
+    """Return the least and the greatest element, with one wait for the device."""
+    # As operands of one operation, the two reductions share a pass over `x`.
+    second = cast(counting(2, pool_of(x)), _dtypes.bool_)
+    return on_host(where(second, reductions.max(x), reductions.min(x)))
+
+
+def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsIndex = 0) -> Array:
+    """Count how often each of 0, 1, 2 and so on occurs in a vector, or sum its `weights`.
+
+    Weights are summed in the default floating dtype, in an order that is the same at every call.
+    The length of the result depends on the greatest value, so this waits for the device.
+    """
+    arrays = together(x) if weights is None else together(x, weights)
+    places, *given = (require_numeric("bincount", operand) for operand in arrays)
+    if places.ndim != 1:
+        raise ValueError(f"bincount needs a one-dimensional array, got shape {places.shape}")
+    if places.dtype.kind in _dtypes.FLOATING and (places.size or hasattr(x, "dtype")):
+        raise TypeError(f"bincount counts integers, got {places.dtype}")
+    bins = as_index(minlength, "minlength")
+    if bins < 0:
+        raise ValueError(f"bincount: minlength must not be negative, got {bins}")
+    if given and given[0].shape != places.shape:
+        raise ValueError(f"bincount: weights have shape {given[0].shape}, and x {places.shape}")
+    addends = cast(given[0], float64) if given else None
+    if not places.size:
+        # NumPy gives integers here, even with weights.
+        return totals_by_bin(places, None, bins)
+    least, greatest = extremes(places).tolist()
+    if least < 0:
+        raise ValueError(f"bincount counts no negative values, got {least}")
+    return totals_by_bin(places, addends, max(bins, greatest + 1))

@@ -1,0 +1,83 @@
+"""Scans. Each is a node of the graph, so work before and after it joins its kernels."""
+
+from __future__ import annotations
+
+from typing import Final, SupportsIndex
+
+from clxp import _dtypes
+from clxp._codegen.operations import Fold, ReductionOp
+from clxp._core.arguments import chosen_dtype, pool_of, require_array
+from clxp._core.array import Array, wrap
+from clxp._core.graph import View
+from clxp._core.results import assign, cast, temporary, uninitialised
+from clxp._core.storage import defer
+from clxp._dtypes import DType, DTypeLike
+from clxp._layout import as_axis, check_shape, dense
+from clxp._manipulation.views import moveaxis, reshape
+
+_SUM: Final = ReductionOp("cumulative_sum", "_statistics/sum.cl", fields=2, defines=("RUNNING",))
+_PROD: Final = ReductionOp("cumulative_prod", "_statistics/product.cl", fields=2)
+
+
+def _along_last_axis(op: ReductionOp, x: Array, dtype: DType) -> Array:
+    if dtype == _dtypes.float16:
+        return cast(temporary(_along_last_axis(op, cast(x, dtype), _dtypes.float32)), dtype)
+    layout, order = x._layout, x._layout.order()
+    result = dense(x.shape, order)
+    if not layout.size:
+        return uninitialised(dtype, result, pool_of(x))
+    moving = [axis for axis in order if layout.shape[axis] > 1]
+    fold = Fold(op, dtype, 1, along_rows=not moving or moving[-1] == x.ndim - 1, running=True)
+    return wrap(defer(fold, (View(x._storage.node, layout),), result, pool_of(x)), result)
+
+
+def scan(
+    op: ReductionOp,
+    x: Array,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None,
+    initial: float | None,
+) -> Array:
+    """Return the result of `op` after each term along `axis`, after `initial` if that is given."""
+    _dtypes.require_numbers(op.name, require_array(op.name, x).dtype)
+    if not x.ndim:
+        x = reshape(x, (1,))
+    if axis is None and x.ndim > 1:
+        raise ValueError(f"{op.name} needs an axis for an array of shape {x.shape}")
+    axis = as_axis(0 if axis is None else axis, x.ndim)
+    wanted = chosen_dtype(dtype, _dtypes.accumulator(x.dtype), pool_of(x))
+    _dtypes.check_cast(x.dtype, wanted)
+    if initial is None and axis == x.ndim - 1:
+        return _along_last_axis(op, x, wanted)
+    rows = moveaxis(x, axis, -1)
+    if initial is None:
+        return moveaxis(_along_last_axis(op, rows, wanted), -1, axis)
+    layout = dense(check_shape((*rows.shape[:-1], rows.shape[-1] + 1)), rows._layout.order())
+    longer = uninitialised(wanted, layout, pool_of(x))
+    assign(longer[..., :1], initial)
+    assign(longer[..., 1:], temporary(_along_last_axis(op, rows, wanted)))
+    return moveaxis(longer, -1, axis)
+
+
+def cumulative_sum(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running sums. Integers are added in 64 bits unless `dtype` is given."""
+    return scan(_SUM, x, axis, dtype, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: Array,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Return the running products. Integers are multiplied in 64 bits unless `dtype` is given."""
+    return scan(_PROD, x, axis, dtype, 1 if include_initial else None)

@@ -1,0 +1,112 @@
+"""Random programs agree with NumPy, and the fuzzer notices when clxp is broken on purpose."""
+
+import math
+from unittest import mock
+
+import pytest
+
+from clxp._codegen import program
+from clxp._codegen.operations import Loop
+from clxp._core import barrier
+from clxp._planner.signature import Signature
+from clxp._runtime.backend import Backend
+from dev.fuzz import cli
+from dev.fuzz.pairs import MismatchError
+from dev.fuzz.shrink import shrink
+from dev.fuzz.trial import Trials
+
+# Each dtype has generic kernels of its own to compile.
+DTYPES = ["int64", "float64"]
+
+
+@pytest.fixture(scope="module")
+def trials():
+    return Trials(DTYPES)
+
+
+@pytest.mark.parametrize("first", range(0, 300, 25))
+def test_programs_agree_with_numpy(trials, first):
+    for seed in range(first, first + 25):
+        failure = trials.run(seed, thorough=False)
+        assert failure is None, shrink(trials, failure).script()
+
+
+@pytest.mark.parametrize("seed", range(1000, 1003))
+def test_compiled_programs_have_the_same_bits(trials, seed):
+    failure = trials.run(seed, thorough=True, large=seed == 1000)
+    assert failure is None, failure.script()
+
+
+def first_mismatch(trials):
+    failures = (trials.run(seed, thorough=False) for seed in range(300))
+    return next((f for f in failures if f and isinstance(f.error, MismatchError)), None)
+
+
+def test_a_barrier_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
+    monkeypatch.setattr(barrier, "dependants", lambda *args: [])
+    trials = Trials(DTYPES)
+    failure = first_mismatch(trials)
+    short = shrink(trials, failure)
+    assert len(short.lines) < min(len(failure.lines), 8)
+    assert isinstance(trials.check(short.lines, thorough=False).error, MismatchError)
+    monkeypatch.undo()
+    assert trials.check(short.lines, thorough=False) is None
+    exec(short.script(), {})
+
+
+def test_a_loop_that_drops_its_tail_is_caught(monkeypatch):
+    whole, tail_dropped = "j < right; j += WIDTH", "j == left || j + WIDTH <= right; j += WIDTH"
+    source = program.cl_file
+
+    def broken(name):
+        return (
+            source(name).replace(whole, tail_dropped)
+            if name == "_codegen/map_cpu.cl"
+            else source(name)
+        )
+
+    assert broken("_codegen/map_cpu.cl") != source("_codegen/map_cpu.cl")
+    monkeypatch.setenv("CLXP_KERNEL_STYLE", "cpu")
+    monkeypatch.setattr(program, "cl_file", broken)
+    assert first_mismatch(Trials(DTYPES))
+
+
+def test_a_cache_key_that_leaves_out_the_operation_is_caught(monkeypatch):
+    def blurred(key):
+        if type(key) is Signature and type(loop := key.operation) is Loop and loop.has_family:
+            return loop.inputs, key.type, key.readings
+        return tuple(map(blurred, key)) if isinstance(key, tuple) else key
+
+    class Plans(dict):
+        def get(self, key):
+            return super().get(blurred(key))
+
+        def __setitem__(self, key, plan):
+            super().__setitem__(blurred(key), plan)
+
+    def init(backend, *args, init=Backend.__init__):
+        init(backend, *args)
+        backend.plans = Plans()
+
+    monkeypatch.setattr(Backend, "__init__", init)
+    assert first_mismatch(Trials(DTYPES))
+
+
+def test_the_command_reports_what_it_ran(capfd):
+    assert cli.main(["--programs", "3", "--compile-every", "0", "--dtypes", "int64"]) == 0
+    assert "3 programs" in capfd.readouterr().err
+    with pytest.raises(SystemExit):
+        cli.main(["--dtypes", "int7"])
+    assert "no dtype int7" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("workers", [1, 2, 16])
+def test_a_quarter_of_the_compiled_programs_are_large(monkeypatch, workers):
+    run = mock.Mock(return_value=None)
+    monkeypatch.setattr(cli, "Trials", lambda dtypes: mock.Mock(run=run))
+    monkeypatch.setattr(cli, "gc", mock.Mock())
+    options = cli._parser().parse_args(["--programs", "1600", "--workers", str(workers)])
+    for worker in range(workers):
+        cli._work(options, worker, math.inf)
+    large = [call.kwargs["large"] for call in run.call_args_list if call.kwargs["thorough"]]
+    assert (len(large), sum(large)) == (16, 4)
