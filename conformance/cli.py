@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         require_installed(["pytest", "pytest-xdist"] if args.workers > 1 else ["pytest"])
         device = _open_device(args.device)
     except SetupError as error:
-        print(f"error: {error}\nSee docs/conformance.md.", file=sys.stderr)
+        print(f"error: {error}\nSee docs/contributing/conformance.md.", file=sys.stderr)
         return 2
 
     plan = _plan(args, suites, device)

@@ -6,25 +6,30 @@ It drops a line only if the changelog explains the break, and quotes it as Was: 
 from __future__ import annotations
 
 import argparse
-import importlib
 import inspect
-import pkgutil
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 from unittest import mock
 
 import clxp
 from clxp import _cli
 from clxp._runtime import settings
-from dev.reference.catalogue import chapters, fields, members, public_names
-from dev.reference.markdown import signature
+from dev.catalogue import exported, fields, members, returned_classes
 
 COMMAND: Final = "python -m dev.public_api"
 LIST: Final = Path(__file__).parents[1] / "tests" / "compatibility" / "public_api.txt"
 CHANGELOG: Final = Path(__file__).parents[1] / "CHANGELOG.md"
+
+
+def _signature(name: str, function: Any) -> str:
+    """Return how a function is called, without annotations."""
+    parameters = inspect.signature(function).parameters.values()
+    bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+    # A sentinel's repr holds its address, which changes from run to run.
+    return name + re.sub(r"<[^<>]* at 0x\w+>", "...", str(bare))
 
 
 def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
@@ -38,22 +43,16 @@ def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
         if inspect.isfunction(getattr(cls, constructor)):
             found[constructor] = getattr(cls, constructor)
     for own, member in found.items():
-        yield f"{name}.{own if isinstance(member, property) else signature(own, member)}"
+        yield f"{name}.{own if isinstance(member, property) else _signature(own, member)}"
 
 
 def _names() -> Iterator[str]:
-    names = dict(public_names(clxp))
-    classes = {n: cls for chapter in chapters(clxp) for n, cls in chapter.classes.items()}
-    # A module that needs another package is not imported with clxp.
-    for module in pkgutil.iter_modules(clxp.__path__):
-        if module.name[0] != "_" and module.name not in names:
-            names[module.name] = importlib.import_module(f"clxp.{module.name}")
-            names |= public_names(names[module.name], f"{module.name}.")
-    for name, value in (names | classes).items():
+    names = exported(clxp)
+    for name, value in (names | returned_classes(names)).items():
         if inspect.isclass(value):
             yield from _class(name, value, is_exported=name in names)
         else:
-            yield signature(name, value) if inspect.isroutine(value) else name
+            yield _signature(name, value) if inspect.isroutine(value) else name
     with clxp.profile() as counts:
         yield from (f"Profile.{name}" for name in vars(counts) if name[0] != "_")
 

@@ -126,7 +126,7 @@ def _exact(name: str, point: tuple[Any, ...]) -> float:
 
 
 def worst_error(name: str, dtype: Any) -> tuple[float, list[float]]:
-    """Return the largest error, in the units of docs/special.md, and its arguments."""
+    """Return the largest error, in the units of docs/reference/special.md, and its arguments."""
     args = domains.arguments(name, dtype, np.random.default_rng(0), POINTS_OF_EACH_KIND)
     got = clxp.asnumpy(getattr(special, name)(*map(clxp.asarray, args)))
     want = np.array([_exact(name, point) for point in zip(*args, strict=True)])

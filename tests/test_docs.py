@@ -8,10 +8,12 @@ import pytest
 import clxp
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda p: p.relative_to(ROOT).as_posix())
 
 
 def prose(page):
@@ -29,7 +31,7 @@ def resolves(page, link):
     return target.exists() and (not anchor or anchor in anchors(target))
 
 
-@each_page
+@each([page for page in PAGES if "```python" in page.read_text(encoding="utf-8")])
 def test_examples_run(page, auto):
     text = page.read_text(encoding="utf-8")
     blocks = [block for block in FENCED.finditer(text) if block[1] == "python"]
@@ -42,7 +44,7 @@ def test_examples_run(page, auto):
             exec(compile(source, str(page), "exec"), namespace)
 
 
-@each_page
+@each(PAGES)
 def test_relative_links_resolve(page):
     links = re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page))
     assert [link for link in links if not resolves(page, link)] == []

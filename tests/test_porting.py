@@ -16,7 +16,7 @@ from pyopencl import clmath, clrandom, elementwise, reduction
 
 import clxp
 
-PAGE = (Path(__file__).parent.parent / "docs" / "porting.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parent.parent / "docs/start/porting.md").read_text(encoding="utf-8")
 PYOPENCL_PART, DPCTL_PART = PAGE.split("\n## dpctl.tensor\n")
 SETUP = "\n".join(re.findall(r"^```python\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL))
 VARIABLES = ("h", "x", "y", "m", "z", "i", "k", "mask")

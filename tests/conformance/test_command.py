@@ -114,7 +114,7 @@ def test_a_crash_is_blamed_on_its_test(fake_suite, capfd):
 
 def test_without_a_checkout_it_points_to_the_docs(tmp_path, capfd):
     assert main(["--suite", str(tmp_path)]) == 2
-    assert "docs/conformance.md" in capfd.readouterr().err
+    assert "docs/contributing/conformance.md" in capfd.readouterr().err
 
 
 def test_an_unknown_device_stops_the_run(fake_suite, capfd):

@@ -17,7 +17,7 @@ import clxp as xp
 from clxp._array import wrap
 from clxp._layout import dense
 from clxp._runtime.memory import Pool
-from dev.reference.catalogue import public_names
+from dev.catalogue import public_names
 from tests.files.streams import npy_bytes
 
 FUNCTIONS = {name: value for name, value in public_names(xp) if inspect.isfunction(value)}

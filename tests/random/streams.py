@@ -1,4 +1,4 @@
-"""The streams that docs/random.md promises, in NumPy."""
+"""The streams that docs/reference/random.md promises, in NumPy."""
 
 import numpy as np
 
