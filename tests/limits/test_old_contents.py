@@ -17,7 +17,7 @@ import clxp as xp
 from clxp._core.array import wrap
 from clxp._layout import dense
 from clxp._runtime.backend import Pool
-from dev.reference.catalogue import public_names
+from dev.catalogue import public_names
 from tests.interop.files.streams import npy_bytes
 
 FUNCTIONS = {name: value for name, value in public_names(xp) if inspect.isfunction(value)}

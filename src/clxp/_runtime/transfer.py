@@ -35,7 +35,7 @@ _MAPPED_BYTES: Final = 1 << 25
 _MOST_THREADS: Final = 8
 _THREADED_BYTES: Final = 1 << 24
 
-# `enqueue_copy` takes a microsecond or two to choose this function.
+# Through the public `enqueue_copy`, `float(x[i])` takes a third longer.
 _read = cl._cl._enqueue_read_buffer
 
 

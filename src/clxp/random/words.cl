@@ -1,5 +1,5 @@
-/* The words of a draw, of 32 or 64 bits, as docs/random.md promises them. A `place` comes straight
- * from a layout, so its lanes are evenly spaced. */
+/* The words of a draw, of 32 or 64 bits, as docs/reference/random.md promises them. A `place`
+ * comes straight from a layout, so its lanes are evenly spaced. */
 
 /* The words at an even place and at the next. */
 typedef struct { WORD even, odd; } NAME(Pair);
