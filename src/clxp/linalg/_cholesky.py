@@ -5,7 +5,10 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
-from clxp._conversion.host_calls import shares_host
+import numpy as np
+from numpy.linalg import LinAlgError, _umath_linalg
+
+from clxp._conversion.host_calls import host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import copy_of, uninitialised
@@ -14,7 +17,7 @@ from clxp._layout import dense
 from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._cholesky_kernels import READ_ONLY_ORDER, factor_cholesky
-from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._factoring import in_c_order, new_flag, raise_if_set
 from clxp.linalg._stacks import flattened
 from clxp.linalg._tiny_kernels import is_tiny, launch_tiny
 
@@ -53,7 +56,14 @@ def _factors_on_host(x: Array, upper: bool) -> Array:
     # along memory, and the other factor of the transpose is the transpose of the wanted one.
     if upper or x.shape[-1] >= _TRANSPOSED_ORDER:
         x, out, upper = x.mT, factors.mT, not upper
-    by_lapack("cholesky_up" if upper else "cholesky_lo", [x], out, _FAILURE)
+    # `np.linalg.cholesky` wraps these loops, but takes no `out`. With a copy of its result, one
+    # matrix of order 512 takes 1.4 to 2 times as long.
+    loop = _umath_linalg.cholesky_up if upper else _umath_linalg.cholesky_lo
+    with host_call(x, out=out) as (source, target), np.errstate(invalid="raise"):
+        try:
+            loop(source, out=target, signature="D->D" if x.dtype.kind == "c" else "d->d")
+        except FloatingPointError:
+            raise LinAlgError(_FAILURE) from None
     return factors
 
 

@@ -1,12 +1,12 @@
-"""What the Cholesky and LU functions share: LAPACK's loops, and the report of a failure."""
+"""What the Cholesky and LU functions share: their input's order, and the report of a failure."""
 
 from __future__ import annotations
 
 import numpy as np
-from numpy.linalg import LinAlgError, _umath_linalg
+from numpy.linalg import LinAlgError
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import from_host, host_call
+from clxp._conversion.host_calls import from_host
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array
 from clxp._core.results import copy_of
@@ -17,21 +17,6 @@ from clxp._runtime.backend import Pool
 def in_c_order(x: Array) -> Array:
     """Return `x`, or a copy if it is not contiguous in C order."""
     return x if x._layout.is_contiguous(range(x.ndim)) else copy_of(x, layout=dense(x.shape))
-
-
-def by_lapack(name: str, operands: list[Array], result: Array, failure: str) -> None:
-    """Run one of NumPy's LAPACK loops on a CPU's memory, or raise `LinAlgError(failure)`.
-
-    The functions of `numpy.linalg` wrap these loops in the same way, but take no `out`.
-    """
-    wide = "D" if result.dtype.kind == "c" else "d"
-    with host_call(*operands, out=result) as (*inputs, out), np.errstate(invalid="raise"):
-        try:
-            getattr(_umath_linalg, name)(
-                *inputs, out=out, signature=f"{wide * len(inputs)}->{wide}"
-            )
-        except FloatingPointError:
-            raise LinAlgError(failure) from None
 
 
 def new_flag(pool: Pool) -> Array:

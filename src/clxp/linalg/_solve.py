@@ -5,9 +5,10 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
+import numpy as np
 from numpy.linalg import LinAlgError
 
-from clxp._conversion.host_calls import shares_host
+from clxp._conversion.host_calls import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, view_of
 from clxp._core.results import cast, copy_of, uninitialised
@@ -17,7 +18,7 @@ from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool
 from clxp.linalg._arguments import floating_dtype, floating_matrices
-from clxp.linalg._factoring import by_lapack, in_c_order, new_flag, raise_if_set
+from clxp.linalg._factoring import in_c_order, new_flag, raise_if_set
 from clxp.linalg._lu_kernels import solve_blocked, work_layout
 from clxp.linalg._lu_small_kernels import MANY_COLUMNS, is_small, solve_small
 from clxp.linalg._stacks import flattened
@@ -39,7 +40,8 @@ def _solve_stack(a: Array, b: Array | None, pool: Pool) -> Array:
     many = count * columns >= MANY_COLUMNS and order <= max(columns, _CPU_FACTOR_ORDER)
     if shares_host(pool) and not (tiny or (small and many)):
         result = uninitialised(dtype, dense(shape), pool)
-        by_lapack("inv" if b is None else "solve", operands, result, _FAILURE)
+        with host_call(*operands, out=result) as (*inputs, out):
+            out[...] = np.linalg.inv(*inputs) if b is None else np.linalg.solve(*inputs)
         return result
 
     layout = dense(shape) if tiny or small else work_layout(count, order, columns)
