@@ -214,7 +214,7 @@ class Torch(Library):
         elif device.kind != "cpu":
             raise NoDeviceError(f"it finds no {device.kind}")
         else:
-            self.skipped_groups = ("transfers",)  # it shares the memory of a NumPy array
+            self.skipped_groups += ("transfers",)  # it shares the memory of a NumPy array
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
         torch.set_float32_matmul_precision("highest")  # no tf32
         self.xp, self.version = import_module("array_api_compat.torch"), str(torch.__version__)
@@ -243,6 +243,17 @@ class Torch(Library):
     def release_memory(self) -> None:
         if self._on_gpu:
             self._torch.cuda.empty_cache()
+
+
+class TorchCompile(Torch):
+    name = "torch.compile"
+    # These call libraries or copy, and leave a compiler nothing to do.
+    skipped_groups = ("pipelines", "transfers", "random")
+
+    def bind(self, computation: Computation) -> Computation:
+        # Past a few compiles of one function, PyTorch would silently run it eagerly.
+        self._torch.compiler.reset()
+        return partial(self._torch.compile(computation, dynamic=False), self.xp)
 
 
 class PyOpenCL(Library):
@@ -282,5 +293,5 @@ class PyOpenCL(Library):
 
 # Each takes clxp's device, and raises an error if it cannot run.
 PEERS: dict[str, Callable[[clxp.Device], Library]] = {
-    peer.name: peer for peer in (NumPy, Jax, CuPy, Torch, PyOpenCL)
+    peer.name: peer for peer in (NumPy, Jax, CuPy, Torch, TorchCompile, PyOpenCL)
 }

@@ -9,10 +9,11 @@ from benchmarks.timing import Timing
 from benchmarks.workloads import Workload
 
 BEST = "best"  # stands for a peer: on each workload, the fastest of these
-RIVALS = ("cupy", "torch", "jax")
+RIVALS = ("cupy", "torch", "torch.compile", "jax")
 TITLES = {
     "numpy": "NumPy",
     "torch": "PyTorch",
+    "torch.compile": "torch.compile",
     "cupy": "CuPy",
     "jax": "jax.jit",
     "pyopencl": "pyopencl",
