@@ -1,7 +1,9 @@
 """Arrays as pickles."""
 
+import inspect
 import pickle
 import pickletools
+import typing
 
 import numpy as np
 import pytest
@@ -73,9 +75,35 @@ def test_new_pickles_name_no_module_that_may_move():
     values += [xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(x)]
     values += [xp.ExecutionPlacementError("apart"), *(function(a) for function in factorisations)]
     for module in (xp, xp.linalg, xp.fft, xp.random, xp.special):
-        values += filter(callable, [getattr(module, name) for name in module.__all__])
+        values += filter(inspect.isfunction, [getattr(module, name) for name in module.__all__])
     data = pickle.dumps(values, 2)
     names = [name for op, name, _ in pickletools.genops(data) if op.name == "GLOBAL"]
     private = {name.split()[0] for name in names if name.startswith("clxp") and "._" in name}
     assert private == {"clxp._pickling"}
     assert list(map(type, pickle.loads(data))) == list(map(type, values))
+
+
+@pytest.mark.parametrize(
+    "fail",
+    [
+        lambda x: x + np.ones(2),
+        lambda x: xp.from_dlpack(np.ones(8, "u1")[1:5].view("f4"), copy=False),
+        lambda x: xp.ElementwiseKernel("T x", "T y", "y = nothing", "broken")(x),
+    ],
+    ids=["unsupported", "copy required", "build"],
+)
+def test_an_error_survives_with_its_notes(fail):
+    with pytest.raises((TypeError, BufferError, RuntimeError)) as caught:
+        fail(xp.ones(2))
+    error = caught.value
+    error.add_note("while testing")
+    error.__cause__ = error.__context__ = None  # tblib would pickle those, which pyopencl cannot.
+    data = pickle.dumps(error)
+    loaded = pickle.loads(data)
+    assert b"clxp._pickling" in data
+    assert (type(loaded), loaded.args, vars(loaded)) == (type(error), error.args, vars(error))
+
+
+def test_public_paths_do_not_hide_sources_and_annotations():
+    for value in (xp.sum, xp.einsum, xp.finfo, xp.linalg.qr, xp.Device, type(xp.finfo("f4"))):
+        assert value.__name__ in inspect.getsource(value) and typing.get_type_hints(value)

@@ -10,15 +10,17 @@ from typing import Any, Final, Literal, Protocol, TypeAlias
 import numpy as np
 
 DType: TypeAlias = np.dtype[Any]
-DTypeLike: TypeAlias = "np.dtype[Any] | HasDType | type | str"
-Scalar: TypeAlias = bool | int | float | complex
-Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 class HasDType(Protocol):
     """What NumPy takes in place of a dtype, as `clxp.float32` is."""
 
     dtype: DType
+
+
+DTypeLike: TypeAlias = np.dtype[Any] | HasDType | type | str
+Scalar: TypeAlias = bool | int | float | complex
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 
 
 class UnsupportedError(TypeError):

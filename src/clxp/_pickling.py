@@ -1,10 +1,12 @@
 """Arrays between processes: pickles, and the tokens by which dask names them.
 
-A new pickle names only public paths and this module, so the names here must stay.
+A new pickle of an array, a generator, a result, an error or a function names only public paths and
+this module, so the `restore_` functions here must stay.
 """
 
 from __future__ import annotations
 
+import copyreg
 import hashlib
 import sys
 from importlib import import_module
@@ -21,13 +23,14 @@ from clxp._conversion.host_data import packed
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array, wrap
 from clxp._data_types.functions import FloatInfo, IntegerInfo
-from clxp._dtypes import DType as DType  # For the annotations of `FloatInfo`.
-from clxp._dtypes import DTypeLike
+from clxp._dtypes import DTypeLike, UnsupportedError
+from clxp._interop.dlpack import CopyRequiredError
 from clxp._layout import Shape, as_shape, dense
 from clxp._manipulation.views import permute_dims
 from clxp._runtime import forking
 from clxp._runtime.device import ExecutionPlacementError
 from clxp._runtime.discovery import candidates
+from clxp._runtime.programs import BuildError
 from clxp._sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from clxp._sorting.top_k import TopKResult
 from clxp.linalg._determinants import SlogdetResult
@@ -41,41 +44,66 @@ from clxp.random._generator import restore_generator
 #: those bytes, and the `usm_type`. The dtype is a string, but for a record's, which NumPy pickles.
 _FORMAT: Final = 2
 
-#: What pickles of clxp 0.1.0 name, by the module that had it then.
-_HOMES_IN_0_1: Final[dict[str, list[Any]]] = {
-    "clxp._data_types": [FloatInfo, IntegerInfo],
-    "clxp._extras.top_k": [TopKResult],
-    "clxp._runtime.device": [ExecutionPlacementError],
-    "clxp._sets": [UniqueAllResult, UniqueCountsResult, UniqueInverseResult],
-    "clxp.linalg._determinants": [SlogdetResult],
-    "clxp.linalg._eigen": [EighResult, EigResult],
-    "clxp.linalg._qr": [QRResult],
-    "clxp.linalg._svd": [SVDResult],
-    "clxp.random._generator": [restore_generator],
+#: The results and errors that users may store. Their names must stay.
+_CLASSES: Final[dict[str, Any]] = {
+    cls.__name__: cls
+    for cls in (
+        *(FloatInfo, IntegerInfo, TopKResult),
+        *(UniqueAllResult, UniqueCountsResult, UniqueInverseResult),
+        *(EighResult, EigResult, QRResult, SlogdetResult, SVDResult),
+        *(BuildError, CopyRequiredError, ExecutionPlacementError, UnsupportedError),
+    )
+}
+#: What pickles of 0.1.0 name and is no longer there.
+_MOVED: Final[dict[str, type]] = {
+    "clxp._data_types.FloatInfo": FloatInfo,
+    "clxp._data_types.IntegerInfo": IntegerInfo,
+    "clxp._dlpack.CopyRequiredError": CopyRequiredError,
+    "clxp._extras.top_k.TopKResult": TopKResult,
+    "clxp._numpy.twins.Refused": UnsupportedError,
 }
 
 
 def name_for_pickles(namespace: dict[str, Any]) -> None:
     """Let old pickles find what has moved, and give new ones paths that will not move."""
-    for path, contents in _HOMES_IN_0_1.items():
+    for old, cls in _MOVED.items():
+        path, _, name = old.rpartition(".")
         # To load a name, `pickle` imports its module and each package above that.
         for module in (path.rpartition(".")[0], path):
             home = sys.modules.setdefault(module, ModuleType(module))
-        for value in contents:
-            setattr(home, value.__name__, value)
-            value.__module__ = __name__
-    _publish(namespace)
+        setattr(home, name, cls)
+    for cls in _CLASSES.values():
+        if issubclass(cls, Exception):
+            # dask has tblib pickle errors, which names their class whatever clxp has registered.
+            cls.__module__ = "clxp" if cls.__name__ in namespace else __name__
+        else:
+            copyreg.pickle(cls, _reduce_result)
+    restore_generator.__module__ = __name__
+    _publish_functions(namespace)
 
 
-def _publish(namespace: dict[str, Any]) -> None:
+def _publish_functions(namespace: dict[str, Any]) -> None:
     public = {name: namespace[name] for name in namespace["__all__"]}
     for name, value in public.items():
-        is_own = isinstance(value, FunctionType | type) and value.__qualname__ == name
-        if is_own and value.__module__.startswith("clxp."):
+        is_own = isinstance(value, FunctionType) and value.__qualname__ == name
+        # A function that two namespaces have keeps the first path.
+        if is_own and "._" in value.__module__:
             value.__module__ = namespace["__name__"]
     for value in public.values():
         if isinstance(value, ModuleType):
-            _publish(vars(value))
+            _publish_functions(vars(value))
+
+
+def _reduce_result(value: Any) -> tuple[Any, ...]:
+    _, (cls, *arguments), *state = value.__reduce_ex__(2)
+    return restore_result, (cls.__name__, *arguments), *state
+
+
+def restore_result(name: str, *arguments: Any) -> Any:
+    """Load a pickled named result. `pickle` then sets any attributes."""
+    if name not in _CLASSES:
+        raise ValueError(f"this pickle has a {name}; upgrade clxp to load it")
+    return _CLASSES[name].__new__(_CLASSES[name], *arguments)
 
 
 def meet_dask() -> None:

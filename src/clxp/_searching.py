@@ -9,9 +9,9 @@ from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar
 from clxp._core.results import cast, constant
 from clxp._dtypes import DType
+from clxp._indexing.gather_scatter import search
 from clxp._indexing.indices import true_indices
 from clxp._indexing.take import take
-from clxp._indexing.windows import search
 from clxp._layout import dense
 
 

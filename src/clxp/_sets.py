@@ -13,8 +13,8 @@ from clxp._elementwise.comparison import equal
 from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import minimum, where
+from clxp._indexing.gather_scatter import compress, scatter, search, start_of
 from clxp._indexing.take import take_in_bounds
-from clxp._indexing.windows import compress, scatter, search, start_of
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape

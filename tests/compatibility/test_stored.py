@@ -107,6 +107,13 @@ def test_pickled_dtype_facts_and_errors():
     assert (type(error), error.args) == (xp.ExecutionPlacementError, ("apart",))
 
 
+def test_pickled_errors_of_every_class():
+    errors = unpickled("errors")
+    assert [error.args for error in errors] == [("build",), ("copy",), ("refused",)]
+    kinds = (RuntimeError, BufferError, TypeError)
+    assert all(map(isinstance, errors, kinds))
+
+
 @pytest.mark.parametrize(
     "name",
     "bool int16 float16 complex64 0-d empty fortran padded_records unicode_field".split(),  # noqa: SIM905

@@ -94,6 +94,28 @@ def test_every_command_is_retried(monkeypatch, call, use):
     np.testing.assert_allclose(np.asarray(result), values, atol=0.1)
 
 
+def out_of_resources(*arguments, **options):
+    code = cl.status_code.OUT_OF_RESOURCES
+    raise cl.RuntimeError(cl._cl._ErrorRecord(msg="full", code=code, routine="any"))
+
+
+def test_a_timed_kernel_that_is_queued_does_not_run_again(auto, monkeypatch, tmp_path):
+    x = xp.zeros(1 << 20, dtype="int32", device=auto).finish()
+    monkeypatch.setattr(cl, "enqueue_barrier", out_of_resources)
+    with xp.profile(trace=tmp_path / "trace.json"):
+        x[:1000] += 1
+        x.finish()
+    assert int(xp.sum(x)) == 1000
+
+
+def test_a_retry_does_not_hide_the_failure_of_earlier_work(monkeypatch):
+    x = xp.zeros(1 << 20, dtype="int32", device=new_device()).finish()
+    monkeypatch.setattr(x.device._backend, "_next_checkpoint", 0)
+    monkeypatch.setattr(x.device._backend, "_checkpoint", out_of_resources)
+    with pytest.raises(cl.RuntimeError, match="OUT_OF_RESOURCES"):
+        x[5] = 1
+
+
 def test_a_request_above_the_largest_buffer(auto):
     pool = auto._backend.pools["device"]
     with pytest.raises(MemoryError, match=f"{pool._largest + 1:,} bytes .* largest buffer"):

@@ -47,7 +47,7 @@ def near(x, want):
 
 MODULES = {
     "reduce": "_codegen.reduce",
-    "chaining": "_codegen.chaining",
+    "chaining": "_codegen.forward_progress",
     "scan": "_codegen.scan",
     "sort": "_sorting.sort_kernels",
     "bins": "_statistics.bin_kernels",

@@ -14,9 +14,9 @@ from typing import Final
 from clxp._codegen import expression as ex
 from clxp._codegen.c_types import cast, cl_file, defines, tag
 from clxp._codegen.functions import function_name
-from clxp._codegen.joint import joint_state, private
+from clxp._codegen.multi_reduce import joint_state, private
 from clxp._codegen.operations import Loop
-from clxp._codegen.user import Role, UserLoop
+from clxp._codegen.user_ops import Role, UserLoop
 from clxp._dtypes import RECORD, DType, computed_in
 
 #: Besides 0 and 1, a stride that the kernel learns from its arguments.

@@ -8,9 +8,9 @@ from typing import Final
 from clxp import _dtypes
 from clxp._codegen import expression as ex
 from clxp._codegen.c_types import cast, cl_file, defines, in_dtype, scalar_type, tag, value_types
-from clxp._codegen.joint import private
+from clxp._codegen.multi_reduce import private
 from clxp._codegen.operations import OPERAND_NAMES, Calling, Cost, ElementwiseOp, Loop, PerLane
-from clxp._codegen.user import UserLoop, UserReduction, wrapper_source
+from clxp._codegen.user_ops import UserLoop, UserReduction, wrapper_source
 from clxp._dtypes import DType
 from clxp._runtime.backend import Backend
 

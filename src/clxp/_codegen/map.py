@@ -20,7 +20,7 @@ from clxp._codegen.program import (
     vector_width,
 )
 from clxp._codegen.tiling import Loops, ceil_div
-from clxp._codegen.user import has_effects
+from clxp._codegen.user_ops import has_effects
 from clxp._layout import Shape, merge_axes
 from clxp._runtime.backend import Backend
 

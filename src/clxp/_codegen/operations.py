@@ -173,6 +173,7 @@ class ReductionOp:
 
     name: str
     file: str
+    #: A bound on the state's size, in values of the accumulator's dtype.
     fields: int
     #: Whether the result is a position, counted in C order, instead of a value.
     indexed: bool = False

@@ -18,10 +18,10 @@ from clxp._codegen.c_types import (
     struct_code,
     struct_values,
 )
-from clxp._codegen.fitting import GroupTooLargeError, exceeded_by, refitted
 from clxp._codegen.functions import functions, user_loops
+from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by, refitted
 from clxp._codegen.tiling import Loops, ceil_div
-from clxp._codegen.user import units_source
+from clxp._codegen.user_ops import units_source
 from clxp._runtime.backend import Backend, Kernel
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram

@@ -9,7 +9,7 @@ from typing import Final, TypeAlias
 
 from clxp import _dtypes
 from clxp._codegen.c_types import cl_file, defines, in_dtype
-from clxp._codegen.fitting import GroupTooLargeError, exceeded_by
+from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by
 from clxp._codegen.program import device_macros, make_room
 from clxp._dtypes import DType
 from clxp._runtime.backend import Backend, Kernel

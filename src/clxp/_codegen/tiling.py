@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, TypeAlias
 
 from clxp._codegen.body import ANY_STRIDE
-from clxp._codegen.fitting import limits_of
+from clxp._codegen.group_limits import limits_of
 from clxp._layout import MAX_DIMENSIONS
 from clxp._runtime.backend import Backend
 

@@ -34,7 +34,7 @@ from clxp._dtypes import DType, DTypeLike
 from clxp._layout import Layout, check_shape, dense
 from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike, Queue
-from clxp._runtime.foreign import is_pyopencl_array
+from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
 
 def asarray(

@@ -15,8 +15,8 @@ from clxp._core.results import copy_of, uninitialised
 from clxp._dtypes import DType, canonical
 from clxp._layout import Layout, Shape, check_shape, dense
 from clxp._runtime.backend import Pool
-from clxp._runtime.foreign import host_address
 from clxp._runtime.lock import LOCK
+from clxp._runtime.pyopencl_arrays import host_address
 
 
 class Region(NamedTuple):

@@ -10,10 +10,10 @@ from clxp._core.arguments import chosen_dtype, pool_of
 from clxp._core.array import Array, wrap
 from clxp._core.results import uninitialised
 from clxp._layout import as_shape, dense
-from clxp._runtime import foreign
+from clxp._runtime import pyopencl_arrays
 from clxp._runtime.backend import Pool
-from clxp._runtime.foreign import PyOpenCLArray
 from clxp._runtime.lock import LOCK
+from clxp._runtime.pyopencl_arrays import PyOpenCLArray
 
 
 def shared_with(x: Array, pool: Pool) -> Array | None:
@@ -37,15 +37,15 @@ def from_pyopencl(obj: PyOpenCLArray, pool: Pool | None, *, no_copy: bool = Fals
 
     Elements that do not lie at multiples of their size are copied, unless `no_copy`.
     """
-    if pool is not None and not foreign.can_reach(pool.backend, obj):
+    if pool is not None and not pyopencl_arrays.can_reach(pool.backend, obj):
         pool = None
-    backend = foreign.device_of(obj)._backend if pool is None else pool.backend
+    backend = pyopencl_arrays.device_of(obj)._backend if pool is None else pool.backend
     pool = backend.pools["device"]
     dtype = chosen_dtype(native(obj.dtype), obj.dtype, pool)
     region = Region(dtype, as_shape(obj.shape), tuple(map(int, obj.strides)), int(obj.offset))
     if 0 in region.shape:
         return uninitialised(dtype, dense(region.shape), pool)
-    buffer = foreign.buffer_of(obj)
+    buffer = pyopencl_arrays.buffer_of(obj)
     with LOCK:
         node, start = exports.node_on(buffer) or (exports.adopt_buffer(pool, buffer).node, 0)
         (low, high), total = region.span(), min(buffer.size, buffer_bytes(node) - start)
@@ -57,7 +57,7 @@ def from_pyopencl(obj: PyOpenCLArray, pool: Pool | None, *, no_copy: bool = Fals
         exports.watch(node, obj.queue, obj.events)
         pool = backend.pools[node.pool.usm_type]
         if can_view(node, region):
-            writable = not (foreign.is_read_only(buffer) or region.may_overlap_itself())
+            writable = not (pyopencl_arrays.is_read_only(buffer) or region.may_overlap_itself())
             return viewed(node, region, pool, writable)
         if no_copy:
             raise ValueError("asarray cannot share misaligned memory: copy=False")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from clxp._conversion.callers import is_from_as_strided, outside_caller
+from clxp._conversion.caller_checks import is_from_as_strided, outside_caller
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
 from clxp._core.exports import end_export, end_export_after, end_export_when_unused, export_to_host

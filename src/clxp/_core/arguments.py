@@ -20,8 +20,8 @@ from clxp._runtime.device import (
     Queue,
     default_device,
 )
-from clxp._runtime.foreign import is_pyopencl_array
 from clxp._runtime.memory import USM_TYPES
+from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
 Order: TypeAlias = Literal["C", "F"]
 KeptOrder: TypeAlias = Literal["C", "F", "A", "K"]

@@ -23,8 +23,8 @@ from clxp._core.methods import Operand as Operand
 from clxp._dtypes import PYTHON_SCALARS, DType, python_scalar
 from clxp._layout import Layout, Shape
 from clxp._runtime.device import Device, DeviceLike, Queue
-from clxp._runtime.foreign import check_event, is_pyopencl_array
 from clxp._runtime.ordering import Event
+from clxp._runtime.pyopencl_arrays import check_event, is_pyopencl_array
 
 API_VERSIONS: Final = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -382,6 +382,7 @@ class Array(NumPyMethods):
     __irshift__ = _in_place("bitwise_right_shift")
 
 
+Array.__module__ = "clxp"
 _PLAIN: Final = PYTHON_SCALARS | {Array}
 
 

@@ -26,13 +26,13 @@ from clxp._layout import dense
 from clxp._runtime import ordering
 from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.device import Queue
-from clxp._runtime.foreign import Export, origins
 from clxp._runtime.host_view import Adopted, HostView, Unmapped, view_from_host
 from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Buffer
 from clxp._runtime.ordering import Event
-from clxp._runtime.registry import Registry
+from clxp._runtime.pyopencl_arrays import Export, origins
 from clxp._runtime.transfer import Bytes
+from clxp._runtime.weak_registry import Registry
 
 # How many lingering exports one operation asks about.
 _MOST_POLLS: Final = 16
@@ -272,7 +272,7 @@ def holder_at(address: int) -> object | None:
 
 
 def end_expired_leases() -> None:
-    """Conceal the exports whose holders have died. Called with the lock held."""
+    """End the exports whose holders have died. Called with the lock held."""
     # A buffer that is on loan to the device is mapped again afterwards, so its turn comes later.
     if not (_expired or _lingering) or _loans:
         return

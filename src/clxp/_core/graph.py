@@ -140,7 +140,7 @@ class Storage:
     writes: int
 
     def aliased(self) -> Storage:
-        """Return the storage whose node may be written to or shared. `parts` has the exception."""
+        """Return the storage whose node may be written to or shared. See `complex_views`."""
         return self
 
 

@@ -2,15 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
+from clxp._codegen.operations import Loop
 from clxp._core.array import Array, wrap
-from clxp._core.graph import Node, part_of
-from clxp._core.tape import Tape
+from clxp._core.evaluate import evaluate
+from clxp._core.graph import Node, Storage, part_of
+from clxp._core.job import picker
+from clxp._core.storage import defer_signature
 from clxp._layout import Layout
+from clxp._planner.signature import Signature
 from clxp._runtime.backend import cached_per_device
-from clxp._runtime.lock import locked
+from clxp._runtime.lock import LOCK, locked
+
+
+class _Step(NamedTuple):
+    signature: Signature
+    #: Takes the sources from the inputs and the earlier steps.
+    sources: Callable[[tuple[Node, ...]], tuple[Node, ...]]
+    values: tuple[Any, ...]
+    #: The place of each operand that is a view of an input, and the number of that input.
+    views: list[tuple[int, int]]
+    is_windowed: bool
+
+
+class Tape:
+    """The nodes that a call made, from which a like call makes its own without the checks."""
+
+    def __init__(self, steps: list[_Step], offsets: tuple[int, ...]) -> None:
+        self._steps = steps
+        self._offsets = offsets
+
+    @classmethod
+    def of(cls, result: Node, inputs: Sequence[Node], offsets: tuple[int, ...]) -> Tape | None:
+        """Return the tape, unless an input is repeated or something on the way was stored.
+
+        Called with the lock held.
+        """
+        numbers = {node: number for number, node in enumerate(inputs)}
+        if len(numbers) < len(inputs) or result in numbers:
+            return None
+        steps, stack = [], [result]
+        while stack:
+            node = stack.pop()
+            if node in numbers:
+                continue
+            if node.operation is None:
+                return None
+            if missing := [source for source in node.sources if source not in numbers]:
+                stack += [node, *missing]
+                continue
+            signature, sources = node.signature, [numbers[source] for source in node.sources]
+            views = [
+                (place, sources[n]) for n, place in signature.views if sources[n] < len(inputs)
+            ]
+            is_windowed = type(signature.operation) is Loop and signature.operation.op.windowed
+            numbers[node] = len(numbers)
+            steps.append(_Step(signature, picker(sources), node.values, views, is_windowed))
+        return cls(steps, offsets)
+
+    def replay(self, nodes: tuple[Node, ...], offsets: tuple[int, ...]) -> Storage:
+        """Return the value for other inputs, of the same types and walks."""
+        for signature, pick, values, views, is_windowed in self._steps:
+            sources = pick(nodes)
+            if views and offsets != self._offsets:
+                moved = list(values)
+                for place, number in views:
+                    moved[place] += offsets[number] - self._offsets[number]
+                values = tuple(moved)
+            if is_windowed and sources[0].operation is not None:
+                with LOCK:
+                    evaluate(sources[0])
+            storage = defer_signature(signature, sources, values)
+            nodes += (storage.node,)
+        return storage
 
 
 @cached_per_device(4096)

@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from clxp import _dtypes
-from clxp._codegen.user import units_source
+from clxp._codegen.user_ops import units_source
 from clxp._core.results import uninitialised
 from clxp._core.storage import buffers_of
 from clxp._custom.source import PREFIX, Source

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, SupportsIndex
 
-from clxp._codegen.user import UserLoop
+from clxp._codegen.user_ops import UserLoop
 from clxp._core.array import Array, as_scalar
 from clxp._core.evaluate import evaluate
 from clxp._custom.check import check

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from clxp import _dtypes
 from clxp._codegen.program import most_buffers
-from clxp._codegen.user import Role, UserLoop
+from clxp._codegen.user_ops import Role, UserLoop
 from clxp._core import barrier
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array

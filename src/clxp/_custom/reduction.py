@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._codegen.user import UserLoop, UserReduction
+from clxp._codegen.user_ops import UserLoop, UserReduction
 from clxp._core.array import Array, as_scalar, wrap
 from clxp._core.evaluate import evaluate
 from clxp._core.graph import View

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from clxp import _dtypes
 from clxp._codegen.c_types import component_type, scalar_type, word_of
 from clxp._codegen.operations import Cost
-from clxp._codegen.user import Argument, Function, Role, Unit
+from clxp._codegen.user_ops import Argument, Function, Role, Unit
 from clxp._custom.c_names import c_type
 from clxp._custom.lexer import Names, names_in, tokens
 from clxp._custom.parameters import Parameter, dtype_of

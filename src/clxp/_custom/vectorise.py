@@ -13,7 +13,7 @@ from collections import ChainMap
 from collections.abc import Container, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from clxp._codegen.user import Vectorised
+from clxp._codegen.user_ops import Vectorised
 
 _FLOATS: Final = ("float", "double")
 # Besides those, a value is an integer, which is only ever converted, or a mask of int lanes.

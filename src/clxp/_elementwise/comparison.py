@@ -16,7 +16,7 @@ from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
 from clxp._elementwise.dispatch import binary, unary
 from clxp._elementwise.selection import where
 from clxp._layout import dense
-from clxp._runtime.foreign import is_pyopencl_array
+from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
 _PLAIN: Final = _dtypes.PYTHON_SCALARS | {Array}
 

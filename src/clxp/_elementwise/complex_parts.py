@@ -8,7 +8,7 @@ from clxp import _dtypes
 from clxp._codegen.operations import ElementwiseOp, Result
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array, wrap
-from clxp._core.complex_parts import parts_of
+from clxp._core.complex_views import parts_of
 from clxp._core.results import cast, uninitialised
 from clxp._dtypes import COMPLEX, REAL
 from clxp._elementwise.dispatch import binary, unary

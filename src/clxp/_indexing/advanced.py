@@ -13,9 +13,9 @@ from clxp._core.arguments import common_pool, pool_of, require_writable
 from clxp._core.array import Array, Operand, view_of
 from clxp._core.results import assign, cast, copy_of
 from clxp._elementwise.selection import where
+from clxp._indexing.gather_scatter import compress, gather, is_last_occurrence, scatter
 from clxp._indexing.indices import Index, checked, distance_of, true_indices
 from clxp._indexing.key import Key
-from clxp._indexing.windows import compress, gather, is_last_occurrence, scatter
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense, reshaped
 from clxp._manipulation.views import reshape
 

@@ -18,7 +18,7 @@ from clxp._dtypes import SIGNED, bool_, int64, uint64
 from clxp._elementwise.logic import logical_or
 from clxp._elementwise.selection import clip
 from clxp._indexing import bounds_cache
-from clxp._indexing.windows import compress
+from clxp._indexing.gather_scatter import compress
 from clxp._layout import Shape, dense
 from clxp._runtime.backend import Pool
 from clxp._statistics import reductions

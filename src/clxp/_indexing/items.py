@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from clxp import _dtypes
-from clxp._conversion import callers
+from clxp._conversion import caller_checks
 from clxp._conversion.asarray import asarray
 from clxp._conversion.host_data import scalar_for
 from clxp._conversion.to_numpy import asnumpy
@@ -25,7 +25,7 @@ def get_item(x: Array, given: Any) -> Array:
     key = read_key(x._layout, given)
     if key.arrays:
         return advanced.read(x, key)
-    if not key.copies or callers.is_from_xarray(given):
+    if not key.copies or caller_checks.is_from_xarray(given):
         view = view_of(x, key.layout)
         view._is_scalar = False
         return view
@@ -50,7 +50,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         assign_field(x, given, value)
         return
     x = as_array(x)  # The standard lets any array be assigned to.
-    if callers.is_from_xarray(given):
+    if caller_checks.is_from_xarray(given):
         basic, given = split_orthogonal(given, x.shape)
         x = x[(*basic, ...)]
     key, operand = read_key(x._layout, given), _assigned(x, value)
@@ -58,7 +58,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
         advanced.write(x, key, operand)
     else:
         if type(given) is int and type(value) is Array and value._storage is x._storage:
-            callers.refuse_numpy_shuffle()
+            caller_checks.refuse_numpy_shuffle()
         target = view_of(x, key.layout)
         assign(target, advanced.without_leading_ones(operand, target.ndim))
 

@@ -18,10 +18,10 @@ from clxp._core.array import Array, view_of
 from clxp._core.results import cast, constant, counting
 from clxp._dtypes import bool_, int32, int64
 from clxp._elementwise.selection import maximum
+from clxp._indexing.gather_scatter import compress, scatter
 from clxp._indexing.indices import Mode, checked, confined, out_of_bounds
 from clxp._indexing.key import index_array
 from clxp._indexing.take import take_in_bounds
-from clxp._indexing.windows import compress, scatter
 from clxp._layout import as_axis, dense, reshaped
 from clxp._manipulation.views import reshape
 from clxp._statistics import reductions

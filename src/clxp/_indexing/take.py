@@ -11,9 +11,9 @@ from clxp._core.arguments import common_pool, not_an_array, pool_of, require_arr
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.results import fixed_copy
 from clxp._dtypes import UnsupportedError
+from clxp._indexing.gather_scatter import gather
 from clxp._indexing.indices import Index, Mode, checked, confined, distance_of
 from clxp._indexing.key import index_array
-from clxp._indexing.windows import gather
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
 from clxp._manipulation.views import reshape
 

@@ -25,7 +25,7 @@ from clxp._core.exports import end_export_after, export_buffer, holder_at
 from clxp._core.results import copy_of
 from clxp._layout import as_index
 from clxp._runtime.device import Device, DeviceLike, Queue
-from clxp._runtime.foreign import Export
+from clxp._runtime.pyopencl_arrays import Export
 
 
 class DLDeviceType(IntEnum):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from clxp._core import exports
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
-from clxp._runtime import foreign
-from clxp._runtime.foreign import PyOpenCLArray
+from clxp._runtime import pyopencl_arrays
 from clxp._runtime.lock import LOCK
+from clxp._runtime.pyopencl_arrays import PyOpenCLArray
 
 
 def to_pyopencl(x: Array, /) -> PyOpenCLArray:
@@ -18,7 +18,7 @@ def to_pyopencl(x: Array, /) -> PyOpenCLArray:
     """
     backend = pool_of(require_array("to_pyopencl", x)).backend
     if not x.size:
-        return foreign.new_array(backend, shape=x.shape, dtype=x.dtype)
+        return pyopencl_arrays.new_array(backend, shape=x.shape, dtype=x.dtype)
     if not x._writable:
         x = x.copy()
     with LOCK:
@@ -28,4 +28,4 @@ def to_pyopencl(x: Array, /) -> PyOpenCLArray:
         events = exports.shared_events(x._storage.node)
     offset = x._layout.offset * x.itemsize
     place = {"data": handle, "offset": offset, "strides": x.strides, "events": events}
-    return foreign.new_array(backend, shape=x.shape, dtype=x.dtype, **place)
+    return pyopencl_arrays.new_array(backend, shape=x.shape, dtype=x.dtype, **place)

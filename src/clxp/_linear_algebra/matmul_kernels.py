@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from clxp import _dtypes
 from clxp._codegen import tiling
-from clxp._codegen.fitting import refitted
+from clxp._codegen.group_limits import refitted
 from clxp._codegen.routine import Prepared, Routine
 from clxp._codegen.tiling import Loops, ceil_div, power_of_two_above, round_up
 from clxp._dtypes import DType

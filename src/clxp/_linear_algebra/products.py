@@ -10,7 +10,7 @@ from typing import NamedTuple, SupportsIndex
 import numpy as np
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import host_call, shares_host
+from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.results import assign, cast, cast_once, check_out, constant, copy_of, uninitialised

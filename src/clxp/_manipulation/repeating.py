@@ -17,8 +17,8 @@ from clxp._core.graph import Positions
 from clxp._core.replay import replayed
 from clxp._core.results import copy_of, counting, fixed_copy, result
 from clxp._elementwise.selection import where
+from clxp._indexing.gather_scatter import gather, search
 from clxp._indexing.take import take_in_bounds
-from clxp._indexing.windows import gather, search
 from clxp._layout import (
     Axes,
     Layout,

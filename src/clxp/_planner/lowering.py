@@ -7,9 +7,9 @@ from typing import NamedTuple
 from clxp import _dtypes
 from clxp._codegen import expression as ex
 from clxp._codegen.operations import Fold, Loop
-from clxp._codegen.user import UserLoop
+from clxp._codegen.user_ops import UserLoop
 from clxp._layout import Layout
-from clxp._planner.joining import Fusion, Visit
+from clxp._planner.fusion import Fusion, Visit
 from clxp._planner.subgraph import Edge
 
 

@@ -11,7 +11,7 @@ from math import prod
 from clxp._codegen.operations import Fold
 from clxp._codegen.reduce import nested_lanes
 from clxp._planner import policy
-from clxp._planner.joining import Fusion, Nest
+from clxp._planner.fusion import Fusion, Nest
 from clxp._planner.subgraph import Subgraph
 from clxp._runtime.backend import Backend
 

@@ -13,12 +13,12 @@ from clxp._codegen.operations import Fold
 from clxp._codegen.program import Launch
 from clxp._codegen.reduce import UnsuitedError, plan_reduction
 from clxp._codegen.scan import plan_scan
-from clxp._codegen.user import UserReduction
+from clxp._codegen.user_ops import UserReduction
 from clxp._layout import Layout, Shape
-from clxp._planner.joining import Fusion
+from clxp._planner.fusion import Fusion
 from clxp._planner.lowering import Access, Lowering
 from clxp._planner.nesting import nested_fusion
-from clxp._planner.rows import horizontal_group, row_fusion
+from clxp._planner.row_fusion import horizontal_group, row_fusion
 from clxp._planner.subgraph import Edge, Structure, Subgraph
 from clxp._runtime.backend import Backend
 

@@ -18,7 +18,7 @@ from itertools import islice
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from clxp._codegen.operations import Fold, Loop
-from clxp._codegen.user import UserLoop, UserReduction
+from clxp._codegen.user_ops import UserLoop, UserReduction
 from clxp._dtypes import DType
 from clxp._layout import Layout
 from clxp._planner.signature import Signature

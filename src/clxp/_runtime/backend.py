@@ -21,11 +21,11 @@ from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK, free_after_fork
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
-from clxp._runtime.registry import Registry
 from clxp._runtime.retry import DriverError, is_out_of_memory, retried
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Span, Timer
 from clxp._runtime.transfer import Transfers
+from clxp._runtime.weak_registry import Registry
 
 # The host runs about twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
@@ -183,7 +183,7 @@ class Backend:
                     self.queue, kernel, (groups * group_size,), (group_size,)
                 )
         except DriverError as error:
-            # `retried` would cost every launch a call, and a launch must not run twice.
+            # `retried` would cost every launch a call.
             again = partial(self._launch_counted, kernel, label, groups, group_size, args)
             event = self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", again)
         self._launches += 1
@@ -215,13 +215,16 @@ class Backend:
         return Timer(self.queue)
 
     @retried(lambda buffer, *_: f"write to a buffer of {buffer.size:,} bytes")
+    def _fill(self, buffer: Buffer, offset: int, element: bytes) -> cl.Event:
+        pattern = np.frombuffer(element, np.uint8)
+        return cl.enqueue_fill_buffer(self.queue, buffer, pattern, offset, len(element))
+
     def set_element(self, buffer: Buffer, position: int, element: bytes) -> bool:
         """Enqueue the driver's own fill, which has no arguments to set, or return False."""
-        size = len(element)
-        if position * size >= _FILL_REACH:
+        offset = position * len(element)
+        if offset >= _FILL_REACH:
             return False
-        pattern = np.frombuffer(element, np.uint8)
-        event = cl.enqueue_fill_buffer(self.queue, buffer, pattern, position * size, size)
+        event = self._fill(buffer, offset, element)
         counters.count_launch("set one element")
         self._launches += 1
         if self._launches >= self._next_checkpoint:

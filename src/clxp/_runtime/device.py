@@ -15,8 +15,8 @@ import pyopencl as cl
 from clxp._runtime import discovery, forking
 from clxp._runtime.backend import Backend, kind_of
 from clxp._runtime.lock import LOCK
-from clxp._runtime.registry import Registry
 from clxp._runtime.settings import Settings, device_filter
+from clxp._runtime.weak_registry import Registry
 
 Queue: TypeAlias = cl.CommandQueue
 DeviceLike: TypeAlias = "Device | str | cl.Device | cl.CommandQueue"

@@ -14,9 +14,9 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 from clxp._runtime import counters, forking, huge_pages, ordering
 from clxp._runtime.limits import Limits
 from clxp._runtime.nvidia import NvidiaHostPool
-from clxp._runtime.registry import Registry
 from clxp._runtime.retry import DriverError, Retry
 from clxp._runtime.transfer import Transfers
+from clxp._runtime.weak_registry import Registry
 
 # A pooled buffer is no subclass of this, but pyopencl takes one wherever it takes a buffer.
 Buffer: TypeAlias = cl.Buffer

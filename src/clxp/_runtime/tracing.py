@@ -24,8 +24,12 @@ class Timer:
         before = cl.enqueue_marker(self._queue)
         self._queue.flush()
         event = cl.enqueue_nd_range_kernel(self._timed, kernel, items, group, wait_for=[before])
-        cl.enqueue_barrier(self._queue, wait_for=[event])
-        self._timed.flush()
+        try:
+            cl.enqueue_barrier(self._queue, wait_for=[event])
+            self._timed.flush()
+        except cl.Error:
+            # The kernel is queued, so a retry would run it twice. Waiting keeps the order too.
+            event.wait()
         return event
 
 

@@ -68,20 +68,24 @@ class Transfers:
         else:
             cl.enqueue_copy(self._queue, buffer, source, dst_offset=offset)
 
-    @retried(lambda target, *_: f"download {target.size:,} bytes")
     def download(self, target: Bytes, buffer: cl.Buffer, offset: int = 0) -> None:
+        counters.count("bytes_to_host", target.size)
+        if self._staged or target.size < _MAPPED_BYTES:
+            self._copy_to_host(target, buffer, offset)
+            return
+        with self.mapped([buffer], [offset + target.size], last_written=False) as maps:
+            source = maps[0][offset:]
+            _in_pieces(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
+
+    @retried(lambda target, *_: f"download {target.size:,} bytes")
+    def _copy_to_host(self, target: Bytes, buffer: cl.Buffer, offset: int) -> None:
         def start(at: int, host: Bytes) -> cl.Event:
             return cl.enqueue_copy(
                 self._queue, host, buffer, src_offset=offset + at, is_blocking=False
             )
 
-        counters.count("bytes_to_host", target.size)
         if self._staged:
             self._through_pinned(target, start, to_host=True)
-        elif target.size >= _MAPPED_BYTES:
-            with self.mapped([buffer], [offset + target.size], last_written=False) as maps:
-                source = maps[0][offset:]
-                _in_pieces(target.size, _MAPPED_BYTES, lambda p: np.copyto(target[p], source[p]))
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 

@@ -8,8 +8,8 @@ from typing import Final, NamedTuple
 from clxp import _dtypes
 from clxp._codegen import tiling
 from clxp._codegen.c_types import component_type
-from clxp._codegen.chaining import can_chain
-from clxp._codegen.fitting import refitted
+from clxp._codegen.forward_progress import can_chain
+from clxp._codegen.group_limits import refitted
 from clxp._codegen.routine import Routine
 from clxp._codegen.tiling import ceil_div, log2, power_of_two_above, round_up
 from clxp._dtypes import DType

@@ -11,7 +11,7 @@ from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array, view_of
 from clxp._core.results import copy_of, counting, uninitialised
 from clxp._dtypes import int64
-from clxp._indexing.windows import gather
+from clxp._indexing.gather_scatter import gather
 from clxp._layout import Layout, as_axis, as_index, dense
 from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to, moveaxis, reshape

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from clxp import _dtypes
 from clxp._codegen import tiling
 from clxp._codegen.c_types import component_type
-from clxp._codegen.fitting import refitted
+from clxp._codegen.group_limits import refitted
 from clxp._codegen.routine import BuiltRoutine, Routine
 from clxp._codegen.tiling import ceil_div, log2, round_up
 from clxp._dtypes import DType

@@ -14,8 +14,8 @@ from clxp._core.results import constant, copy_of, counting, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._dtypes import float64, int32, int64, uint32
 from clxp._elementwise.selection import where
+from clxp._indexing.gather_scatter import search
 from clxp._indexing.take import take_in_bounds
-from clxp._indexing.windows import search
 from clxp._layout import Layout, as_index, check_shape, dense
 from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool

@@ -22,7 +22,7 @@ from clxp._core.array import Array
 from clxp._dtypes import float64, int32, int64
 from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
 from clxp._elementwise.selection import minimum, where
-from clxp._indexing.windows import gather, search, start_of
+from clxp._indexing.gather_scatter import gather, search, start_of
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
 from clxp._statistics import reductions

@@ -25,7 +25,7 @@ from clxp._core.results import constant, deliver
 from clxp._dtypes import DType, float64, int64
 from clxp._elementwise.floating import isfinite, isnan
 from clxp._elementwise.selection import maximum, minimum, where
-from clxp._indexing.windows import gather
+from clxp._indexing.gather_scatter import gather
 from clxp._layout import (
     Axes,
     Layout,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from math import sqrt
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import host_call, shares_host
+from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import constant, copy_of, uninitialised

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from clxp import _dtypes
-from clxp._codegen.fitting import limits_of, refitted
+from clxp._codegen.group_limits import limits_of, refitted
 from clxp._codegen.routine import Prepared
 from clxp._dtypes import DType
 from clxp._layout import Layout

@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 from numpy.linalg import LinAlgError, _umath_linalg
 
-from clxp._conversion.host_calls import host_call, shares_host
+from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import copy_of, uninitialised

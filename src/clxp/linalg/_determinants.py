@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import from_host, host_call, shares_host
+from clxp._conversion.host_libraries import from_host, host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array, as_scalar
 from clxp._core.results import constant, uninitialised

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import from_host
+from clxp._conversion.host_libraries import from_host
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array
 from clxp._core.results import copy_of

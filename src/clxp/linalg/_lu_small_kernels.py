@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from clxp._codegen.fitting import refitted
+from clxp._codegen.group_limits import refitted
 from clxp._codegen.routine import BuiltRoutine, Routine
 from clxp._codegen.tiling import ceil_div, gpu_group_size, log2, power_of_two_above
 from clxp._dtypes import DType

@@ -6,8 +6,8 @@ from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
-from clxp._codegen.fitting import refitted
-from clxp._conversion.host_calls import shares_host
+from clxp._codegen.group_limits import refitted
+from clxp._conversion.host_libraries import shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import assign, constant, copy_of, uninitialised

@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from clxp._conversion.host_calls import host_call, shares_host
+from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, view_of
 from clxp._core.results import cast, copy_of, uninitialised

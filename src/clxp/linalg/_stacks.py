@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._conversion.host_calls import from_host, host_call, shares_host
+from clxp._conversion.host_libraries import from_host, host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import copy_of, positions, uninitialised

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from clxp._codegen import tiling
-from clxp._codegen.fitting import refitted
+from clxp._codegen.group_limits import refitted
 from clxp._codegen.routine import Routine
 from clxp._dtypes import DType
 from clxp._linear_algebra.matmul_kernels import Matrices

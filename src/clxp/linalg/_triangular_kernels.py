@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from clxp._codegen.fitting import limits_of, refitted
+from clxp._codegen.group_limits import limits_of, refitted
 from clxp._codegen.routine import Routine
 from clxp._codegen.tiling import ceil_div, log2
 from clxp._dtypes import DType

@@ -14,7 +14,7 @@ from clxp._codegen.operations import Fold, Loop
 from clxp._dtypes import RECORD
 from clxp._layout import Layout, Shape
 from clxp._planner import policy
-from clxp._planner.joining import Fusion, Visit
+from clxp._planner.fusion import Fusion, Visit
 from clxp._planner.subgraph import Edge, Subgraph
 from clxp._runtime.backend import Backend
 

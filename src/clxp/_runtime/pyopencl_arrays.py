@@ -15,7 +15,7 @@ from clxp._runtime.device import Device, default_device
 from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Buffer
 from clxp._runtime.ordering import Event
-from clxp._runtime.registry import Registry
+from clxp._runtime.weak_registry import Registry
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
