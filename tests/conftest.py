@@ -49,7 +49,8 @@ def rng():
 def new_device(**settings):
     """Return a device on a new queue of the default device's hardware, with other settings."""
     queue = clxp.default_device().queue
-    with mock.patch.dict(os.environ, settings):
+    # Intel's threads read the real environment at each launch, and crash if it moves under them.
+    with mock.patch.object(os, "environ", os.environ | settings):
         return clxp.Device(cl.CommandQueue(queue.context, queue.device))
 
 

@@ -52,7 +52,9 @@ class Trials:
     @staticmethod
     def _device(fusion: str) -> clxp.Device:
         queue = clxp.default_device().queue
-        with mock.patch.dict(os.environ, CLXP_FUSION=fusion, CLXP_DISABLE_FLOAT64="0"):
+        settings = {"CLXP_FUSION": fusion, "CLXP_DISABLE_FLOAT64": "0"}
+        # The real environment must not change while Intel's threads run kernels.
+        with mock.patch.object(os, "environ", os.environ | settings):
             return clxp.Device(cl.CommandQueue(queue.context, queue.device))
 
     def run(self, seed: int, *, thorough: bool, large: bool = False) -> Failure | None:
