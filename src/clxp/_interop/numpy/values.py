@@ -93,7 +93,11 @@ def _nan_to_num(
 
 implements("real")(lambda val: complex_parts.real(val))
 implements("imag")(lambda val: complex_parts.imag(val))
-implements("extract")(lambda condition, arr: put.extract(condition, array(arr)))
+
+
+@implements("extract")
+def _extract(condition: Any, arr: Any) -> Array:
+    return put.extract(condition, arr if isinstance(arr, int | float | complex) else array(arr))
 
 
 @implements("diff")
