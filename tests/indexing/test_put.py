@@ -135,3 +135,13 @@ def test_records_and_float16_are_moved(dtype):
             want = moved
     check(x, a)
     check(moved, want)
+
+
+@pytest.mark.parametrize("style", ["cpu", "gpu"])
+def test_a_write_whose_operands_are_all_constants(device_with, style):
+    device = device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE=style)
+    for size in (1, 1001):
+        x = xp.zeros(size + 2, dtype="int32", device=device).finish()
+        xp.place(x[1:-1], xp.ones(size, dtype=bool, device=device), 3)
+        x[1:-1][xp.zeros(1, dtype="int64", device=device)] = 4
+        assert x.tolist() == [0, 4, *[3] * (size - 1), 0]

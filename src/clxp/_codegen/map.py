@@ -79,7 +79,8 @@ def _gpu_lanes(expression: ex.Expression, rank: int) -> int:
     moved = [
         s.dtype.itemsize for s in expression if isinstance(s, ex.Load | ex.Store | ex.Position)
     ]
-    filling = _GPU_ACCESS_BYTES // tiling.power_of_two_above(max(moved))
+    # A scatter of scalars has none of these steps.
+    filling = _GPU_ACCESS_BYTES // tiling.power_of_two_above(max(moved, default=_GPU_ACCESS_BYTES))
     return (
         max(filling, _GPU_LANES) if rank == 1 and filling * cost <= _UNROLLED_COST else _GPU_LANES
     )
