@@ -1,6 +1,6 @@
 """An expression as C: functions that read its operands, compute it and write its results.
 
-The templates in `cl/` decide which elements a work-item visits, and call these for each. A map
+The `.cl` templates decide which elements a work-item visits, and call these for each. A map
 has one set of them, `each_*`. A reduction has a second, `then_*`, for the work on its result. A
 kernel with several passes has both for each, and a struct of the values that they carry along.
 """

@@ -53,7 +53,7 @@ class Unit:
     """C that stands at the top of a program, where it sees none of the engine's names."""
 
     source: str
-    #: The files of `cl/` that come before it, each only once in a program.
+    #: The `.cl` files that come before it, each only once in a program.
     libraries: tuple[str, ...]
 
 
