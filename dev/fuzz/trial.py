@@ -31,8 +31,8 @@ class Failure:
             f"# {type(self.error).__name__}: {self.error}".replace("\n", "\n# "),
             f"# Run it with CLXP_FUSION={self.mode}, and with another value to compare.",
             "import clxp as xp",
-            "from fuzz.data import data",
-            "from fuzz.session import export",
+            "from dev.fuzz.data import data",
+            "from dev.fuzz.session import export",
             "read = print",
         ]
         return "\n".join([*head, *self.lines, ""])

@@ -98,8 +98,8 @@ def test_an_array_forgets_the_queues_that_are_done_with_it():
     x = xp.asarray(A)
     for _ in range(8):
         x.to_device(new_queue()).finish()
-    family = x._storage.node.family
-    assert len(family.queues) == 2 and len(family.reads) < 4
+    aliases = x._storage.node.alias_set
+    assert len(aliases.queues) == 2 and len(aliases.reads) < 4
 
 
 def test_a_write_waits_for_the_read_of_a_queue_that_is_forgotten():
