@@ -100,7 +100,7 @@ def test_an_error_survives_with_its_notes(fail):
     error.__cause__ = error.__context__ = None  # tblib would pickle those, which pyopencl cannot.
     data = pickle.dumps(error)
     loaded = pickle.loads(data)
-    assert b"clxp._pickling" in data
+    assert type(error) is getattr(xp, type(error).__name__) and type(error).__module__ == "clxp"
     assert (type(loaded), loaded.args, vars(loaded)) == (type(error), error.args, vars(error))
 
 

@@ -54,6 +54,7 @@ from clxp._data_types.scalar_types import (
     uint32,
     uint64,
 )
+from clxp._dtypes import UnsupportedError
 from clxp._elementwise.arithmetic import (
     abs,
     add,
@@ -129,7 +130,7 @@ from clxp._inspection.info import __array_namespace_info__
 from clxp._inspection.pools import memory_pool
 from clxp._inspection.printing import get_printoptions, printoptions, set_printoptions
 from clxp._inspection.profile import profile
-from clxp._interop.dlpack import from_dlpack
+from clxp._interop.dlpack import CopyRequiredError, from_dlpack
 from clxp._interop.files import load, save
 from clxp._interop.pyopencl import to_pyopencl
 from clxp._linear_algebra.dots import dot, vdot
@@ -161,6 +162,7 @@ from clxp._runtime.device import (
     devices,
     use_device,
 )
+from clxp._runtime.programs import BuildError
 from clxp._searching import nonzero, searchsorted
 from clxp._sets import isin, unique_all, unique_counts, unique_inverse, unique_values
 from clxp._sorting.sorts import argsort, sort
@@ -201,10 +203,13 @@ from clxp._version import __array_api_version__, __version__
 
 __all__ = [
     "Array",
+    "BuildError",
+    "CopyRequiredError",
     "Device",
     "ElementwiseKernel",
     "ExecutionPlacementError",
     "ReductionKernel",
+    "UnsupportedError",
     "__array_api_version__",
     "__array_namespace_info__",
     "__version__",

@@ -28,9 +28,7 @@ from clxp._interop.dlpack import CopyRequiredError
 from clxp._layout import Shape, as_shape, dense
 from clxp._manipulation.views import permute_dims
 from clxp._runtime import forking
-from clxp._runtime.device import ExecutionPlacementError
 from clxp._runtime.discovery import candidates
-from clxp._runtime.programs import BuildError
 from clxp._sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from clxp._sorting.top_k import TopKResult
 from clxp.linalg._determinants import SlogdetResult
@@ -44,14 +42,13 @@ from clxp.random._generator import restore_generator
 #: those bytes, and the `usm_type`. The dtype is a string, but for a record's, which NumPy pickles.
 _FORMAT: Final = 2
 
-#: The results and errors that users may store. Their names must stay.
-_CLASSES: Final[dict[str, Any]] = {
+#: The named results, which have no public path. Their names must stay.
+_RESULTS: Final[dict[str, Any]] = {
     cls.__name__: cls
     for cls in (
         *(FloatInfo, IntegerInfo, TopKResult),
         *(UniqueAllResult, UniqueCountsResult, UniqueInverseResult),
         *(EighResult, EigResult, QRResult, SlogdetResult, SVDResult),
-        *(BuildError, CopyRequiredError, ExecutionPlacementError, UnsupportedError),
     )
 }
 #: What pickles of 0.1.0 name and is no longer there.
@@ -72,26 +69,23 @@ def name_for_pickles(namespace: dict[str, Any]) -> None:
         for module in (path.rpartition(".")[0], path):
             home = sys.modules.setdefault(module, ModuleType(module))
         setattr(home, name, cls)
-    for cls in _CLASSES.values():
-        if issubclass(cls, Exception):
-            # dask has tblib pickle errors, which names their class whatever clxp has registered.
-            cls.__module__ = "clxp" if cls.__name__ in namespace else __name__
-        else:
-            copyreg.pickle(cls, _reduce_result)
+    for cls in _RESULTS.values():
+        copyreg.pickle(cls, _reduce_result)
     restore_generator.__module__ = __name__
-    _publish_functions(namespace)
+    _publish(namespace)
 
 
-def _publish_functions(namespace: dict[str, Any]) -> None:
+def _publish(namespace: dict[str, Any]) -> None:
     public = {name: namespace[name] for name in namespace["__all__"]}
     for name, value in public.items():
-        is_own = isinstance(value, FunctionType) and value.__qualname__ == name
+        is_error = isinstance(value, type) and issubclass(value, Exception)
+        is_own = (is_error or isinstance(value, FunctionType)) and value.__qualname__ == name
         # A function that two namespaces have keeps the first path.
-        if is_own and "._" in value.__module__:
+        if is_own and value.__module__.startswith("clxp.") and "._" in value.__module__:
             value.__module__ = namespace["__name__"]
     for value in public.values():
         if isinstance(value, ModuleType):
-            _publish_functions(vars(value))
+            _publish(vars(value))
 
 
 def _reduce_result(value: Any) -> tuple[Any, ...]:
@@ -101,9 +95,9 @@ def _reduce_result(value: Any) -> tuple[Any, ...]:
 
 def restore_result(name: str, *arguments: Any) -> Any:
     """Load a pickled named result. `pickle` then sets any attributes."""
-    if name not in _CLASSES:
+    if name not in _RESULTS:
         raise ValueError(f"this pickle has a {name}; upgrade clxp to load it")
-    return _CLASSES[name].__new__(_CLASSES[name], *arguments)
+    return _RESULTS[name].__new__(_RESULTS[name], *arguments)
 
 
 def meet_dask() -> None:

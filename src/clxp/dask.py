@@ -20,6 +20,7 @@ except ImportError as error:
 from clxp._conversion.asarray import asarray
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array
+from clxp._interop import dask_chunks  # noqa: F401
 from clxp._runtime.device import Device, default_device, devices, set_process_default
 
 __all__ = ["DevicePerWorker", "to_clxp", "to_numpy"]
