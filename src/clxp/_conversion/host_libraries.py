@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._conversion.to_numpy import asnumpy
+from clxp._conversion.to_numpy import asnumpy, laid_over
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array, wrap
 from clxp._core.storage import buffers_of, upload
@@ -17,7 +17,6 @@ from clxp._dtypes import DType
 from clxp._layout import dense
 from clxp._runtime import counters
 from clxp._runtime.backend import Pool
-from clxp._runtime.transfer import Bytes
 
 
 def shares_host(pool: Pool) -> bool:
@@ -48,11 +47,7 @@ def host_call(*inputs: Array, out: Array | None = None) -> Iterator[list[NDArray
             pass
         # The lock is free again, since kernels may read a buffer that is mapped for reading.
         with pool.backend.transfers.mapped(buffers, sizes, last_written=out is not None) as memory:
-            yield [_on(memory[storages.index(x._storage)], x) for x in arrays]
-
-
-def _on(memory: Bytes, x: Array) -> NDArray[Any]:
-    return np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
+            yield [laid_over(memory[storages.index(x._storage)], x) for x in arrays]
 
 
 def from_host(values: NDArray[Any] | np.generic, dtype: DType, pool: Pool) -> Array:

@@ -39,10 +39,15 @@ def allow_implicit_copy(x: Array, cause: str) -> None:
         warnings.warn(message, RuntimeWarning, stacklevel=outside_caller()[1])
 
 
+def laid_over(memory: NDArray[Any], x: Array) -> NDArray[Any]:
+    """Return the elements of `x` in `memory`, which holds all of its storage."""
+    return np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
+
+
 def _amid_its_memory(x: Array) -> NDArray[Any]:
     """Return a copy with the strides of `x`, inside a copy of all that `x` is a view of."""
     memory = download(x._storage, dense((x._storage.node.layout.size,)))
-    return np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
+    return laid_over(memory, x)
 
 
 def implicit_copy(x: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
@@ -64,7 +69,7 @@ def exported_view(x: Array) -> NDArray[Any]:
     """Return a NumPy view of `x`, which is not empty. It is valid until `end_export`."""
     # NumPy makes this array, and so one for each export, the base of the view and of its slices.
     memory = np.frombuffer(export_to_host(x._storage).data, np.uint8)
-    view = np.ndarray(x.shape, x.dtype, memory, x._layout.offset * x.itemsize, x.strides)
+    view = laid_over(memory, x)
     view.flags.writeable = x._writable
     return view
 

@@ -49,7 +49,7 @@ def _unary(name: str) -> Callable[[Array], Array]:
 
 def _binary(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
-        if type(other) in _PLAIN or _takes(other):
+        if type(other) in PLAIN or _takes(other):
             return NAMESPACE[name](self, other)
         return NotImplemented
 
@@ -61,7 +61,7 @@ def _comparing(name: str, mirror: str) -> Callable[[Array, object], Array]:
     """Where neither side knows the other, Python would compare identities. So this asks both."""
 
     def operator(self: Array, other: object, /) -> Any:
-        if type(other) not in _PLAIN and not _takes(other):
+        if type(other) not in PLAIN and not _takes(other):
             answer = getattr(type(other), mirror)(other, self)
             if answer is not NotImplemented:
                 return answer
@@ -73,7 +73,7 @@ def _comparing(name: str, mirror: str) -> Callable[[Array, object], Array]:
 
 def _reflected(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
-        if type(other) in _PLAIN or _takes(other):
+        if type(other) in PLAIN or _takes(other):
             return NAMESPACE[name](other, self)
         return NotImplemented
 
@@ -83,7 +83,7 @@ def _reflected(name: str) -> Callable[[Array, Operand], Array]:
 
 def _in_place(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
-        if type(other) in _PLAIN or _takes(other):
+        if type(other) in PLAIN or _takes(other):
             return NAMESPACE[name](self, other, out=None if self._is_scalar else self)
         return NotImplemented
 
@@ -383,7 +383,7 @@ class Array(NumPyMethods):
 
 
 Array.__module__ = "clxp"
-_PLAIN: Final = PYTHON_SCALARS | {Array}
+PLAIN: Final = PYTHON_SCALARS | {Array}
 
 
 def wrap(storage: Storage, layout: Layout, writable: bool = True, scalar: bool = False) -> Array:

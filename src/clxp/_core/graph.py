@@ -46,17 +46,8 @@ class Node:
     """
 
     __slots__ = (
-        *(
-            "__weakref__",
-            "buffer",
-            "computed",
-            "dtype",
-            "exports",
-            "alias_set",
-            "signature",
-            "type",
-        ),
-        *("layout", "oldest", "operation", "owner", "pool", "readers", "sources", "values"),
+        *("__weakref__", "alias_set", "buffer", "computed", "dtype", "exports", "layout", "oldest"),
+        *("operation", "owner", "pool", "readers", "signature", "sources", "type", "values"),
         "weight",
     )
     type: NodeType

@@ -5,20 +5,18 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from numbers import Number
-from typing import Any, Final
+from typing import Any
 
 from clxp import _dtypes
 from clxp._codegen.operations import COPY, ElementwiseOp, Result
 from clxp._core.arguments import pool_of
-from clxp._core.array import Array, Operand, as_scalar
+from clxp._core.array import PLAIN, Array, Operand, as_scalar
 from clxp._core.results import constant, copy_of
 from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
 from clxp._elementwise.dispatch import binary, unary
 from clxp._elementwise.selection import where
 from clxp._layout import dense
 from clxp._runtime.pyopencl_arrays import is_pyopencl_array
-
-_PLAIN: Final = _dtypes.PYTHON_SCALARS | {Array}
 
 
 def _compare(
@@ -64,7 +62,7 @@ def _equality(
     op: ElementwiseOp, holds: Callable[[int, int], bool], x1: Any, x2: Any, out: Array | None
 ) -> Array:
     x, other = (x1, x2) if type(x1) is Array else (x2, x1)
-    if type(x) is Array and type(other) not in _PLAIN and _is_foreign(other):
+    if type(x) is Array and type(other) not in PLAIN and _is_foreign(other):
         _dtypes.require_numbers(op.name, x.dtype)
         answers = constant(
             holds(0, 1), _dtypes.bool_, dense(x.shape, x._layout.order()), pool_of(x)

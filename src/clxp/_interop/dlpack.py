@@ -169,8 +169,8 @@ def device_of(x: Array) -> tuple[DLDeviceType, int]:
         return _HOST
     hardware = pool.backend.queue.device
     # A sub-device is not in its platform's list.
-    aliases = hardware.platform.get_devices()
-    return DLDeviceType.OPENCL, aliases.index(hardware) if hardware in aliases else 0
+    listed = hardware.platform.get_devices()
+    return DLDeviceType.OPENCL, listed.index(hardware) if hardware in listed else 0
 
 
 def export(

@@ -115,10 +115,8 @@ def _loop(
 def _computed(
     ufunc: np.ufunc, inputs: list[Any], dtype: Any, casting: str, **core_axes: Any
 ) -> tuple[Array, ...]:
-    override, first = (
-        _override_of(ufunc),
-        array(next((x for x in inputs if type(x) is Array), None)),
-    )
+    override = _override_of(ufunc)
+    first = array(next((x for x in inputs if type(x) is Array), None))
     supported(not any(type(x) is Array and x.dtype.names for x in inputs), "ufuncs of records")
     # A NumPy scalar has a dtype, as an array has, and so is cast as one is.
     inputs = [arrays(first, x)[1] if isinstance(x, np.generic | np.ndarray) else x for x in inputs]
