@@ -301,25 +301,3 @@ def may_overlap(a: Layout, b: Layout) -> bool:
         return False
     steps = [s for x in (a, b) for n, s in zip(x.shape, x.strides, strict=True) if n > 1]
     return (a.offset - b.offset) % (gcd(*steps) or 1) == 0
-
-
-@_remembered
-def complement(layout: Layout, size: int) -> list[Layout] | None:
-    """Return layouts that cover the positions below `size` which `layout` leaves out, each once.
-
-    Returns None if the axes of `layout`, which is not empty, interleave.
-    """
-    axes = sorted([(abs(s), n) for n, s in zip(layout.shape, layout.strides, strict=True) if n > 1])
-    low, high = layout.span()
-    gaps = [Layout((low,), (1,)), Layout((size - high - 1,), (1,), high + 1)]
-    if low == size - high - 1:
-        gaps = [Layout((2, low), (high + 1, 1))]
-    extent = 1
-    for place, (stride, length) in enumerate(axes):
-        if stride < extent:
-            return None
-        outer = axes[:place:-1]
-        shape = (*[n for _, n in outer], length - 1, stride - extent)
-        gaps.append(Layout(shape, (*[s for s, _ in outer], stride, 1), low + extent))
-        extent += (length - 1) * stride
-    return [gap for gap in gaps if gap.size]

@@ -146,6 +146,12 @@ def is_generic(expression: Expression) -> bool:
     return isinstance(expression[0], AnyLoad)
 
 
+def with_buffers(expression: Expression) -> list[tuple[Step, int]]:
+    """Return the steps that reach memory, each with the number of its buffer."""
+    reaching = Load | Window | Store | AnyLoad | AnyApply
+    return [(step, step.buffer) for step in expression if isinstance(step, reaching)]
+
+
 def accesses_per_term(expression: Expression) -> set[int]:
     """Return the accesses that are made once per term of a reduction, and not once per result."""
     found, per_term = set(), True
@@ -204,5 +210,6 @@ def label(expression: Expression) -> str:
     ]
     if is_generic(expression):
         return f"generic {names[0] if names else 'elementwise'} -> {expression[-1].dtype}"
+    names = names or ["copy"]
     shown = names if len(names) <= 8 else [*names[:4], f"({len(names) - 7} more)", *names[-3:]]
     return f"{' '.join(shown)} -> {expression[-1].dtype}"

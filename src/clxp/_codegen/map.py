@@ -13,9 +13,9 @@ from clxp._codegen.program import (
     Spec,
     Template,
     count,
+    launch_of,
     needs_wide_index,
     padded,
-    program_for,
     replannable,
     vector_width,
 )
@@ -142,17 +142,22 @@ def plan_map(
     strides: Sequence[Sequence[int]],
     codes: Sequence[int],
     generic: bool,
+    *,
+    as_piece: bool = False,
+    small_rank: int = 0,
 ) -> Launch:
     """Plan `expression` over `shape`, given each access's strides. The last is the result's.
 
-    A `generic` kernel assumes nothing of the layout.
+    A `generic` kernel assumes nothing of the layout, and one with a `small_rank` only that it has
+    no more loops. Only the plainest form of kernel can run `as_piece` of another.
     """
     order = sorted(range(len(shape)), key=lambda axis: -abs(strides[-1][axis]))
     natural = padded(merge_axes(shape, strides, order), 1, len(strides))
     loops = tiling.with_long_inner_loop(natural) if backend.style == "cpu" else natural
     interleaved = loops is not natural
     crossing = None if interleaved else _with_crossing_loop_second(loops)
-    loops = padded(crossing or loops, tiling.compiled_rank(loops, generic), len(strides))
+    rank = small_rank or tiling.compiled_rank(loops, generic)
+    loops, generic = padded(crossing or loops, rank, len(strides)), generic or small_rank > 0
     rows, columns = count(loops[:-1]), loops[-1][0]
     macros: dict[str, int | str] = {"EACH_AXIS": len(loops) - 1}
     if backend.style == "cpu":
@@ -165,10 +170,10 @@ def plan_map(
     else:
         template, group_size = _GPU, tiling.gpu_group_size(backend)
         lanes = 1 if generic else _gpu_lanes(expression, len(loops))
+        lanes = min(lanes, _GPU_LANES) if as_piece else lanes
         macros["GROUP_SIZE"] = group_size
-        tiled = (
-            crossing and lanes > 1 and _through_local_memory(backend, expression, loops, group_size)
-        )
+        turns = crossing and lanes > 1 and not as_piece
+        tiled = turns and _through_local_memory(backend, expression, loops, group_size)
         if tiled:
             template, (groups, settings, more) = _TRANSPOSE, tiled
             macros |= more
@@ -183,4 +188,4 @@ def plan_map(
         needs_wide_index(backend, loops),
         tuple(macros.items()),
     )
-    return Launch(program_for(backend, spec), loops, codes, [(groups, settings)], group_size)
+    return launch_of(backend, spec, loops, codes, [(groups, settings)], group_size)

@@ -1,9 +1,7 @@
 /* Each work-item walks one tile, a vector at a time. The end of a row is a vector too, so an
  * element meets the same instructions wherever it lies. */
-CPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
+INLINE void map_tile(BUFFERS, ARGS, INDEX tile)
 {
-    BIND_ARGS;
-    const INDEX tile = get_global_id(0);
     CPU_TILE(tile, args->shape[EACH_AXIS]);
     for (INDEX row = top; row < bottom; ++row) {
         LOCATE(at, 0, 0, EACH_AXIS, row);
@@ -14,3 +12,11 @@ CPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
         }
     }
 }
+
+#ifndef IN_PIECES
+CPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
+{
+    BIND_ARGS;
+    map_tile(PASS, get_global_id(0));
+}
+#endif

@@ -1,17 +1,16 @@
 /* Each group takes one tile, and each work-item LANES elements of one of its rows. They are
  * neighbours if they can be moved at once; otherwise neighbouring work-items take neighbouring
  * elements. Either way all loads are issued before the first is needed. */
-GPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
+INLINE void map_tile(BUFFERS, ARGS, INDEX group)
 {
-    BIND_ARGS;
     const INDEX length = args->shape[EACH_AXIS];
     const int item = get_local_id(0);
 #if RANK == 1
     const int across = GROUP_SIZE;
-    const INDEX tile = get_group_id(0), row = 0;
+    const INDEX tile = group, row = 0;
 #else
     const int across = 1 << args->log_across;
-    const INDEX group = get_group_id(0), down = DIVIDE(group, tiles_across);
+    const INDEX down = DIVIDE(group, tiles_across);
     const INDEX tile = group - down * args->tiles_across;
     const INDEX row = down * (GROUP_SIZE >> args->log_across) + (item >> args->log_across);
 #endif
@@ -40,3 +39,11 @@ GPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
     }
 #endif
 }
+
+#ifndef IN_PIECES
+GPU_KERNEL void map(BUFFERS, KERNEL_ARGS)
+{
+    BIND_ARGS;
+    map_tile(PASS, get_group_id(0));
+}
+#endif

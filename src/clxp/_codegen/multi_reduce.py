@@ -10,7 +10,7 @@ from clxp._codegen import expression as ex
 from clxp._codegen.c_types import tag
 
 _DECLARED: Final = re.compile(
-    r"^(?:(?:INLINE|OPAQUE) \S+ (\w+)\(|typedef .* (\w+);$)", re.MULTILINE
+    r"^(?:(?:INLINE|OPAQUE) \S+ (\w+)\(|(?:typedef .*|}) (\w+);$)", re.MULTILINE
 )
 _DEFINED: Final = re.compile(r"^#define (\w+)", re.MULTILINE)
 

@@ -1,11 +1,11 @@
-"""How elementwise operations and reductions are declared."""
+"""The kinds of operation that a node can have, and how each is declared."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from typing_extensions import override
 
@@ -203,6 +203,34 @@ class Fold(NamedTuple):
     def output(self) -> DType:
         return _dtypes.int64 if self.op.indexed else self.dtype
 
+
+@dataclass(frozen=True)
+class Update:
+    """A value made of parts. Its operands are a base, then each region's positions and its values.
+
+    A later region wins over an earlier one. If the regions cover everything, there is no base.
+    """
+
+    output: DType
+    #: Whether it must change the memory of its base, which others can see. It then has no value.
+    in_place: bool = False
+    name = "update"
+
+
+class Call(NamedTuple):
+    """An operation whose kernels are written by hand. Its operands are stored before it runs.
+
+    `function` gets the result's type, each operand's node and layout, and then `options`. It
+    returns the result's buffer.
+    """
+
+    name: str
+    output: DType
+    function: Callable[..., Any]
+    options: tuple[Hashable, ...] = ()
+
+
+Operation: TypeAlias = Loop | Fold | Update | Call
 
 #: Copies its operand. Since operands are cast as they are read, this is also every cast.
 COPY: Final = ElementwiseOp("copy", 1, {MOVABLE: "a"})

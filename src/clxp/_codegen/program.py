@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial, wraps
-from typing import Any, Final, ParamSpec
+from typing import Any, Final, ParamSpec, TypeVar
+
+from typing_extensions import override
 
 from clxp._codegen import expression as ex
 from clxp._codegen.body import body
@@ -22,11 +25,14 @@ from clxp._codegen.functions import functions, user_loops
 from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by, refitted
 from clxp._codegen.tiling import Loops, ceil_div
 from clxp._codegen.user_ops import units_source
-from clxp._runtime.backend import Backend, Kernel
+from clxp._dtypes import DType
+from clxp._runtime.backend import Backend, Kernel, Receipt
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 
 _P = ParamSpec("_P")
+_S = TypeVar("_S")
+_G = TypeVar("_G", bound="Generated")
 
 _POINTER_BYTES: Final = 8
 _MOST_PROGRAMS: Final = 4096
@@ -108,103 +114,79 @@ def padded(loops: Loops, rank: int, accesses: int) -> Loops:
     return [(1, (1,) * accesses)] * (rank - len(loops)) + loops
 
 
-class Program:
-    """One kernel of one backend. It is built when it first runs."""
+class ScalarPacker:
+    """Packs a call's arguments as a struct: some `long` numbers, then scalars of these dtypes."""
 
-    def __init__(self, backend: Backend, spec: Spec) -> None:
+    def __init__(self, numbers: int, dtypes: Sequence[DType]) -> None:
+        self._struct = struct.Struct(f"@{numbers}q{''.join(map(struct_code, dtypes))}0q")
+        self.size = self._struct.size
+        #: The place among the arguments of each scalar that `struct` cannot pack, last first.
+        self._compound = [(n, d) for n, d in enumerate(dtypes, numbers) if d.kind in "cV"][::-1]
+        self.pack: Callable[..., bytes] = self._in_parts if self._compound else self._struct.pack
+
+    def _in_parts(self, *arguments: Any) -> bytes:
+        parts = list(arguments)
+        for place, dtype in self._compound:
+            parts[place : place + 1] = struct_values(parts[place], dtype)
+        return self._struct.pack(*parts)
+
+
+def scalar_field(name: str, dtype: DType) -> str:
+    return f"{component_type(dtype)} {name}{'[2]' if dtype.kind == 'c' else ''}"
+
+
+def declare_struct(name: str, fields: Sequence[str]) -> str:
+    return "typedef struct {\n" + "".join(f"    {field};\n" for field in fields) + f"}} {name};\n"
+
+
+def declare_pointers(steps: Iterable[tuple[ex.Step, int]], qualifier: str = "") -> list[str]:
+    """Return a kernel's parameters for buffers, given the steps that reach each by its number."""
+    pointers: dict[int, str] = {}
+    for step, buffer in steps:
+        if isinstance(step, ex.Window | ex.Store):
+            pointers[buffer] = f"__global {scalar_type(step.dtype)} *{qualifier}"
+        else:
+            const = "" if isinstance(step, ex.AnyApply) else "const "
+            item = scalar_type(step.dtype) if isinstance(step, ex.Load) else "uchar"
+            pointers.setdefault(buffer, f"__global {const}{item} *{qualifier}")
+    return [f"{pointers[buffer]}b{buffer}" for buffer in range(len(pointers))]
+
+
+def preamble(backend: Backend, expression: ex.Expression, macros: Mapping[str, object]) -> str:
+    """Return the macros, types and functions that a kernel starts with."""
+    width = vector_width(backend)
+    units = [loop.function.unit for loop in user_loops(expression)]
+    parts = [
+        *filter(None, [units_source(units)]),
+        defines({"WIDTH": width, **device_macros(backend), **macros}),
+        cl_file("_codegen/prelude.cl"),
+        functions(expression, width, backend),
+    ]
+    return "\n".join(parts)
+
+
+class Generated(ABC):
+    """One generated kernel of one backend. It is built when it first runs."""
+
+    def __init__(self, backend: Backend, name: str, label: str, pointers: int, size: int) -> None:
+        """The kernel takes `pointers` buffers, and then a struct of `size` bytes."""
         self.backend = backend
-        self.spec = spec
-        #: What running on generic kernels instead has cost, and how often; kept by the caller.
+        #: What running on generic kernels instead has cost; kept by the caller.
         self.heat = 0.0
-        self.generic_runs = 0
-        steps = spec.expression
-        self._scalars = [
-            (n, s.dtype) for n, s in enumerate(steps) if isinstance(s, ex.Constant | ex.AnyLoad)
-        ]
-        accesses = len(spec.strides)
-        self._codes = accesses if ex.is_generic(steps) else 0
-        integers = len(spec.template.settings) + spec.rank * (1 + accesses) + self._codes
-        integers += 0 if spec.wide_index else len(spec.template.divisors) + spec.rank
-        #: The first part of the argument struct depends on the layout, the second on the call.
-        self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
-        scalars = "".join(struct_code(dtype) for _, dtype in self._scalars)
-        self._varying = struct.Struct(f"@{accesses}q{scalars}0q")
-        #: The place among a call's arguments of each scalar that `struct` cannot pack, last first.
-        self._compound = [
-            (place, dtype)
-            for place, (_, dtype) in enumerate(self._scalars, accesses)
-            if dtype.kind in "cV"
-        ][::-1]
-        #: Packs the second part from each access's offset and then the scalars.
-        self.pack: Callable[..., bytes] = self._pack_parts if self._compound else self._varying.pack
-        self._pointers = self._declare_pointers()
-        self._pointer_count = len(self._pointers) + spec.template.scratch
-        size = self.fixed.size + self._varying.size
-        fits = size + _POINTER_BYTES * self._pointer_count <= backend.limits.argument_bytes
-        self._struct_bytes = size if fits else 0
-
-    def _declare_pointers(self) -> list[str]:
-        # A map may write in place, so only a reduction's buffers are known to be distinct.
-        qualifier = "restrict " if self.spec.template.scratch else ""
-        pointers: dict[int, str] = {}
-        for step in self.spec.expression:
-            if isinstance(step, ex.Load | ex.AnyLoad | ex.AnyApply):
-                const = "" if isinstance(step, ex.AnyApply) else "const "
-                item = scalar_type(step.dtype) if isinstance(step, ex.Load) else "uchar"
-                pointers.setdefault(step.buffer, f"__global {const}{item} *{qualifier}")
-            elif isinstance(step, ex.Window | ex.Store):
-                pointers[step.buffer] = f"__global {scalar_type(step.dtype)} *{qualifier}"
-        return [f"{pointers[buffer]}b{buffer}" for buffer in range(len(pointers))]
-
-    def _declare_arguments(self) -> str:
-        fields = [f"INDEX {', '.join(self.spec.template.settings)}"]
-        fields += ["INDEX shape[RANK]", "INDEX stride[RANK][ACCESSES]"]
-        fields += ["INDEX code[ACCESSES]"] if self._codes else []
-        if not self.spec.wide_index:
-            divisors = (*self.spec.template.divisors, "shape[RANK]")
-            fields += [f"int inverse_{name}" for name in divisors]
-        fields += ["long offset[ACCESSES]"]
-        for number, dtype in self._scalars:
-            fields.append(f"{component_type(dtype)} s{number}{'[2]' if dtype.kind == 'c' else ''}")
-        return "typedef struct {\n" + "".join(f"    {field};\n" for field in fields) + "} Args;\n"
+        self.by_value = size + _POINTER_BYTES * pointers <= backend.limits.argument_bytes
+        self._described = name, label, pointers, size if self.by_value else 0
 
     @property
-    def source(self) -> str:
-        spec, backend = self.spec, self.backend
-        width = vector_width(backend)
-        macros = {
-            "WIDTH": width,
-            **device_macros(backend),
-            "INDEX": "long" if spec.wide_index else "int",
-            "WIDE_INDEX": int(spec.wide_index),
-            "RANK": spec.rank,
-            "ACCESSES": len(spec.strides),
-            "ARGS_BY_VALUE": int(self._struct_bytes > 0),
-            "BUFFERS": ", ".join(self._pointers),
-            "BUFFER_NAMES": ", ".join(f"b{n}" for n in range(len(self._pointers))),
-            **dict(spec.macros),
-        }
-        units = [loop.function.unit for loop in user_loops(spec.expression)]
-        parts = [
-            *filter(None, [units_source(units)]),
-            defines(macros),
-            cl_file("_codegen/prelude.cl"),
-            functions(spec.expression, width, backend),
-            self._declare_arguments(),
-            cl_file("_codegen/axes.cl"),
-            body(spec.expression, spec.strides, width, macros, spec.template.folding),
-            cl_file(f"_codegen/{spec.template.kernel}_{spec.template.style}.cl"),
-        ]
-        return "\n".join(parts)
+    @abstractmethod
+    def source(self) -> str: ...
 
     @cached_property
     def kernel(self) -> Kernel:
-        name, label = self.spec.template.kernel, ex.label(self.spec.expression)
         held = ReleasableProgram(self.backend.compiler, self.source)
-        in_groups = self.spec.template.style == "gpu"
+        in_groups = self.backend.style == "gpu"
         if in_groups and (allowed := exceeded_by(held.built(), self.backend)) is not None:
             raise GroupTooLargeError(self.backend, allowed)
-        kernel = Kernel(self.backend, held, name, label, self._pointer_count, self._struct_bytes)
+        kernel = Kernel(self.backend, held, *self._described)
         self.needs_compiling = False
         return kernel
 
@@ -220,11 +202,64 @@ class Program:
     def needs_compiling(self) -> bool:
         return not self.backend.compiler.is_cached(self.source)
 
-    def _pack_parts(self, *arguments: Any) -> bytes:
-        parts = list(arguments)
-        for place, dtype in self._compound:
-            parts[place : place + 1] = struct_values(parts[place], dtype)
-        return self._varying.pack(*parts)
+
+class Program(Generated):
+    """The kernel of one expression."""
+
+    def __init__(self, backend: Backend, spec: Spec) -> None:
+        self.spec = spec
+        steps, template, accesses = spec.expression, spec.template, len(spec.strides)
+        #: The number and the dtype of each step that takes a scalar.
+        self.scalars = [
+            (n, s.dtype) for n, s in enumerate(steps) if isinstance(s, ex.Constant | ex.AnyLoad)
+        ]
+        self._codes = accesses if ex.is_generic(steps) else 0
+        integers = len(template.settings) + spec.rank * (1 + accesses) + self._codes
+        integers += 0 if spec.wide_index else len(template.divisors) + spec.rank
+        #: The first part of the argument struct depends on the layout, the second on the call.
+        self.fixed = struct.Struct(f"@{integers}{'q' if spec.wide_index else 'i'}0q")
+        self.varying = ScalarPacker(accesses, [dtype for _, dtype in self.scalars])
+        # A map may write in place, so only a reduction's buffers are known to be distinct.
+        self._pointers = declare_pointers(ex.with_buffers(steps), "restrict " * template.scratch)
+        pointers, size = len(self._pointers) + template.scratch, self.fixed.size + self.varying.size
+        super().__init__(backend, template.kernel, ex.label(steps), pointers, size)
+
+    def macros(self) -> dict[str, object]:
+        spec = self.spec
+        return {
+            "INDEX": "long" if spec.wide_index else "int",
+            "WIDE_INDEX": int(spec.wide_index),
+            "RANK": spec.rank,
+            "ACCESSES": len(spec.strides),
+            "ARGS_BY_VALUE": int(self.by_value),
+            "BUFFERS": ", ".join(self._pointers),
+            "BUFFER_NAMES": ", ".join(f"b{n}" for n in range(len(self._pointers))),
+            **dict(spec.macros),
+        }
+
+    def own_source(self) -> str:
+        """Return what follows the preamble: the arguments, the expression and the template."""
+        spec, template = self.spec, self.spec.template
+        fields = [f"INDEX {', '.join(template.settings)}"]
+        fields += ["INDEX shape[RANK]", "INDEX stride[RANK][ACCESSES]"]
+        fields += ["INDEX code[ACCESSES]"] if self._codes else []
+        if not spec.wide_index:
+            fields += [f"int inverse_{name}" for name in (*template.divisors, "shape[RANK]")]
+        fields += ["long offset[ACCESSES]"]
+        fields += [scalar_field(f"s{number}", dtype) for number, dtype in self.scalars]
+        width = vector_width(self.backend)
+        parts = [
+            declare_struct("Args", fields),
+            cl_file("_codegen/axes.cl"),
+            body(spec.expression, spec.strides, width, dict(spec.macros), template.folding),
+            cl_file(f"_codegen/{template.kernel}_{template.style}.cl"),
+        ]
+        return "\n".join(parts)
+
+    @property
+    @override
+    def source(self) -> str:
+        return f"{preamble(self.backend, self.spec.expression, self.macros())}\n{self.own_source()}"
 
 
 def make_room(backend: Backend) -> None:
@@ -234,7 +269,7 @@ def make_room(backend: Backend) -> None:
     built = {
         key: program
         for key, program in backend.programs.items()
-        if not isinstance(program, Program) or "kernel" in vars(program)
+        if not isinstance(program, Generated) or "kernel" in vars(program)
     }
     backend.plans.clear()
     backend.programs.clear()
@@ -242,60 +277,42 @@ def make_room(backend: Backend) -> None:
         backend.programs.update(built)
 
 
-def program_for(backend: Backend, spec: Spec) -> Program:
-    program: Program | None = backend.programs.get(spec)
+def program_for(backend: Backend, spec: _S, make: Callable[[Backend, _S], _G]) -> _G:
+    program: _G | None = backend.programs.get(spec)
     if program is None:
         make_room(backend)
-        program = backend.programs[spec] = Program(backend, spec)
+        program = backend.programs[spec] = make(backend, spec)
     return program
 
 
+@dataclass
 class Launch:
     """The passes of one program over one layout."""
 
+    program: Generated
+    #: Each is a number of work-groups, and the part of the argument struct that never changes.
+    passes: list[tuple[int, bytes]]
+    group_size: int
+    #: Packs the rest of the struct from a call's arguments.
+    pack: Callable[..., bytes]
+    #: Returns the buffer that the kernel takes after the caller's, if it takes one.
+    own_buffer: Callable[[], Buffer | None] | None = None
     #: Plans this launch anew. `replannable` sets it.
-    replan: Callable[[], Launch]
+    replan: Callable[[], Launch] = field(init=False)
 
-    def __init__(
-        self,
-        program: Program,
-        loops: Loops,
-        codes: Sequence[int],
-        passes: Sequence[tuple[int, dict[str, int]]],
-        group_size: int,
-        scratch_bytes: int = 0,
+    def run(
+        self, buffers: Sequence[Buffer | None], arguments: Sequence[Any], receipt: Receipt
     ) -> None:
-        """Each pass is a number of work-groups and the values of the template's settings."""
-        self.program = program
-        self.passes = len(passes)
-        self._group_size = group_size
-        self._scratch_bytes = scratch_bytes
-        lengths = [n for n, _ in loops]
-        layout = lengths + [s for _, strides in loops for s in strides] + [*codes]
-        template = program.spec.template
-        self._passes = []
-        for groups, settings in passes:
-            divisors = [settings[name] for name in template.divisors] + lengths
-            inverses = () if program.spec.wide_index else map(inverse, divisors)
-            steering = [settings[name] for name in template.settings]
-            self._passes.append((groups, program.fixed.pack(*steering, *layout, *inverses)))
-
-    def run(self, buffers: list[Buffer | None], arguments: Sequence[Any]) -> None:
-        """The arguments are each access's offset and then the scalars."""
+        """The arguments are offsets and then scalars."""
         try:
             kernel = self.program.kernel
         except GroupTooLargeError:
             kernel = self._refit()
-        program = self.program
-        varying = program.pack(*arguments)
-        if program.spec.template.scratch:
-            pool = program.backend.pools["device"]
-            buffers = [
-                *buffers,
-                pool.allocate(self._scratch_bytes) if self._scratch_bytes else None,
-            ]
-        for groups, fixed in self._passes:
-            kernel.launch(groups, self._group_size, buffers, fixed + varying)
+        varying = self.pack(*arguments)
+        if self.own_buffer:
+            buffers = (*buffers, self.own_buffer())
+        for groups, fixed in self.passes:
+            kernel.launch(groups, self.group_size, buffers, fixed + varying, receipt)
 
     @refitted
     def _refit(self) -> Kernel:
@@ -304,6 +321,33 @@ class Launch:
         kernel = smaller.program.kernel
         vars(self).update(vars(smaller))
         return kernel
+
+
+def launch_of(
+    backend: Backend,
+    spec: Spec,
+    loops: Loops,
+    codes: Sequence[int],
+    passes: Sequence[tuple[int, dict[str, int]]],
+    group_size: int,
+    scratch_bytes: int = 0,
+) -> Launch:
+    """Each pass is a number of work-groups and the values of the template's settings."""
+    program, template = program_for(backend, spec, Program), spec.template
+    lengths = [n for n, _ in loops]
+    layout = lengths + [s for _, strides in loops for s in strides] + [*codes]
+    packed = []
+    for groups, settings in passes:
+        divisors = [settings[name] for name in template.divisors] + lengths
+        inverses = () if spec.wide_index else map(inverse, divisors)
+        steering = [settings[name] for name in template.settings]
+        packed.append((groups, program.fixed.pack(*steering, *layout, *inverses)))
+
+    def scratch() -> Buffer | None:
+        return backend.pools["device"].allocate(scratch_bytes) if scratch_bytes else None
+
+    pack = program.varying.pack
+    return Launch(program, packed, group_size, pack, scratch if template.scratch else None)
 
 
 def replannable(plan: Callable[_P, Launch]) -> Callable[_P, Launch]:

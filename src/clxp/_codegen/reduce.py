@@ -19,9 +19,9 @@ from clxp._codegen.program import (
     Spec,
     Template,
     count,
+    launch_of,
     needs_wide_index,
     padded,
-    program_for,
     replannable,
     vector_width,
 )
@@ -326,4 +326,4 @@ def plan_reduction(
     wide = needs_wide_index(backend, kept, reduced)
     spec = Spec(template, expression, len(loops), tuple(classes), wide, tuple(macros.items()))
     scratch_bytes = states * lane_bytes
-    return Launch(program_for(backend, spec), loops, codes, passes, group_size, scratch_bytes)
+    return launch_of(backend, spec, loops, codes, passes, group_size, scratch_bytes)

@@ -14,8 +14,8 @@ from clxp._codegen.program import (
     Spec,
     Template,
     count,
+    launch_of,
     needs_wide_index,
-    program_for,
     replannable,
     vector_width,
 )
@@ -139,4 +139,4 @@ def plan_scan(
     classes = tuple([tiling.stride_class(stride, generic) for stride in loops[axis][1]])
     wide = needs_wide_index(backend, loops)
     spec = Spec(template, expression, len(loops), classes, wide, tuple(macros.items()))
-    return Launch(program_for(backend, spec), loops, codes, passes, group_size, scratch_bytes)
+    return launch_of(backend, spec, loops, codes, passes, group_size, scratch_bytes)

@@ -26,9 +26,9 @@ from clxp._core.arguments import (
     pool_of,
     require_same_device,
 )
-from clxp._core.array import Array, as_array, view_of, wrap
+from clxp._core.array import Array, as_array, wrap
 from clxp._core.exports import adopt
-from clxp._core.results import assign, constant, copy_of, uninitialised
+from clxp._core.results import assembled, constant, copy_of
 from clxp._core.storage import upload
 from clxp._dtypes import DType, DTypeLike
 from clxp._layout import Layout, check_shape, dense
@@ -188,14 +188,14 @@ def _from_nested(nested: Nested, dtype: DTypeLike | None, order: str, pool: Pool
             # As a constant it reaches kernels as an argument, and needs no transfer.
             return constant(flat.item(), wanted, layout, pool)
         return _uploaded(flat.reshape(shape), wanted, layout, pool)
-    joined = uninitialised(wanted, c_layout, pool)
-    start = 0
+    parts, start = [], 0
     for piece in pieces:
         part = dense(piece.shape)
         if not isinstance(piece, Array):
             piece = _uploaded(piece, wanted, part, pool)
         elif pool_of(piece).backend is not pool.backend:
             piece = _moved(piece, wanted, part, pool)
-        assign(view_of(joined, part._replace(offset=start)), piece)
+        parts.append((part._replace(offset=start), piece))
         start += part.size
+    joined = assembled(wanted, c_layout, pool, parts)
     return joined if layout == c_layout else copy_of(joined, layout=layout)

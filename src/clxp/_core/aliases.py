@@ -16,7 +16,6 @@ from clxp._core.graph import (
     Storage,
     dependants,
     new_storage,
-    set_deferrable,
     stored_node,
 )
 from clxp._dtypes import DType
@@ -79,7 +78,6 @@ def alias(node: Node, dtype: DType, pool: Pool) -> Storage:
             return member.owner() or new_storage(member)
     new = stored_node(dtype, dense((alias_set.nbytes // dtype.itemsize,)), pool, node.buffer)
     new.alias_set, new.exports = alias_set, node.exports
-    set_deferrable(new, node.exports is None)
     alias_set.members.append(ref(new))
     queue = pool.backend.queue
     _forget_departed(alias_set)
@@ -89,16 +87,15 @@ def alias(node: Node, dtype: DType, pool: Pool) -> Storage:
     return new_storage(new)
 
 
-def claim(node: Node, source: Node | None = None) -> None:
-    """Prepare a write to `node`: every read through an alias, but by `source`, comes first."""
+def claim(node: Node) -> None:
+    """Prepare a write to `node`: every read through an alias comes first."""
     alias_set = node.alias_set
     if alias_set is None:
         return
     nodes = living(alias_set)
     for member in nodes:
         if member is not node:
-            for reader in dependants(member, source):
-                evaluate(reader)
+            evaluate(*dependants(member))
     queue = node.pool.backend.queue
     ordering.follow(queue, alias_set.queues)
     ordering.wait_for(queue, alias_set.reads)

@@ -1,122 +1,112 @@
-"""Running the kernels of a pending node. Everything here is called with the lock held."""
+"""Storing pending nodes. Everything here is called with the lock held."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Final
+from collections.abc import Sequence
+from typing import Final
+from weakref import ref
 
-from clxp._codegen.operations import ElementwiseOp
-from clxp._core.graph import Node, pending_node
-from clxp._core.job import Job, Task
-from clxp._core.schedule import Recording, Schedule
-from clxp._core.snapshot import snapshot
-from clxp._dtypes import bool_
+from clxp._core.graph import Node, dependants
+from clxp._core.known import known_of
+from clxp._core.schedule import progress
+from clxp._core.snapshot import in_order, snapshot
+from clxp._core.stages import FIRST_LOOK, lines_of_graph, lines_of_window, stages
 from clxp._planner import policy
-from clxp._planner.plan import Split, fused_plan, generic_plan
-from clxp._planner.subgraph import Structure
 from clxp._runtime.backend import Backend
 
-# It exists to have its operands computed by one kernel.
-_BOTH: Final = ElementwiseOp("together", 2, {"b": "a & b"}, family=None).loops[bool_]
+# A value with more readers than this is not asked who they are, and no more join an evaluation.
+_MOST_READERS: Final = 16
+_MOST_SEARCHED: Final = 640
 
 
-@dataclass(slots=True)
-class Known:
-    """What is known of one structure."""
+def evaluate(*roots: Node) -> None:
+    """Store those of `roots` that are pending, and with them the arrays that share their work.
 
-    #: Its one launch, or what must be stored before that.
-    first: Task | Split
-    schedule: Schedule | None = None
-
-
-def known_of(backend: Backend, structure: Structure, cut: bool) -> Known:
-    known: Known | None = backend.plans.get((structure, cut))
-    if known is None:
-        plan = fused_plan(backend, structure, cut)
-        known = Known(plan if isinstance(plan, Split) else Task(plan))
-        backend.remember((structure, cut), known)
-    return known
+    The kernels are queued, and not waited for.
+    """
+    if progress.unrecorded:
+        progress.record()
+    pending = [root for root in roots if root.operation is not None]
+    if pending:
+        backend = pending[0].pool.backend
+        count = _evaluate(backend, pending if len(pending) == 1 else [*dict.fromkeys(pending)])
+        if FIRST_LOOK // 2 <= len(backend.window) <= 8 * count:
+            _keep_in_window(backend, _pending_in(backend.window))
 
 
-def _generic_job(structure: Structure, nodes: list[Node], values: list[Any]) -> Job:
-    backend = nodes[0].pool.backend
-    task: Task | None = backend.plans.get(structure)
-    if task is None:
-        task = Task(generic_plan(backend, structure))
-        backend.remember(structure, task)
-    return Job(task, nodes, values)
+def _evaluate(backend: Backend, roots: list[Node], is_stage: bool = False) -> int:
+    """Store pending roots, and return how many operations that took."""
+    structure, nodes, values = snapshot(roots)
+    known = backend.plans.get(structure) or known_of(backend, structure)
+    count: int = known.operations
+    if known.lines != [] or known.lost_launches is not None:
+        ordered = [*map(nodes.__getitem__, in_order(nodes))]
+        if (lines := lines_of_graph(known, ordered, is_stage)) and not is_stage:
+            del nodes
+            _evaluate_stages(backend, ordered, lines)
+            if left := [root for root in roots if root.operation is not None]:
+                _evaluate_with_sharers(backend, left)
+            return count
+        del ordered
+    referred = known.referred(nodes)
+    if not is_stage and True in referred and (others := _sharing(known.sharers, referred, nodes)):
+        del nodes
+        return _evaluate(backend, roots + others, is_stage=True)
+    known.variant(referred, nodes, values).schedule(values).run(nodes, values)
+    return count
 
 
-def prerequisites(
-    split: Split, nodes: list[Node], recording: Recording | None = None
-) -> list[Node]:
-    """Return the nodes to store, last first. A horizontal group gets one reader for all."""
-    needed = [nodes[slot] for slot in split.slots]
-    if split.horizontal:
-        reader = nodes[split.horizontal[0]]
-        for slot in split.horizontal[1:]:
-            reader = pending_node(_BOTH, (reader, nodes[slot]), reader.layout, reader.pool)
-            if recording:
-                recording.add_node(reader)
-        needed.append(reader)
-    return needed
-
-
-def _last_job_by_steps(root: Node, cut: bool, recording: Recording) -> Job:
-    stack = [root]
-    while True:
-        node = stack.pop()
-        if node.operation is None:
-            continue
-        structure, nodes, values = snapshot(node)
-        task = known_of(root.pool.backend, structure, cut).first
-        if isinstance(task, Split):
-            stack += [node, *prerequisites(task, nodes, recording)]
-            continue
-        plan = task.plan
-        if policy.runs_fused(plan.launch.program, plan.operations, plan.elements, cut):
-            if plan.instead and not plan.launch.program.fits:
-                stack += [node, *prerequisites(plan.instead, nodes, recording)]
-                continue
-            policy.note_fused_run(plan.launch.program, plan.operations)
-            job = recording.add_job(Job(task, nodes, values))
-        else:
-            recording.add_cold(plan)
-            # Only the operations that have yet to run may keep memory alive.
-            nodes = [nodes[slot] for slot in reversed(plan.interior)]
-            while nodes:
-                if nodes[-1].operation is not _BOTH:
-                    recording.add_job(_generic_job(*snapshot(nodes[-1]))).store()
-                nodes.pop()
-            if node.operation is _BOTH:
-                continue
-            job = recording.add_job(_generic_job(*snapshot(node)))
-        if node is root:
-            return job
-        job.store()
-        del job  # It would keep the operands' memory from the next kernel.
-
-
-def last_job(root: Node, cut: bool = False) -> Job:
-    """Run every kernel that `root` needs but the last, and return that one."""
-    backend = root.pool.backend
-    structure, nodes, values = snapshot(root)
-    if not backend.defers and not any(n.operation for n in nodes[1:]):
-        return _generic_job(structure, nodes, values)
-    known = known_of(backend, structure, cut)
-    if schedule := known.schedule:
-        if schedule.only:
-            return Job(schedule.only, nodes, values)
-        if not schedule.is_outdated(cut):
-            return schedule.last_job(nodes, values)
-    recording = Recording(nodes)
+def _evaluate_with_sharers(backend: Backend, roots: list[Node]) -> None:
+    structure, nodes, _ = snapshot(roots)
+    known = known_of(backend, structure)
+    others = _sharing(known.sharers, known.referred(nodes), nodes)
     del nodes
-    job = _last_job_by_steps(root, cut, recording)
-    known.schedule = recording.schedule()
-    return job
+    _evaluate(backend, roots + others, is_stage=True)
 
 
-def evaluate(node: Node, cut: bool = False) -> None:
-    """Store `node` if it is pending. Its kernels are queued, and not waited for."""
-    if node.operation is not None:
-        last_job(node, cut).store()
+def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) -> list[Node]:
+    """Return arrays' values that would share the root's pass, or that hold on to a dying buffer."""
+    found: dict[Node, None] = {}
+    shared = [nodes[s] for s in slots if referred[s] and len(nodes[s].readers) <= 4 * _MOST_READERS]
+    inside = set(nodes) if shared else ()
+    for node in shared:
+        readers = [r for r in dependants(node, inside, _MOST_SEARCHED) if r.owner() is not None]
+        if node.operation is not None:
+            found |= dict.fromkeys([r for r in readers if r.layout == nodes[0].layout])
+        elif (
+            sum([r.nbytes + policy.LAUNCH_BYTES for r in readers])
+            <= node.nbytes + policy.LAUNCH_BYTES
+        ):
+            found |= dict.fromkeys(readers)
+    return [*found][:_MOST_READERS]
+
+
+def _evaluate_stages(backend: Backend, nodes: list[Node], lines: Sequence[int]) -> None:
+    """Evaluate the nodes before the last line. This empties `nodes`, so that they can go."""
+    planned = stages(nodes, lines)
+    nodes.clear()
+    for stage in planned:
+        if roots := _pending_in(stage):
+            _evaluate(backend, roots, is_stage=True)
+
+
+def _pending_in(references: Sequence[ref[Node]]) -> list[Node]:
+    return [node for own in references if (node := own()) and node.operation is not None]
+
+
+def _keep_in_window(backend: Backend, nodes: Sequence[Node]) -> None:
+    backend.window = [*map(ref, nodes)]
+    backend.due = max(FIRST_LOOK, 1 << (len(nodes) + len(nodes) // 8).bit_length())
+
+
+def cut_window(backend: Backend) -> None:
+    """Look at the latest nodes, and evaluate the steps of a loop that are complete among them."""
+    if progress.is_calling:
+        return
+    if progress.unrecorded:
+        progress.record()
+    nodes = _pending_in(backend.window)
+    lines = lines_of_window(nodes) if len(nodes) > backend.due // 2 >= FIRST_LOOK // 2 else []
+    _keep_in_window(backend, nodes[lines[-1] :] if lines else nodes)
+    if lines:
+        _evaluate_stages(backend, nodes, lines)

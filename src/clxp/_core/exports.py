@@ -18,7 +18,6 @@ from clxp._core.graph import (
     Storage,
     dependants,
     new_storage,
-    set_deferrable,
     stored_node,
 )
 from clxp._dtypes import DType, uint8
@@ -129,8 +128,7 @@ class LockedLoan:
     def _lend(self) -> list[Buffer]:
         # In Python 3.12, an interrupt in a comprehension can pass by a `try` in the same function.
         nodes = [storage.node for storage in self._storages]
-        for node in nodes:
-            evaluate(node)
+        evaluate(*nodes)
         if (loan := lent_to_device(nodes)) is not _NO_LOAN:
             loan.__enter__()
             # `with` has looked `__exit__` up already, so that very object must change.
@@ -153,7 +151,6 @@ def _order(backend: Backend, *, after: Backend) -> None:
 def _set_exports(node: Node, exports: Exports | None) -> None:
     for member in members(node):
         member.exports = exports
-        set_deferrable(member, exports is None)
 
 
 def _add_export(node: Node, view: HostView, *, on_host: bool) -> None:
@@ -170,8 +167,7 @@ def store_with_readers(storage: Storage) -> Buffer:
     storage.writes += 1
     node = storage.aliased().node
     evaluate(node)
-    for reader in dependants(node):
-        evaluate(reader)
+    evaluate(*dependants(node))
     claim(node)
     follow_others(node)
     for member in members(node):

@@ -7,12 +7,13 @@ So each change takes effect in one assignment, and is harmless until then.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import count
+from math import inf
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
 
-from clxp._codegen.operations import Fold, Loop
+from clxp._codegen.operations import Operation
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout
 from clxp._planner.signature import (
@@ -25,14 +26,14 @@ from clxp._planner.signature import (
     reading_of,
     signature_of,
 )
+from clxp._planner.structure import TEMPORARY
+from clxp._planner.subgraph import has_no_value
 from clxp._runtime.backend import Pool, cached_per_device
 from clxp._runtime.device import Queue
 from clxp._runtime.host_view import HostView
 from clxp._runtime.memory import Buffer
 from clxp._runtime.ordering import Event
 
-# The weight of a stored node on which no operation may be deferred.
-_UNBOUNDED: Final = 1 << 60
 # A buffer this small takes less memory than its node, so it is never reported as retained.
 _NEGLIGIBLE_BYTES: Final = 32
 
@@ -42,13 +43,12 @@ _serials = count()
 class Node:
     """A value: either stored in a buffer, or pending as an operation on other values.
 
-    A node's value never changes while a pending node reads it; `barrier` sees to that.
+    A node's value never changes while a pending node reads it; `writes` sees to that.
     """
 
     __slots__ = (
-        *("__weakref__", "alias_set", "buffer", "computed", "dtype", "exports", "layout", "oldest"),
-        *("operation", "owner", "pool", "readers", "signature", "sources", "type", "values"),
-        "weight",
+        *("__weakref__", "alias_set", "buffer", "dtype", "exports", "layout", "note", "operation"),
+        *("owner", "pool", "readers", "serial", "signature", "sources", "type", "values"),
     )
     type: NodeType
     dtype: DType
@@ -56,10 +56,10 @@ class Node:
     layout: Layout
     pool: Pool
     #: None once stored.
-    operation: Loop | Fold | None
+    operation: Operation | None
     #: While pending: its signature, the nodes that it reads, and each operand's scalar or offset.
     signature: Signature
-    sources: tuple[Node, ...]
+    sources: Sequence[Node]
     values: tuple[Any, ...]
     #: None while pending, and for a value without elements.
     buffer: Buffer | None
@@ -68,11 +68,10 @@ class Node:
     #: Nodes that were made with this one as an operand, oldest first. Some are dead or stored by
     #: now: a walk drops those that it passes, so that no later walk pays for them.
     readers: list[ref[Node]]
-    #: An upper bound on the pending nodes under this one, and the serial number of the oldest.
-    weight: int
-    oldest: int
-    #: Whether a kernel has computed this value, while it was still in use, without storing it.
-    computed: bool
+    #: Orders pending nodes by when they were made.
+    serial: int
+    #: One of the marks of `_planner/structure.py` that no other field tells.
+    note: str | None
     #: Set while the host can see the buffer.
     exports: Exports | None
     #: Set if other nodes have, or had, the same buffer.
@@ -155,18 +154,13 @@ def _nobody() -> None:
     return None
 
 
-def _nobody_yet() -> None:
-    """Own a pending node that no storage has had: a write that is under way or failed."""
-    return None
-
-
 def part_of(node: Node, layout: Layout) -> Part:
     """Return the key for the elements of `node` that `layout` reaches, wherever they start."""
     return node.type if layout is node.layout else (node.type, layout[:2])
 
 
 @cached_per_device(4096)
-def _signature_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands: Any) -> Signature:
+def _signature_for(operation: Operation, layout: Layout, pool: Pool, *operands: Any) -> Signature:
     """Each operand is a reading, the two fields of one, or a part to broadcast."""
     readings = [
         reading_of(operand, layout)
@@ -178,7 +172,7 @@ def _signature_for(operation: Loop | Fold, layout: Layout, pool: Pool, *operands
 
 
 def taken_apart(
-    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+    operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool
 ) -> tuple[Signature, tuple[Node, ...], tuple[Any, ...]]:
     """Return the signature, the sources and the values of a node with these operands."""
     keys: list[Any] = []
@@ -210,7 +204,7 @@ def taken_apart(
 
 
 def pending_node(
-    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
+    operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool
 ) -> Node:
     return node_of(*taken_apart(operation, operands, layout, pool))
 
@@ -223,27 +217,20 @@ def node_of(signature: Signature, sources: tuple[Node, ...], values: tuple[Any, 
     node.layout = signature.layout
     node.pool = signature.pool
     node.operation = signature.operation
-    node.sources = sources
+    # A list of its own, since the references to a node are counted.
+    node.sources = [*sources]
     node.values = values
-    node.buffer = node.exports = node.alias_set = None
-    node.owner = _nobody_yet
+    node.buffer = node.exports = node.alias_set = node.note = None
+    node.owner = _nobody
     node.readers = []
-    node.computed = False
-    weight = 1
-    serial = oldest = next(_serials)
+    node.serial = next(_serials)
     reader = ref(node)
     for source in sources:
         readers = source.readers
         readers.append(reader)
         if not len(readers) & 63:
             _prune(readers)
-        if source.weight:
-            weight += source.weight
-            if source.oldest < oldest:
-                oldest = source.oldest
-    # The sum counts shared nodes repeatedly, the span counts unrelated ones. Both are bounds.
-    node.weight = weight if weight <= serial - oldest else serial - oldest + 1
-    node.oldest = oldest
+    signature.backend.window.append(reader)
     return node
 
 
@@ -256,7 +243,7 @@ def _prune(readers: list[ref[Node]]) -> None:
             readers[:] = kept
 
 
-def _pending_readers(node: Node) -> list[Node]:
+def pending_readers(node: Node) -> list[Node]:
     found = [n for r in node.readers if (n := r()) is not None and n.operation is not None]
     if len(found) < len(node.readers):
         node.readers[:] = map(ref, found)
@@ -272,29 +259,21 @@ def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None)
     node.exports = node.alias_set = None
     node.owner = _nobody
     node.readers = []
-    node.computed = False
-    mark_stored(node, buffer)
+    mark_stored(node, buffer, is_kept=False)
     return node
 
 
-def mark_stored(node: Node, buffer: Buffer | None) -> None:
+def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
     """Record that `buffer` holds the node's value, and let go of its operands."""
     node.buffer = buffer
-    node.operation = None
+    node.operation = node.note = None
     node.sources = ()
-    set_deferrable(node, buffer is not None)
-    if node.type.nbytes <= _NEGLIGIBLE_BYTES:
+    if not is_kept or node.type.nbytes <= _NEGLIGIBLE_BYTES:
         return
     if (storage := node.owner()) is not None and storage.node is node:
         attach(storage, node)
     elif node.readers:
         new_storage(node)  # That storage dies at once, which reports the node as retained.
-
-
-def set_deferrable(node: Node, deferrable: bool) -> None:
-    """Say whether operations on a stored node may simply join the graph."""
-    node.weight = 0 if deferrable else _UNBOUNDED
-    node.oldest = -_UNBOUNDED
 
 
 def new_storage(node: Node) -> Storage:
@@ -328,36 +307,25 @@ def replace(storage: Storage, node: Node) -> None:
 def give_up(storage: Storage) -> None:
     """Promise to use a pending storage in only one more operation, so no kernel need store it."""
     if storage.node.operation is not None:
-        storage.node.owner = _nobody
+        storage.node.owner, storage.node.note = _nobody, TEMPORARY
 
 
-def exceeds(root: Node, most: int) -> bool:
-    """Tell whether the newest expression has more pending nodes. If not, make its bounds exact."""
-    nodes, seen = [root], {root}
-    for node in nodes:
-        for source in node.sources:
-            if source not in seen and source.operation is not None:
-                seen.add(source)
-                nodes.append(source)
-        if len(nodes) > most:
-            return True
-    root.weight = len(nodes)
-    root.oldest = min([node.oldest for node in nodes[1:]], default=next(_serials))
-    return False
+def dependants(origin: Node, ignored: Container[Node] = (), most: float = inf) -> list[Node]:
+    """Return the pending nodes to store so that none but `ignored` reads `origin` any more.
 
-
-def dependants(origin: Node, ignored: Node | None = None) -> list[Node]:
-    """Return the pending nodes to store so that none but `ignored` reads `origin` any more."""
+    Returns none if it takes more than the `most` nodes to tell.
+    """
     found = []
-    nodes, seen = [origin], {origin, ignored}
+    nodes, seen = [origin], {origin}
     for node in nodes:
-        # The node of a failed write must never run: it has its target's strides, or scatters.
-        readers = [n for n in _pending_readers(node) if n.owner is not _nobody_yet or n is ignored]
+        readers = [n for n in pending_readers(node) if not has_no_value(n.signature.operation)]
         if node is not origin and (node.owner() is not None or not readers):
             found.append(node)
             continue
         for reader in readers:
-            if reader not in seen:
+            if reader not in seen and reader not in ignored:
                 seen.add(reader)
                 nodes.append(reader)
+        if len(nodes) > most:
+            return []
     return found

@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from clxp._codegen.operations import Loop
 from clxp._core.array import Array, wrap
-from clxp._core.evaluate import evaluate
 from clxp._core.graph import Node, Storage, part_of
-from clxp._core.job import picker
+from clxp._core.snapshot import picker
 from clxp._core.storage import defer_signature
 from clxp._layout import Layout
 from clxp._planner.signature import Signature
 from clxp._runtime.backend import cached_per_device
-from clxp._runtime.lock import LOCK, locked
+from clxp._runtime.lock import locked
 
 
 class _Step(NamedTuple):
@@ -24,7 +22,6 @@ class _Step(NamedTuple):
     values: tuple[Any, ...]
     #: The place of each operand that is a view of an input, and the number of that input.
     views: list[tuple[int, int]]
-    is_windowed: bool
 
 
 class Tape:
@@ -57,23 +54,19 @@ class Tape:
             views = [
                 (place, sources[n]) for n, place in signature.views if sources[n] < len(inputs)
             ]
-            is_windowed = type(signature.operation) is Loop and signature.operation.op.windowed
             numbers[node] = len(numbers)
-            steps.append(_Step(signature, picker(sources), node.values, views, is_windowed))
+            steps.append(_Step(signature, picker(sources), node.values, views))
         return cls(steps, offsets)
 
     def replay(self, nodes: tuple[Node, ...], offsets: tuple[int, ...]) -> Storage:
         """Return the value for other inputs, of the same types and walks."""
-        for signature, pick, values, views, is_windowed in self._steps:
+        for signature, pick, values, views in self._steps:
             sources = pick(nodes)
             if views and offsets != self._offsets:
                 moved = list(values)
                 for place, number in views:
                     moved[place] += offsets[number] - self._offsets[number]
                 values = tuple(moved)
-            if is_windowed and sources[0].operation is not None:
-                with LOCK:
-                    evaluate(sources[0])
             storage = defer_signature(signature, sources, values)
             nodes += (storage.node,)
         return storage
@@ -88,8 +81,8 @@ def _known(*call: Hashable) -> list[tuple[Tape, Layout]]:
 def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options: Any) -> Array:
     """Return `compute(*arrays, *options)`, or repeat what it did for arrays like these.
 
-    It must return a new array, write to none, and read no values. Its only windows are those of
-    built-in operations. Options are hashable, and mean the same if they are equal.
+    It must return a new array, write to none, and read no values. Options are hashable, and
+    mean the same if they are equal.
     """
     nodes: tuple[Any, ...] = ()
     parts = offsets = nodes

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from clxp import _dtypes
-from clxp._codegen.operations import COPY, Loop
-from clxp._core import barrier
+from clxp._codegen.operations import COPY, Operation, Update
+from clxp._core import writes
 from clxp._core.arguments import pool_of, require_same_device, require_writable
 from clxp._core.array import Array, alike, as_scalar, wrap
-from clxp._core.graph import Operand, Source, give_up, part_of
-from clxp._core.storage import allocate, defer, defer_signature, make_repeatable
+from clxp._core.graph import Operand, Positions, Source, View, give_up, part_of
+from clxp._core.storage import allocate, buffers_of, defer, defer_signature, make_repeatable
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
+from clxp._planner.policy import MOST_TARGETS
 from clxp._planner.signature import (
     SCALAR,
     Part,
@@ -32,8 +33,8 @@ def source_of(x: Array | Scalar, dtype: DType) -> Source:
     return (x._storage, x._layout) if isinstance(x, Array) else _dtypes.convert_scalar(x, dtype)
 
 
-def result(loop: Loop, inputs: Sequence[Operand], layout: Layout, pool: Pool) -> Array:
-    storage = defer(loop, inputs, layout, pool)
+def result(operation: Operation, inputs: Sequence[Operand], layout: Layout, pool: Pool) -> Array:
+    storage = defer(operation, inputs, layout, pool)
     return wrap(storage, storage.node.layout)
 
 
@@ -97,6 +98,32 @@ def counting(length: int, pool: Pool) -> Array:
     return positions((1,), dense(check_shape((length,))), pool)
 
 
+def assembled(
+    dtype: DType, layout: Layout, pool: Pool, parts: Sequence[tuple[Layout, Array | Scalar]]
+) -> Array:
+    """Return the array that has each value in its region. The regions cover all of `layout`."""
+    parts = [(region, value) for region, value in parts if region.size]
+    if len(parts) > MOST_TARGETS or not parts:
+        # One kernel, which is compiled once, puts any number of them in their places.
+        x = uninitialised(dtype, layout, pool)
+        for region, value in parts:
+            assign(wrap(x._storage, region), value)
+            with buffers_of(x._storage):
+                pass
+        return x
+    operands: list[Operand] = []
+    for region, value in parts:
+        if isinstance(value, Array):
+            _dtypes.check_cast(value.dtype, dtype)
+            operands += (
+                Positions(region),
+                View(value._storage.node, broadcast(value._layout, region.shape)),
+            )
+        else:
+            operands += Positions(region), _dtypes.convert_scalar(value, dtype)
+    return result(Update(dtype), operands, layout, pool)
+
+
 def fixed_copy(x: Array, dtype: DType | None = None) -> Array:
     """Return a copy in C order that is the same at each reading, as a checked index must be."""
     copy = copy_of(x, dtype, dense(x.shape))
@@ -121,7 +148,7 @@ def assign(target: Array, value: Array | Scalar) -> None:
         is_same = value._storage.node is target._storage.node
         if is_same and same_elements(value._layout, target._layout):
             return
-    barrier.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
+    writes.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
 
 
 def require_out(function: str, out: object) -> Array:

@@ -8,13 +8,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from contextlib import suppress
+from typing import Final
 from weakref import ref
 
 from clxp._core.aliases import members
 from clxp._core.evaluate import evaluate
 from clxp._core.exports import end_expired_leases
 from clxp._core.graph import Node, dependants, disowned
+from clxp._core.schedule import progress
 from clxp._planner import policy
+
+# A loop's next state is made from a few old values, and its cut comes soon enough for those.
+_GAIN: Final = 4
 
 
 class _Retained:
@@ -32,7 +37,7 @@ class _Retained:
                 self._nodes.append(reference)
                 self._bytes_since_sweep += node.nbytes + policy.LAUNCH_BYTES
         node = None
-        if self._bytes_since_sweep > policy.RETAINED_BYTES:
+        if self._bytes_since_sweep > policy.RETAINED_BYTES and not progress.is_calling:
             self._bytes_since_sweep = 0
             wasteful = self._wasteful()
             while wasteful:
@@ -41,7 +46,7 @@ class _Retained:
                     evaluate(wasteful.pop())
 
     def _wasteful(self) -> list[Node]:
-        """Return the pending nodes that would be smaller than their share of what is retained."""
+        """Return the pending nodes that are far smaller than their share of what is retained."""
         alive = {node: None for reference in self._nodes if (node := reference()) is not None}
         self._nodes = [ref(node) for node in alive]
         shares: defaultdict[Node, float] = defaultdict(float)
@@ -52,7 +57,7 @@ class _Retained:
                 readers = dependants(source)
                 for reader in readers:
                     shares[reader] += source.nbytes / len(readers)
-        return [node for node, share in shares.items() if share > node.nbytes]
+        return [node for node, share in shares.items() if share > _GAIN * node.nbytes]
 
 
 release_retained = _Retained().release

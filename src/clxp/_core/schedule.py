@@ -1,106 +1,188 @@
-"""The launches that an expression took, kept so that next time one snapshot serves them all.
-
-Everything here is called with the lock held.
-"""
+"""Running the steps that were planned for a structure. Called with the lock held."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
-from clxp._core.graph import Node, node_of
-from clxp._core.job import Job, Task, picker
-from clxp._planner import policy
-from clxp._planner.plan import Plan
-from clxp._planner.signature import Signature
+from clxp._codegen.operations import Call
+from clxp._codegen.program import Launch
+from clxp._core.graph import Node, mark_stored
+from clxp._core.snapshot import picker
+from clxp._layout import Layout
+from clxp._planner.schedule import Scheduler, Step
+from clxp._planner.structure import COMPUTED, SHARED
+from clxp._planner.subgraph import Graph
+from clxp._runtime import counters
+from clxp._runtime.backend import Receipt
+from clxp._runtime.memory import Buffer
+
+
+class _Launch(NamedTuple):
+    launch: Launch
+    #: Each takes the launch's own from those of the whole schedule.
+    buffers: Callable[[Sequence[Buffer | None]], Sequence[Buffer | None]]
+    arguments: Callable[[Sequence[Any]], Sequence[Any]]
+    traffic: int
+
+
+class _Call(NamedTuple):
+    operation: Call
+    #: The place of each operand, its layout, and the value that is added to that one's offset.
+    operands: list[tuple[int, Layout, int]]
 
 
 class _Step(NamedTuple):
-    task: Task
-    #: Each takes the launch's own from those of the whole expression.
-    nodes: Callable[[Sequence[Node]], Sequence[Node]]
-    values: Callable[[Sequence[Any]], Sequence[Any]]
+    """Like the planner's, with each node's place among those of the schedule for its slot."""
+
+    fresh: list[int]
+    #: Each output that takes a buffer, the node that has it, and whether that node is spent then.
+    taken: list[tuple[int, int, bool]]
+    call: _Call | None
+    launches: list[_Launch]
+    #: Each node that is stored afterwards, and whether it outlives the schedule.
+    stored: list[tuple[int, bool]]
+    computed: list[int]
+    freed: list[int]
 
 
-def _note_generic_run(plan: Plan) -> None:
-    policy.note_generic_run(plan.launch.program, plan.operations, plan.elements)
+class _Progress:
+    """What evaluation must know if it starts in the middle of another, or after one that broke."""
+
+    def __init__(self) -> None:
+        #: The step that is overwriting its own operand, and so must never run twice.
+        self.unrecorded: tuple[_Step, Receipt, list[Any], list[Any]] | None = None
+        #: Whether the function of a `Call` is running, and may make nodes of its own.
+        self.is_calling = False
+
+    def record(self) -> None:
+        """Mark the outputs of that step as stored, if its last launch has been queued."""
+        assert self.unrecorded is not None
+        step, receipt, nodes, buffers = self.unrecorded
+        if len(receipt) == len(step.launches[-1].launch.passes):
+            _record(step, nodes, buffers)
+            self.unrecorded = None
+
+
+progress: Final = _Progress()
+
+
+def _record(step: _Step, nodes: list[Any], buffers: list[Any]) -> None:
+    for place, is_kept in step.stored:
+        # A signal handler or a finaliser may have stored it.
+        if nodes[place].operation is not None:
+            mark_stored(nodes[place], buffers[place], is_kept)
 
 
 class Schedule:
-    """Launches in terms of the slots and values of a whole expression."""
+    """Launches in terms of the slots and values of a snapshot."""
 
-    __slots__ = ("_added", "_cold", "_steps", "only")
+    __slots__ = ("_constants", "_shifted", "_steps", "_take", "guards", "plans")
 
-    def __init__(self, steps: list[_Step], added: list[Signature], cold: list[Plan]) -> None:
-        self._steps = steps[::-1]
-        #: The signatures of the nodes that evaluating adds. They follow the snapshot's.
-        self._added = added
-        #: The fused kernels in whose place generic ones run.
-        self._cold = cold
-        #: The task, if it is the only one and is there to stay. It takes the snapshot as it is.
-        self.only = steps[0].task if len(steps) == 1 and not cold else None
+    def __init__(self, graph: Graph, planned: Scheduler, values: int) -> None:
+        """A snapshot has this many `values`."""
+        self.guards = planned.guards
+        self.plans = [plan for step in planned.steps for plan in step.plans]
+        #: The arguments that are not values follow those: first the constants, then the sums.
+        arguments = dict.fromkeys(own for plan in self.plans for own in plan.arguments if own[1])
+        fixed, self._shifted = [a for a in arguments if not a[0]], [a for a in arguments if a[0]]
+        self._constants = [constant for _, constant in fixed]
+        extra = {own: number for number, own in enumerate(fixed + self._shifted, values)}
+        places: dict[int, int] = {}
+        self._steps = [_compiled(step, graph, places, extra) for step in planned.steps]
+        self._take = picker([*places])
 
-    def is_outdated(self, cut: bool) -> bool:
-        """Tell whether a fused kernel is now due to replace generic ones."""
-        for plan in self._cold:  # A generator would take longer than the loop.
-            if policy.runs_fused(plan.launch.program, plan.operations, plan.elements, cut):
-                return True
-        return False
+    def run(self, everything: list[Node], values: list[Any]) -> None:
+        """Queue the launches. This empties `everything`, so that nodes go when they are done."""
+        nodes: list[Any] = [*self._take(everything)]
+        everything.clear()
+        buffers = [node.buffer for node in nodes]
+        values += self._constants
+        for value, constant in self._shifted:
+            values.append(values[value] + constant)
+        outer = progress.unrecorded
+        try:
+            for step in self._steps:
+                _run(step, nodes, buffers, values, outer)
+        except BaseException:
+            if progress.unrecorded is not outer:
+                progress.record()
+                progress.unrecorded = outer
+            nodes.clear()
+            buffers.clear()
+            raise
 
-    def last_job(self, nodes: list[Node], values: list[Any]) -> Job:
-        """Run every launch but the last, and return that one. This empties `nodes`."""
-        for plan in self._cold:
-            _note_generic_run(plan)
-        for signature in self._added:
-            nodes.append(node_of(signature, (), ()))
-        jobs = [Job(task, own(nodes), given(values)) for task, own, given in self._steps]
-        # Only the jobs that have yet to run may keep memory alive.
-        nodes.clear()
-        while len(jobs) > 1:
-            jobs.pop().store()
-        return jobs[0]
+
+def _run(step: _Step, nodes: list[Any], buffers: list[Any], values: list[Any], outer: Any) -> None:
+    fresh, taken, call, launches, stored, computed, freed = step
+    for place in fresh:
+        node_type = nodes[place].type
+        buffers[place] = node_type.pool.allocate(node_type.nbytes)
+    for place, donor, is_spent in taken:
+        buffers[place] = buffers[donor]
+        if is_spent:
+            nodes[donor].note = SHARED
+    if call:
+        buffers[stored[0][0]] = _called(call, nodes[stored[0][0]], nodes, values)
+    for own in launches:
+        receipt: Receipt = []
+        if taken and own is launches[-1]:
+            progress.unrecorded = step, receipt, nodes, buffers
+        own.launch.run(own.buffers(buffers), own.arguments(values), receipt)
+        if counters.active.get():
+            counters.note_traffic(len(receipt), own.traffic)
+    _record(step, nodes, buffers)
+    progress.unrecorded = outer
+    for place in computed:
+        nodes[place].note = nodes[place].note or COMPUTED
+    for place in freed:
+        nodes[place] = buffers[place] = None
 
 
-class Recording:
-    """Notes the launches of one evaluation in terms of its first snapshot. It holds no node."""
+def _called(call: _Call, result: Node, nodes: list[Node], values: list[Any]) -> Buffer:
+    operands = [
+        (nodes[place], layout._replace(offset=values[value]) if value else layout)
+        for place, layout, value in call.operands
+    ]
+    was_calling, operation = progress.is_calling, call.operation
+    try:
+        progress.is_calling = True
+        buffer: Buffer = operation.function(result.type, operands, *operation.options)
+        progress.is_calling = was_calling
+    except BaseException:
+        progress.is_calling = was_calling
+        raise
+    return buffer
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self._slots = {id(node): slot for slot, node in enumerate(nodes)}
-        self._stored: set[int] = set()
-        self._places: list[Sequence[int]] = []
-        self._steps: list[_Step] = []
-        self._added: list[Signature] = []
-        self._cold: list[Plan] = []
-        self._is_whole = True
-        end = 1
-        for slot, node in enumerate(nodes):
-            if node.operation is None:
-                self._stored.add(slot)
-            start, end = end, end + (0 if node.operation is None else len(node.values))
-            self._places.append(range(start, end))
 
-    def add_node(self, node: Node) -> None:
-        """Note a node that the snapshot lacks, and whose values are all zero."""
-        self._slots[id(node)] = len(self._places)
-        self._places.append([0] * len(node.values))
-        self._added.append(node.signature)
+def _compiled(
+    step: Step, graph: Graph, places: dict[int, int], extra: dict[tuple[int, int], int]
+) -> _Step:
+    def place(slot: int) -> int:
+        return places.setdefault(slot, len(places))
 
-    def add_job(self, job: Job) -> Job:
-        """Note a job that is about to run, and return it."""
-        slots, places = [self._slots[id(node)] for node in job.nodes], [0]
-        for slot, node in zip(slots, job.nodes, strict=True):
-            if node.operation is not None:
-                places += self._places[slot]
-            elif slot not in self._stored:
-                self._is_whole = False  # A signal handler or a finaliser has stored it.
-        self._stored.update([slots[own] for own in (0, *job.task.plan.side_outputs)])
-        self._steps.append(_Step(job.task, picker(slots), picker(places)))
-        return job
-
-    def add_cold(self, plan: Plan) -> None:
-        """Note a fused kernel in whose place generic ones are about to run."""
-        _note_generic_run(plan)
-        self._cold.append(plan)
-
-    def schedule(self) -> Schedule | None:
-        return Schedule(self._steps, self._added, self._cold) if self._is_whole else None
+    call = None
+    if step.call and isinstance(operation := step.call.operation, Call):
+        edges = step.call.edges
+        call = _Call(
+            operation, [(place(s), own, v) for s, own, v in edges if s is not None and own]
+        )
+    launches = [
+        _Launch(
+            plan.launch,
+            picker([*map(place, plan.buffers)]),
+            picker([extra.get(argument, argument[0]) for argument in plan.arguments]),
+            plan.traffic,
+        )
+        for plan in step.plans
+    ]
+    outputs = step.outputs.items()
+    return _Step(
+        [place(slot) for slot, donor in outputs if donor is None and not call],
+        [(place(s), place(d), s not in step.effects) for s, d in outputs if d is not None],
+        call,
+        launches,
+        [(place(slot), slot in graph.kept) for slot in step.outputs if slot not in step.effects],
+        [*map(place, step.computed)],
+        [*map(place, step.freed)],
+    )

@@ -12,28 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp._codegen.c_types import struct_code
-from clxp._codegen.operations import COPY, Fold, Loop
-from clxp._core.evaluate import evaluate
+from clxp._codegen.operations import COPY, Loop, Operation, Update
+from clxp._core.evaluate import cut_window, evaluate
 from clxp._core.exports import LockedLoan, end_expired_leases, follow_others, lent_to_device
 from clxp._core.graph import (
     Node,
     Operand,
-    Source,
     Storage,
     View,
-    exceeds,
     mark_stored,
     new_storage,
     node_of,
     stored_node,
     taken_apart,
 )
+from clxp._core.known import ELEMENTS_PER_PLAN
 from clxp._core.retention import release_retained
 from clxp._dtypes import NUMBERS, REAL, DType
 from clxp._layout import Layout, dense
-from clxp._planner.policy import CUT_ABOVE, MOST_NODES
 from clxp._planner.signature import SCALAR, Signature
-from clxp._runtime.backend import Pool
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.lock import LOCK, locked
 from clxp._runtime.memory import Buffer
 
@@ -41,9 +39,7 @@ from clxp._runtime.memory import Buffer
 _UNPACK: Final = {d: Struct(f"={struct_code(d)}").unpack for d in NUMBERS if d.kind in REAL}
 
 
-def defer(
-    operation: Loop | Fold, operands: Sequence[Operand], layout: Layout, pool: Pool
-) -> Storage:
+def defer(operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool) -> Storage:
     """Return the result of an operation."""
     return defer_signature(*taken_apart(operation, operands, layout, pool))
 
@@ -57,57 +53,53 @@ def defer_signature(
     with LOCK:
         storage.node = node = node_of(signature, sources, values)
         node.owner = ref(storage)
-        if node.weight <= MOST_NODES and signature.backend.defers and not signature.is_empty:
-            return storage
-        settle(node)
-    if signature.backend.is_ahead:
-        signature.backend.catch_up()
+        backend = signature.backend
+        for source in sources:
+            if source.exports:
+                _settle(node)
+                break
+        else:
+            if signature.is_empty or not backend.defers:
+                _settle(node)
+    if len(backend.window) >= backend.due or backend.is_ahead:
+        look_at_window(backend)
     return storage
 
 
-def defer_windowed(
-    loop: Loop, storage: Storage, window: Layout, inputs: Sequence[Source], pool: Pool
-) -> Storage:
-    """Return the result, in C order, of an operation that reads `storage` through `window`."""
-    layout = dense(window.shape)
+def look_at_window(backend: Backend) -> None:
+    """Start the device on what is complete, and wait if the host is far ahead of it."""
     with LOCK:
-        evaluate(storage.node)
-        return defer(loop, (View(storage.node, window), *inputs), layout, pool)
+        if len(backend.window) >= backend.due:
+            cut_window(backend)
+            release_retained()
+    if backend.is_ahead:
+        backend.catch_up()
 
 
-def settle(node: Node) -> None:
-    """Do now whatever part of a new node's work may not be deferred."""
+def _settle(node: Node) -> None:
+    """Do a new node's work now, since it may not be deferred."""
     end_expired_leases()
     direct = node.sources
-    # One constant is no work for a device, in any mode: the host can read it without a kernel.
-    is_scalar = not direct and node.layout.size == 1
     if node.signature.is_empty:
-        mark_stored(node, None)
-    elif not (node.pool.backend.defers or is_scalar) or any(source.exports for source in direct):
+        mark_stored(node, None, is_kept=False)
+    elif not direct and node.layout.size == 1:
+        pass  # One constant is no work for a device: the host can read it without a kernel.
+    elif not node.pool.backend.defers or any(source.exports for source in direct):
         with lent_to_device(direct):
             evaluate(node)
-    else:
-        cut_to_size(node)
     release_retained()
-
-
-def cut_to_size(node: Node) -> None:
-    """Store operands of a new node until its expression is within the bound."""
-    if node.weight > MOST_NODES:
-        direct = sorted(node.sources, key=lambda source: source.weight)
-        while exceeds(node, CUT_ABOVE):
-            evaluate(direct.pop(), cut=True)
 
 
 @locked
 def make_repeatable(storage: Storage) -> None:
     """Store a value now if two kernels that computed it might disagree."""
-    nodes = [storage.node]
+    nodes, seen = [storage.node], set[Node]()
     for node in nodes:
         if isinstance(node.operation, Loop) and node.operation.op.shows_nan_sign:
             evaluate(storage.node)
             return
-        nodes += [source for source in node.sources if source.operation and source not in nodes]
+        nodes += [source for source in node.sources if source.operation and source not in seen]
+        seen.update(node.sources)
 
 
 def allocate(dtype: DType, layout: Layout, pool: Pool) -> Storage:
@@ -160,6 +152,18 @@ def is_constant(node: Node) -> bool:
     )
 
 
+def _is_read_whole(node: Node, size: int = 1) -> bool:
+    """Tell whether the host reads `size` elements from the node's own buffer.
+
+    Otherwise it reads a copy, for which only those elements are computed.
+    """
+    is_map = isinstance(node.operation, Loop) or (
+        isinstance(node.operation, Update) and not len(node.values) % 2
+    )
+    spared = node.layout.size - size
+    return not is_map or spared <= size or (node.note is not None and spared < ELEMENTS_PER_PLAN)
+
+
 def _element(storage: Storage, position: int) -> bytearray:
     """Return the bytes of one element. Loops that test a value wait on this."""
     with LOCK:
@@ -171,9 +175,9 @@ def _element(storage: Storage, position: int) -> bytearray:
                 flat = np.zeros(1, dtype)  # NumPy sets a record's fields, and leaves the padding.
                 flat[0] = node.values[0]
                 return bytearray(flat.tobytes())
-            if node.sources and node.sources[0].buffer and node.sources[0].dtype == dtype:
+            if node.sources and node.sources[0].dtype == dtype and _is_read_whole(node.sources[0]):
                 node, position = node.sources[0], node.values[0]
-        if node.exports:
+        if node.exports or not _is_read_whole(node):
             view, position = View(node, Layout((), (), position)), 0
             node = defer(COPY.loops[dtype], (view,), dense(()), node.pool).node
         evaluate(node)
@@ -202,7 +206,7 @@ def download(storage: Storage, layout: Layout) -> NDArray[Any]:
     flat, packed = np.empty(size, dtype), dense(shape, layout.order())
     with LOCK:
         node = storage.node
-        if node.exports or not layout.is_dense():
+        if node.exports or not layout.is_dense() or not _is_read_whole(node, size):
             copy = defer(COPY.loops[dtype], (View(node, layout),), packed, node.pool)
             node, layout = copy.node, packed
         evaluate(node)

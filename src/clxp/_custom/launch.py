@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from clxp import _dtypes
 from clxp._codegen.program import most_buffers
 from clxp._codegen.user_ops import Role, UserLoop
-from clxp._core import barrier
+from clxp._core import writes
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.evaluate import evaluate
@@ -126,7 +126,7 @@ class Step(NamedTuple):
         if not outputs:
             return [result(loop, [*windows, *inputs], layout, pool)]
         target = outputs[0]._storage, outputs[0]._layout
-        barrier.write(*target, loop, [target, *windows, *inputs])
+        writes.write(*target, loop, [target, *windows, *inputs])
         return outputs
 
     def _write(
@@ -149,7 +149,7 @@ class Step(NamedTuple):
             _window(x, shape) if is_raw else turned(x._storage, x._layout)
             for x, is_raw in zip(used, raw, strict=True)
         ]
-        barrier.write_windows(
+        writes.write_windows(
             targets,
             self.loop,
             [turned(*source) if isinstance(source, tuple) else source for source in inputs],

@@ -10,7 +10,7 @@ import numpy as np
 
 from clxp import _dtypes
 from clxp._codegen.operations import ElementwiseOp, Loop
-from clxp._core import barrier
+from clxp._core import writes
 from clxp._core.arguments import better_pool, not_an_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import part_of
@@ -114,7 +114,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     for place in signature.places:
         values[place] = given[place]._storage, given[place]._layout
     if signature.dtype == out.dtype:
-        barrier.write(out._storage, out._layout, signature.operation, values)
+        writes.write(out._storage, out._layout, signature.operation, values)
     else:
         assign(out, result(signature.operation, values, signature.layout, signature.pool))
     return out

@@ -12,7 +12,7 @@ from clxp import _dtypes
 from clxp._codegen.operations import Cost, WindowOp
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, Operand, view_of, wrap
-from clxp._core.barrier import write_windowed
+from clxp._core.graph import View
 from clxp._core.results import (
     constant,
     copy_of,
@@ -22,7 +22,8 @@ from clxp._core.results import (
     temporary,
     uninitialised,
 )
-from clxp._core.storage import buffers_of, defer_windowed
+from clxp._core.storage import buffers_of, defer
+from clxp._core.writes import write_windowed
 from clxp._dtypes import bool_, int32, int64
 from clxp._layout import Layout, Shape, dense
 from clxp._manipulation.views import reshape
@@ -46,7 +47,9 @@ def _read(op: WindowOp, window: Array, *operands: Operand) -> Array:
     if not layout.size:
         return uninitialised(loop.output, layout, pool)
     inputs = list(map(source_of, operands, loop.inputs[1:]))
-    return wrap(defer_windowed(loop, window._storage, window._layout, inputs, pool), layout)
+    return wrap(
+        defer(loop, (View(window._storage.node, window._layout), *inputs), layout, pool), layout
+    )
 
 
 def _write(op: WindowOp, window: Array, *operands: Operand) -> None:

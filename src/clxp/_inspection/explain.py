@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from clxp._codegen.operations import Fold
 from clxp._core.arguments import require_array
 from clxp._core.array import Array
-from clxp._core.evaluate import known_of, prerequisites
 from clxp._core.graph import Node, Storage
+from clxp._core.known import known_of
 from clxp._core.snapshot import snapshot
-from clxp._planner import policy
-from clxp._planner.plan import Split
+from clxp._planner import tiers
 from clxp._runtime.lock import locked
 
 _GENERIC_NOTE = "small, so it runs on generic kernels, one per operation, until it is hot"
@@ -54,27 +53,23 @@ def _describe(storage: Storage) -> str:
     root = storage.node
     if root.operation is None:
         return "Stored: nothing is pending."
-    listing, sources = _Listing(), list[str]()
-    done: set[Node] = set()
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        if node in done:
-            continue
-        structure, nodes, _ = snapshot(node, done)
-        task = known_of(root.pool.backend, structure, cut=False).first
-        if isinstance(task, Split):
-            stack += [node, *prerequisites(task, nodes)]
-            continue
-        plan = task.plan
-        program = plan.launch.program
-        title = f"Kernel {len(sources) + 1}"
-        fused = policy.runs_fused(program, plan.operations, plan.elements, cut=False)
-        listing.lines.append(f"{title}:" if fused else f"{title} ({_GENERIC_NOTE}):")
-        for slot in [*plan.interior, 0]:
-            listing.add(nodes[slot])
-        sources.append(f"/* {title} */\n{program.source}")
-        done |= {node, *[nodes[slot] for slot in plan.side_outputs]}
+    structure, nodes, values = snapshot([root])
+    known, listing, sources = known_of(root.pool.backend, structure), _Listing(), list[str]()
+    variant = known.variant(known.referred(nodes), nodes, values)
+    _, planned = variant.planned(generic=False, cautious=False)
+    programs = [plan.launch.program for step in planned.steps for plan in step.plans]
+    fusion = root.pool.backend.settings.fusion
+    is_fused = fusion == "always" or not tiers.not_yet_due(programs, known.elements)
+    for step in planned.steps:
+        if step.call:
+            listing.lines.append("Routine:")
+            listing.add(nodes[next(iter(step.outputs))])
+        for plan in step.plans:
+            title = f"Kernel {len(sources) + 1}"
+            listing.lines.append(f"{title}:" if is_fused else f"{title} ({_GENERIC_NOTE}):")
+            for slot in dict.fromkeys([*plan.computes, *step.outputs]):
+                listing.add(nodes[slot])
+            sources.append(f"/* {title} */\n{plan.launch.program.source}")
     return "\n".join([*listing.lines, "", *sources])
 
 

@@ -10,11 +10,22 @@ from typing import NamedTuple, SupportsIndex
 import numpy as np
 
 from clxp import _dtypes
+from clxp._codegen.operations import Call
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
-from clxp._core.results import assign, cast, cast_once, check_out, constant, copy_of, uninitialised
-from clxp._core.storage import buffers_of
+from clxp._core.calls import deferred
+from clxp._core.graph import Node, View
+from clxp._core.results import (
+    assign,
+    cast,
+    cast_once,
+    check_out,
+    constant,
+    copy_of,
+    result,
+    uninitialised,
+)
 from clxp._dtypes import DType
 from clxp._elementwise.floating import conj
 from clxp._layout import (
@@ -31,7 +42,9 @@ from clxp._layout import (
 )
 from clxp._linear_algebra.matmul_kernels import Matrices, multiply
 from clxp._manipulation.views import moveaxis, permute_dims, reshape
+from clxp._planner.signature import NodeType
 from clxp._runtime.backend import Pool
+from clxp._runtime.memory import Buffer
 from clxp._statistics import reductions
 
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
@@ -95,13 +108,13 @@ def _arranged(left: Layout, right: Layout) -> _Product:
         raise ValueError(f"matmul cannot multiply {shapes}: {error}") from None
     c = dense(check_shape((*stack, rows, columns)))
     stacks = broadcast(a, (*stack, rows, depth)), broadcast(b, (*stack, depth, columns)), c
-    result = dense((*stack, *[rows] * (not is_row), *[columns] * (not is_column)))
+    layout = dense((*stack, *[rows] * (not is_row), *[columns] * (not is_column)))
     as_sum = None
     if columns == 1:
         as_sum = left, right if is_column else _transposed(b), -1
     elif rows == 1:
         as_sum = _transposed(a), right, -2
-    return _Product(stacks, result, _blas_pays(a, b, c.size), as_sum)
+    return _Product(stacks, layout, _blas_pays(a, b, c.size), as_sum)
 
 
 def _product(a: Array, b: Array, pool: Pool) -> Array:
@@ -119,14 +132,26 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
         counter = _dtypes.uint32 if depth < 2**32 else _dtypes.uint64
         return _product(copy_of(a, counter), copy_of(b, counter), pool) != 0
 
-    c = uninitialised(dtype, layout, pool)
     if on_host:
-        with host_call(a, b, out=c) as (left, right, out):
-            np.matmul(left, right, out=out)
-        return c
-    with buffers_of(a._storage, b._storage, c._storage) as buffers:
-        multiply(pool.backend, dtype, *map(Matrices, buffers, stacks))
+        return deferred("matmul", _on_host, (a, b), dtype, layout, pool)
+    left, right = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
+    return result(Call("matmul", dtype, _by_kernels), (left, right), layout, pool)
+
+
+def _on_host(a: Array, b: Array) -> Array:
+    c = uninitialised(a.dtype, _arranged(a._layout, b._layout).result, common_pool((a, b)))
+    with host_call(a, b, out=c) as (left, right, out):
+        np.matmul(left, right, out=out)
     return c
+
+
+def _by_kernels(c: NodeType, operands: Sequence[tuple[Node, Layout]]) -> Buffer:
+    ((a, left), (b, right)), buffer = operands, c.pool.allocate(c.nbytes)
+    assert a.buffer is not None
+    assert b.buffer is not None
+    product = Matrices(buffer, dense((*left.shape[:-1], right.shape[-1])))
+    multiply(c.pool.backend, c.dtype, Matrices(a.buffer, left), Matrices(b.buffer, right), product)
+    return buffer
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:

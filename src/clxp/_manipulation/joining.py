@@ -1,4 +1,4 @@
-"""Joining arrays. Each piece is computed straight into its place in the result."""
+"""Joining arrays. The result stays pending, and its pieces are computed where they are read."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import Any, SupportsIndex
 
 from clxp import _dtypes
 from clxp._core.arguments import common_pool, require_array
-from clxp._core.array import Array, view_of
-from clxp._core.results import assign, uninitialised
-from clxp._layout import as_axis, check_shape, common_order, dense
+from clxp._core.array import Array
+from clxp._core.results import assembled
+from clxp._layout import Layout, as_axis, check_shape, common_order, dense
 from clxp._manipulation.views import expand_dims, reshape
 
 
@@ -48,12 +48,11 @@ def concat(arrays: Sequence[Array], /, *, axis: SupportsIndex | None = 0) -> Arr
         tuple([stride * (n > 1) for n, stride in zip(*x._layout[:2], strict=True)]) for x in pieces
     }
     layout = dense(shape, common_order(shape, tuple(strides)))
-    joined = uninitialised(dtype, layout, pool)
-    offset = 0
+    parts, offset = [], 0
     for x in pieces:
-        assign(view_of(joined, layout._replace(shape=x.shape, offset=offset)), x)
+        parts.append((Layout(x.shape, layout.strides, offset), x))
         offset += x.shape[axis] * layout.strides[axis]
-    return joined
+    return assembled(dtype, layout, pool, parts)
 
 
 def stack(arrays: Sequence[Array], /, *, axis: SupportsIndex = 0) -> Array:

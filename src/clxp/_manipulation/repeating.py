@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, SupportsIndex
+from itertools import product
+from typing import SupportsIndex
 
 import numpy as np
 
 from clxp import _dtypes
-from clxp._codegen.operations import ElementwiseOp
 from clxp._conversion.asarray import asarray
 from clxp._conversion.nested import check_nesting
 from clxp._core.arguments import common_pool, pool_of, require_array
-from clxp._core.array import Array, view_of
-from clxp._core.graph import Positions
+from clxp._core.array import Array, view_of, wrap
 from clxp._core.replay import replayed
-from clxp._core.results import copy_of, counting, fixed_copy, result
+from clxp._core.results import assembled, copy_of, counting, fixed_copy
 from clxp._elementwise.selection import where
-from clxp._indexing.gather_scatter import gather, search
+from clxp._indexing.gather_scatter import search
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import (
     Axes,
@@ -31,6 +30,7 @@ from clxp._layout import (
     dense,
 )
 from clxp._manipulation.views import reshape
+from clxp._planner.boxes import restricted
 from clxp._statistics.cumulative import cumulative_sum
 from clxp._statistics.reductions import min as least
 
@@ -95,9 +95,6 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = No
     return _walked(x, loops, (*x.shape[:axis], x.shape[axis] * count, *x.shape[axis + 1 :]))
 
 
-_BELOW: Final = ElementwiseOp("below", 4, {"i": "a < b ? c : d"}, family=None)
-
-
 def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     """Shift elements along axes, or in the flattened array. Those that fall off come round."""
     require_array("roll", x)
@@ -114,13 +111,16 @@ def _rolled(x: Array, shifts: tuple[int, ...], given: tuple[int, ...]) -> Array:
     totals = [0] * x.ndim
     for number in range(max(len(shifts), len(axes)) if shifts and axes else 0):
         totals[axes[number % len(axes)]] += shifts[number % len(shifts)]
-    reach = max([x._storage.node.layout.size, *x.shape])
-    below = _BELOW.loops[_dtypes.int32 if reach < 2**31 else _dtypes.int64]
-    distance = None
-    for own, (total, length, stride) in enumerate(zip(totals, *x._layout[:2], strict=True)):
-        if length and (step := total % length):
-            along = dense((length,) + (1,) * (x.ndim - 1 - own))
-            operands = Positions(along), step, (length - step) * stride, -step * stride
-            part = result(below, operands, along, pool_of(x))
-            distance = part if distance is None else distance + part
-    return copy_of(x) if distance is None else gather(x, distance)
+    layout = dense(x.shape, x._layout.order())
+    # Along each axis: the length of each run of elements, where it starts, and where it goes.
+    runs = [
+        [(length - step, 0, step), (step, length - step, 0)]
+        for total, length in zip(totals, x.shape, strict=True)
+        for step in [total % (length or 1)]
+    ]
+    parts = []
+    for box in product(*[[run for run in own if run[0]] for own in runs]):
+        source = restricted(x._layout, tuple([(start, length) for length, start, _ in box]))
+        region = restricted(layout, tuple([(start, length) for length, _, start in box]))
+        parts.append((region, wrap(x._storage, source)))
+    return assembled(x.dtype, layout, pool_of(x), parts)

@@ -1,17 +1,15 @@
-"""Which nodes of an expression join one kernel, and how that kernel reaches each."""
+"""Which nodes of a graph join one kernel, and how that kernel reaches each."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import NamedTuple
 
-from clxp._codegen.operations import Fold
-from clxp._codegen.program import most_buffers
+from clxp._codegen.operations import Fold, Update
 from clxp._layout import Layout, Shape, compose
-from clxp._planner import policy
-from clxp._planner.subgraph import Edge, Subgraph
-from clxp._runtime.backend import Backend
+from clxp._planner import boxes, policy
+from clxp._planner.subgraph import Edge, Subgraph, Target, has_no_value
 
 
 class Visit(NamedTuple):
@@ -33,89 +31,93 @@ class Nest(NamedTuple):
     slots: set[int]
 
 
-class Fusion:
-    """Follows an expression from its root, for a kernel with at most one reduction or scan.
+class Walk:
+    """Follows a graph from some targets, through every pending node that it meets.
 
-    The reductions in `nests`, by slot, do not count.
+    An `Update` is followed into the parts that a visit reaches. If those are several, the index
+    space has to be cut into pieces, and `cut` says where.
     """
 
-    def __init__(
-        self, backend: Backend, subgraph: Subgraph, cut: bool, nests: Mapping[int, Nest] = {}
-    ) -> None:
-        self.subgraph, self.nests = subgraph, nests
-        self.costs, self.side_outputs = policy.costs_and_side_outputs(
-            subgraph, cut, backend.limits.memory_bytes
-        )
+    nests: Mapping[int, Nest] = {}
+
+    def __init__(self, subgraph: Subgraph, targets: Sequence[Target]) -> None:
+        self.subgraph, self.targets = subgraph, targets
+        assert targets[0].place.layout is not None
+        self.shape = targets[0].place.layout.shape
         self.folds: list[Fold] = []
-        self.shape = subgraph.pending[0].layout.shape
+        self.side_outputs: set[int] = set()
         #: The operands of each visit, with their layouts in the kernel's index space.
         self.visits: dict[Visit, list[Edge]] = {}
         #: The nodes that cannot join the kernel, and must be stored before it runs.
         self.first: list[int] = []
-        self.reached: dict[int, dict[Visit, None]] = {slot: {} for slot in subgraph.order}
-        self.reached[0][self.start()] = None
-        for slot in subgraph.order:
+        #: The updates that cut the index space, and the box at which the first of them does.
+        self.cutters: list[int] = []
+        self.cut: boxes.Box | None = None
+        self.reached: dict[int, dict[Visit, None]] = {}
+        #: The nodes that an operation must find in memory.
+        self.refused: set[int | None] = {t.source.slot for t in targets if t.source.value}
+        for visit in self.starts():
+            self.reached.setdefault(visit.slot, {})[visit] = None
+
+    def walk(self) -> None:
+        for slot in self.subgraph.order:
+            if slot not in self.reached:
+                continue
             visits = list(self.reached[slot])
-            followed = [self.follow(visit) for visit in visits]
-            if visits and (None in followed or not self.can_join(slot, visits)):
+            is_free = slot not in self.refused and not self.subgraph.pending[slot].is_opaque
+            followed = [edges for v in visits if is_free and (edges := self.follow(v)) is not None]
+            if len(followed) < len(visits) or not self.can_join(slot, visits, followed):
                 self.first.append(slot)
                 continue
             for visit, edges in zip(visits, followed, strict=True):
-                assert edges is not None
                 self._join(visit, edges)
-        if not self.first and len(subgraph.stored) + len(self.side_outputs) >= most_buffers(
-            backend
-        ):
-            self.first.append(subgraph.order[len(subgraph.order) // 2])
+            if self.is_done():
+                return
+
+    def is_done(self) -> bool:
+        return self.cut is not None
+
+    def can_join(self, slot: int, visits: list[Visit], followed: list[list[Edge]]) -> bool:
+        return True
 
     def _join(self, visit: Visit, edges: list[Edge]) -> None:
         self.visits[visit] = edges
-        operation = self.subgraph.pending[visit.slot].operation
-        if isinstance(operation, Fold) and self.reduces(visit):
+        node = self.subgraph.pending[visit.slot]
+        if isinstance(node.operation, Fold) and self.reduces(visit):
             assert edges[0].layout is not None
-            self.folds.append(operation)
+            self.folds.append(node.operation)
             self.shape = edges[0].layout.shape
+        if isinstance(node.operation, Update) and len(edges) > 1:
+            self.cutters.append(visit.slot)
+            self.cut = self.cut or self._first_cut(visit)
+        self.refused.update([e.slot for n, e in enumerate(node.edges) if node.needs_stored(n)])
         for source in self.sources(visit):
-            self.reached[source.slot][source] = None
+            self.reached.setdefault(source.slot, {})[source] = None
 
     def reduces(self, visit: Visit) -> bool:
         """Tell whether the kernel's own loops are those of this node's reduction."""
         operation = self.subgraph.pending[visit.slot].operation
         return isinstance(operation, Fold) and visit.slot not in self.nests
 
-    def start(self) -> Visit:
-        return Visit(0, self.subgraph.pending[0].layout, False)
+    def _visits_to(self, edges: Sequence[Edge], per_term: bool, within: int | None) -> list[Visit]:
+        return [
+            Visit(slot, layout, per_term, within)
+            for slot, layout, _ in edges
+            if slot is not None and slot in self.subgraph.pending and layout is not None
+        ]
+
+    def starts(self) -> list[Visit]:
+        return self._visits_to([target.source for target in self.targets], False, None)
 
     def sources(self, visit: Visit) -> list[Visit]:
         """Return the visits to the pending operands of a visit."""
-        per_term = visit.per_term or self.reduces(visit)
         within = visit.slot if visit.slot in self.nests else visit.within
-        return [
-            Visit(slot, layout, per_term, within)
-            for slot, layout, _ in self.visits[visit]
-            if slot is not None and slot in self.reached and layout is not None
-        ]
-
-    def can_join(self, slot: int, visits: list[Visit]) -> bool:
-        node = self.subgraph.pending[slot]
-        layout = visits[0].layout
-        once = len(visits) == 1 and not layout.repeats()
-        whole = slot == 0 or (once and layout.size == node.layout.size and layout.has_no_gaps())
-        is_fold = isinstance(node.operation, Fold)
-        if (is_fold or slot in self.side_outputs) and visits[0].within is not None:
-            return False
-        if isinstance(node.operation, Fold) and slot not in self.nests:
-            return whole and self.takes(node.operation, visits[0])
-        if slot in self.side_outputs:
-            return whole
-        return whole or once or self.costs[slot] <= policy.TRIVIAL_COST
-
-    def takes(self, fold: Fold, visit: Visit) -> bool:
-        in_step = not fold.running or visit.layout == self.subgraph.pending[visit.slot].layout
-        return in_step and not self.folds
+        return self._visits_to(self.visits[visit], visit.per_term or self.reduces(visit), within)
 
     def follow(self, visit: Visit) -> list[Edge] | None:
         node = self.subgraph.pending[visit.slot]
+        if isinstance(node.operation, Update):
+            return self._parts(visit)
         rank = len(node.layout.shape)
         edges = []
         for edge in node.edges:
@@ -132,6 +134,31 @@ class Fusion:
                 layout = Layout(found.shape + shape, found.strides + strides, found.offset)
             edges.append(Edge(edge.slot, layout, edge.value))
         return edges
+
+    def _parts(self, visit: Visit) -> list[Edge] | None:
+        """Return an operand for each part of an update that a visit reaches, in its shape."""
+        node, edges, left = self.subgraph.pending[visit.slot], [], [visit.layout]
+        for (_, region, _), operand in reversed(node.regions):
+            assert region is not None
+            views, left = left, []
+            for view in views:
+                found = boxes.overlap(view, region, node.layout)
+                if found is None:
+                    return None
+                if found.box is None:
+                    left.append(view)
+                    continue
+                edges.append(
+                    operand._replace(layout=operand.layout and found.through(operand.layout))
+                )
+                left += [boxes.restricted(view, box) for box in boxes.around(found.box, view.shape)]
+        return edges + [node.edges[0]._replace(layout=view) for view in left]
+
+    def _first_cut(self, visit: Visit) -> boxes.Box:
+        node = self.subgraph.pending[visit.slot]
+        regions = [place.layout for place, _ in reversed(node.regions) if place.layout]
+        found = [boxes.overlap(visit.layout, region, node.layout) for region in regions]
+        return next(own.box for own in found if own and own.box)
 
     def visits_within(self, nest: int | None) -> list[Visit]:
         """Return the visits for the terms of one nested reduction, or of none, operands first."""
@@ -160,7 +187,78 @@ class Fusion:
         """Return the lengths of the reduced axes."""
         return self.shape[len(self.shape) - self.folds[0].axes :]
 
-    @property
-    def elements(self) -> int:
-        """The most elements that one operation has."""
-        return max(prod(self.shape), *(n.layout.size for n in self.subgraph.pending.values()))
+    def joined(self) -> list[int]:
+        """Return the pending nodes that the kernel computes, operands first."""
+        return [*{visit.slot: None for visit in reversed(self.visits)}]
+
+    def loaded(self) -> set[int]:
+        """Return the nodes that the kernel reads from memory."""
+        edges = [edge for own in self.visits.values() for edge in own]
+        edges += [target.source for target in self.targets]
+        return {edge.slot for edge in edges if edge.slot is not None}.difference(self.joined())
+
+
+class Fusion(Walk):
+    """Follows a graph as far as it pays, for a kernel with at most one reduction or scan.
+
+    The reductions in `nests`, by slot, do not count.
+    """
+
+    def __init__(
+        self,
+        subgraph: Subgraph,
+        costs: policy.Costs,
+        nests: Mapping[int, Nest] = {},
+        targets: Sequence[Target] = (),
+    ) -> None:
+        super().__init__(subgraph, targets or subgraph.targets)
+        self.costs, self.nests = costs, nests
+        self.walk()
+        self.side_outputs = costs.side_outputs.intersection(self.joined())
+        if self.cutters:
+            self.first += self.side_outputs
+
+    def is_done(self) -> bool:
+        return False
+
+    def can_join(self, slot: int, visits: list[Visit], followed: list[list[Edge]]) -> bool:
+        node, layout = self.subgraph.pending[slot], visits[0].layout
+        once = len(visits) == 1 and not layout.repeats()
+        whole = once and layout.size == node.layout.size and layout.has_no_gaps()
+        is_fold, is_stored = isinstance(node.operation, Fold), slot in self.costs.side_outputs
+        if (is_fold or is_stored) and visits[0].within is not None:
+            return False
+        if is_fold and self.cutters:
+            return False
+        if isinstance(node.operation, Fold) and slot not in self.nests:
+            return whole and self.takes(node.operation, visits[0])
+        if is_stored and not whole:
+            return False
+        if not isinstance(node.operation, Update):
+            return once or self._is_cheap(slot, [visit.layout for visit in visits])
+        if any(len(edges) > 1 for edges in followed) and not self._can_be_cut(visits):
+            return False
+        parts = {edge for edges in followed for edge in edges}
+        return all(
+            self._is_cheap(source, [e.layout for e in parts if e.slot == source and e.layout])
+            for source in self.subgraph.pending_sources(slot)
+            if not whole
+        )
+
+    def _is_cheap(self, slot: int, layouts: list[Layout]) -> bool:
+        """Tell whether computing a node through all these layouts beats storing it."""
+        elements = sum([prod(layout.shape) for layout in layouts])
+        is_little = elements <= policy.RECOMPUTED * self.subgraph.pending[slot].layout.size
+        return is_little or self.costs.per_element[slot] <= policy.TRIVIAL_COST
+
+    def _can_be_cut(self, visits: list[Visit]) -> bool:
+        """Only a map is cut. A reduction's order follows from the count of its terms."""
+        pending = self.subgraph.pending
+        return len(self.cutters) + len(visits) <= policy.MOST_CUTS and not any(
+            isinstance(operation := pending[visit.slot].operation, Fold) or has_no_value(operation)
+            for visit in self.visits
+        )
+
+    def takes(self, fold: Fold, visit: Visit) -> bool:
+        in_step = not fold.running or visit.layout == self.subgraph.pending[visit.slot].layout
+        return in_step and not self.folds

@@ -2,44 +2,34 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from clxp import _dtypes
 from clxp._codegen import expression as ex
-from clxp._codegen.operations import Fold, Loop
+from clxp._codegen.operations import COPY, Fold, Loop, Update
 from clxp._codegen.user_ops import UserLoop
 from clxp._layout import Layout
-from clxp._planner.fusion import Fusion, Visit
-from clxp._planner.subgraph import Edge
-
-
-class Access(NamedTuple):
-    """One walk over a node's storage, or over positions. `value` adds to the layout's offset."""
-
-    slot: int | None
-    layout: Layout
-    value: int
-
-
-def _is_window(loop: Loop, place: int) -> bool:
-    if isinstance(loop, UserLoop):
-        return loop.roles[place].is_pointer
-    return loop.op.windowed and place == 0
+from clxp._planner.fusion import Visit, Walk
+from clxp._planner.subgraph import Edge, is_window
 
 
 class Lowering:
     """The steps of one kernel, and the slots, layouts and values behind their arguments."""
 
-    def __init__(self, fusion: Fusion) -> None:
+    def __init__(self, fusion: Walk) -> None:
         self.fusion, self.subgraph = fusion, fusion.subgraph
+        self.types = self.subgraph.graph.types
         self.steps: list[ex.Step] = []
         self.buffers: dict[int, int] = {}
-        self.accesses: list[Access] = []
+        self.accesses: list[Edge] = []
         self.scalars: list[int] = []
         self.windows: set[int] = set()
         #: The reductions and what follows from them. Other values of a result last for one phase.
         self._carried: dict[Edge, int] = {}
-        self._unstored = {0, *fusion.side_outputs}
+        self._side_outputs = set(fusion.side_outputs)
+        self._starts = set(fusion.starts())
+        #: Where each value that is yet to be stored goes.
+        self._places: dict[Edge, list[Edge]] = {}
+        for place, source in fusion.targets:
+            self._places.setdefault(source, []).append(place)
         of_terms: dict[Edge, int] = {}
         for number, phase in enumerate(fusion.phases()):
             self._per_term = number % 2 == 0
@@ -48,6 +38,10 @@ class Lowering:
             if number and self._per_term:
                 self._add(ex.Again(_dtypes.bool_))
             self._write_phase(phase)
+        for source, places in self._places.items():
+            for place in places:
+                assert place.slot is not None
+                self._write(place, self._operand(source, self.types[place.slot].dtype))
 
     def _write_phase(self, visits: list[Visit]) -> None:
         folds = [visit for visit in visits if self.fusion.reduces(visit)]
@@ -74,7 +68,8 @@ class Lowering:
         fold, strides, rank = self._reduction(visit), [], fusion.rank(visit.slot)
         # To the kernel's loops, such an access is a window that opens at the first term.
         for number, access in enumerate(self.accesses[first_access:], first_access):
-            strides.append((number, fusion.term_stride(visit.slot, Edge(*access))))
+            strides.append((number, fusion.term_stride(visit.slot, access)))
+            assert access.layout is not None
             shape, steps, offset = access.layout
             self.accesses[number] = access._replace(
                 layout=Layout(shape[:rank], steps[:rank], offset)
@@ -91,35 +86,51 @@ class Lowering:
 
     def _apply(self, visit: Visit) -> None:
         loop, edges = self.subgraph.pending[visit.slot].operation, self.fusion.visits[visit]
-        assert isinstance(loop, Loop)
         if (own := Edge(visit.slot, visit.layout, 0)) in self._numbers:
             return
+        loop = COPY.loops[loop.output] if isinstance(loop, Update) else loop
+        assert isinstance(loop, Loop)
         operands = tuple(
-            self._window(edge, wanted) if _is_window(loop, place) else self._operand(edge, wanted)
+            self._window(edge, wanted) if is_window(loop, place) else self._operand(edge, wanted)
             for place, (edge, wanted) in enumerate(zip(edges, loop.inputs, strict=True))
         )
-        self._numbers[own] = number = self._add(ex.Apply(loop.output, loop, operands))
+        # Without their copies, more pieces of a kernel have the same code.
+        is_same = loop.op is COPY and self.steps[operands[0]].dtype == loop.output
+        if is_same and not (self.fusion.folds or self.fusion.nests):
+            number = operands[0]
+        else:
+            number = self._add(ex.Apply(loop.output, loop, operands))
+        self._numbers[own] = number
         if not self._per_term and any(edge in self._carried for edge in edges):
             self._carried[own] = number
         if loop.op.writes:
             if isinstance(loop, UserLoop):
                 self._store_results(loop, edges, number)
-            self._access(own)  # It stores nothing there, but its layout orders the loops.
+            del self._places[own]
+            self._access(own._replace(slot=None))  # Its layout orders the loops.
         else:
             self._store(visit, number)
 
     def _store(self, visit: Visit, number: int) -> None:
-        if visit.slot in self._unstored:
-            self._unstored.remove(visit.slot)
-            access = self._access(Edge(visit.slot, visit.layout, 0))
-            self._add(ex.Store(self.steps[number].dtype, self._buffer(visit.slot), access, number))
+        own = Edge(visit.slot, visit.layout, 0)
+        if visit.slot in self._side_outputs:
+            self._side_outputs.remove(visit.slot)
+            self._write(own, number)
+        if visit in self._starts:
+            for place in self._places.pop(own, ()):
+                self._write(place, number)
+
+    def _write(self, place: Edge, number: int) -> None:
+        assert place.slot is not None
+        dtype = self.types[place.slot].dtype
+        self._add(ex.Store(dtype, self._buffer(place.slot), self._access(place), number))
 
     def _store_results(self, loop: UserLoop, edges: list[Edge], number: int) -> None:
         for place, (edge, role) in enumerate(zip(edges, loop.roles, strict=True)):
             if role.is_result:
                 assert edge.slot is not None
                 part = self._add(ex.Part(loop.inputs[place], number, place))
-                dtype = self.subgraph.stored[edge.slot]
+                dtype = self.types[edge.slot].dtype
                 self._add(ex.Store(dtype, self._buffer(edge.slot), self._access(edge), part))
 
     def _add(self, step: ex.Step) -> int:
@@ -131,7 +142,7 @@ class Lowering:
 
     def _access(self, edge: Edge) -> int:
         assert edge.layout is not None
-        self.accesses.append(Access(edge.slot, edge.layout, edge.value))
+        self.accesses.append(edge)
         return len(self.accesses) - 1
 
     def _window(self, edge: Edge, dtype: _dtypes.DType) -> int:
@@ -148,7 +159,7 @@ class Lowering:
             elif edge.slot is None:
                 step = ex.Position(_dtypes.int64, self._access(edge))
             else:
-                stored = self.subgraph.stored[edge.slot]
+                stored = self.types[edge.slot].dtype
                 step = ex.Load(stored, self._buffer(edge.slot), self._access(edge))
             self._numbers[edge] = self._add(step)
         return self._numbers[edge]

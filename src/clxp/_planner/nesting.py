@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from math import prod
 
-from clxp._codegen.operations import Fold
+from clxp._codegen.operations import Fold, Loop
 from clxp._codegen.reduce import nested_lanes
 from clxp._planner import policy
 from clxp._planner.fusion import Fusion, Nest
@@ -34,10 +34,8 @@ def _nest(backend: Backend, plain: Fusion, slot: int, fold: Fold) -> Nest | None
                 if terms > policy.NESTED_OWN_TERMS:
                     return None
                 continue
-            if (
-                isinstance(operation := pending[source].operation, Fold)
-                or source in plain.side_outputs
-            ):
+            operation = pending[source].operation
+            if not isinstance(operation, Loop) or source in plain.costs.side_outputs:
                 return None
             slots.add(source)
             readers.append(pending[source])
@@ -57,16 +55,16 @@ def _walks_memory(fusion: Fusion) -> bool:
     )
 
 
-def nested_fusion(backend: Backend, plain: Fusion, cut: bool) -> Fusion | None:
+def nested_fusion(backend: Backend, plain: Fusion) -> Fusion | None:
     """Return a fusion that nests reductions which `plain` does not, if there are any that gain."""
     subgraph: Subgraph = plain.subgraph
     folds = {s: n.operation for s, n in subgraph.pending.items() if isinstance(n.operation, Fold)}
-    if any(fold.running for fold in folds.values()) or not subgraph.is_pure():
+    if plain.cutters or any(fold.running for fold in folds.values()) or not subgraph.is_pure():
         return None
     found = {slot: _nest(backend, plain, slot, fold) for slot, fold in folds.items()}
     nests = {slot: nest for slot, nest in found.items() if nest}
     if not 0 < len(nests) <= policy.MOST_REDUCTIONS:
         return None
-    fusion = Fusion(backend, subgraph, cut, nests)
+    fusion = Fusion(subgraph, plain.costs, nests)
     stores_terms = any(nest.slots.intersection(fusion.first) for nest in nests.values())
     return None if stores_terms or not _walks_memory(fusion) else fusion

@@ -1,33 +1,29 @@
-"""From the structure of an expression to the kernel that evaluates it."""
+"""From the nodes that join a kernel to its launch."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from clxp._codegen import expression as ex
 from clxp._codegen import generic
 from clxp._codegen.map import plan_map
-from clxp._codegen.operations import Fold
+from clxp._codegen.operations import COPY, Fold, Loop
+from clxp._codegen.pieces import Piece, Wiring, plan_pieces
 from clxp._codegen.program import Launch
-from clxp._codegen.reduce import UnsuitedError, plan_reduction
+from clxp._codegen.reduce import plan_reduction
 from clxp._codegen.scan import plan_scan
 from clxp._codegen.user_ops import UserReduction
+from clxp._dtypes import DType
 from clxp._layout import Layout, Shape
-from clxp._planner.fusion import Fusion
-from clxp._planner.lowering import Access, Lowering
-from clxp._planner.nesting import nested_fusion
-from clxp._planner.row_fusion import horizontal_group, row_fusion
-from clxp._planner.subgraph import Edge, Structure, Subgraph
+from clxp._planner import pieces, policy
+from clxp._planner.fusion import Walk
+from clxp._planner.lowering import Lowering
+from clxp._planner.subgraph import Edge, Graph
 from clxp._runtime.backend import Backend
-
-
-class Split(NamedTuple):
-    """The slots to store before an expression can run, and those that may fuse horizontally."""
-
-    slots: list[int]
-    horizontal: list[int]
 
 
 @dataclass(slots=True)
@@ -35,118 +31,132 @@ class Plan:
     """One launch, in terms of a snapshot's slots and values."""
 
     launch: Launch
-    #: The slot of each buffer argument. The root comes last.
+    #: The slot of each buffer argument.
     buffers: list[int]
-    accesses: list[Access]
-    scalars: list[int]
-    nbytes: int
-    #: The nodes that the launch stores besides the root.
-    side_outputs: list[int] = field(default_factory=list)
-    #: The pending nodes below the root, operands first, and those of them that stay in use.
-    interior: list[int] = field(default_factory=list)
-    in_use: list[int] = field(default_factory=list)
-    elements: int = 0
-    #: Whether an element of the root is written only after all reads at its own index.
-    reads_in_step: bool = True
+    #: Each other argument is one of the values plus a constant.
+    arguments: list[tuple[int, int]]
+    #: The pending nodes that it computes, operands first.
+    computes: list[int]
+    #: The bytes that it must move, if it reaches each element once.
+    traffic: int
+    #: Whether it must have the work-groups that it was planned for, or add in another order.
+    is_rigid: bool = False
+
+
+class _Lowered(NamedTuple):
+    expression: ex.Expression
+    accesses: list[Edge]
     #: The slots that are reached through windows, and so anywhere.
-    windows: set[int] = field(default_factory=set)
-    #: What to do if the device cannot run the kernel. Smaller groups would add in another order.
-    instead: Split | None = None
-
-    @property
-    def operations(self) -> int:
-        return len(self.interior) + 1
+    windows: set[int]
 
 
-def _launch(
+def _layouts(accesses: Sequence[Edge]) -> list[Layout]:
+    return [access.layout for access in accesses if access.layout is not None]
+
+
+def _traffic(graph: Graph, parts: Sequence[_Lowered]) -> int:
+    reached: Counter[int] = Counter()
+    for _, accesses, windows in parts:
+        for (slot, _, _), (shape, strides, _) in zip(accesses, _layouts(accesses), strict=True):
+            if slot is not None:
+                elements = prod([n for n, stride in zip(shape, strides, strict=True) if stride])
+                reached[slot] += prod(shape) if slot in windows else elements
+    types = graph.types
+    return sum(min(n * types[s].dtype.itemsize, types[s].nbytes) for s, n in reached.items())
+
+
+def _plan(
     backend: Backend,
-    expression: ex.Expression,
-    folds: list[Fold],
-    shape: Shape,
-    accesses: list[Access],
+    walk: Walk,
+    lowered: _Lowered,
+    buffers: list[int],
+    scalars: list[int],
     codes: list[int],
     generic: bool,
-) -> Launch:
-    strides = [(a.layout.strides + (0,) * len(shape))[: len(shape)] for a in accesses]
+) -> Plan:
+    expression, accesses, _ = lowered
+    shape: Shape = walk.shape
+    layouts = _layouts(accesses)
+    strides = [(layout.strides + (0,) * len(shape))[: len(shape)] for layout in layouts]
+    folds = [fold._replace(axes=len(walk.folded_shape())) for fold in walk.folds]
     if not folds:
-        return plan_map(backend, expression, shape, strides, codes, generic)
-    if folds[0].running:
-        return plan_scan(backend, expression, folds[0], shape, strides, codes)
-    return plan_reduction(backend, expression, folds, shape, strides, codes)
+        launch = plan_map(backend, expression, shape, strides, codes, generic)
+    elif folds[0].running:
+        launch = plan_scan(backend, expression, folds[0], shape, strides, codes)
+    else:
+        launch = plan_reduction(backend, expression, folds, shape, strides, codes)
+    arguments = [(edge.value, own.offset) for edge, own in zip(accesses, layouts, strict=True)]
+    arguments += [(value, 0) for value in scalars]
+    traffic, is_rigid = _traffic(walk.subgraph.graph, [lowered]), ex.has_joint_state(expression)
+    return Plan(launch, buffers, arguments, walk.joined(), traffic, is_rigid)
 
 
-def _plan_of(backend: Backend, fusion: Fusion, generic: bool) -> Plan:
-    lowered, subgraph = Lowering(fusion), fusion.subgraph
-    interior, nodes, steps = subgraph.order[:0:-1], subgraph.pending, tuple(lowered.steps)
-    axes = len(fusion.folded_shape()) if fusion.folds else 0
-    folds = [fold._replace(axes=axes) for fold in fusion.folds]
-    return Plan(
-        _launch(backend, steps, folds, fusion.shape, lowered.accesses, [], generic),
-        list(lowered.buffers),
-        lowered.accesses,
-        lowered.scalars,
-        nodes[0].nbytes,
-        side_outputs=sorted(fusion.side_outputs),
-        interior=interior,
-        in_use=[slot for slot in interior if nodes[slot].held or nodes[slot].wanted],
-        elements=fusion.elements,
-        reads_in_step=not folds or fusion.start().per_term,
-        windows=lowered.windows,
-    )
+def fused_plan(backend: Backend, walk: Walk, generic: bool = False) -> Plan:
+    """Return the kernel of a walk. A `generic` one assumes nothing of the layouts."""
+    own = Lowering(walk)
+    lowered = _Lowered(tuple(own.steps), own.accesses, own.windows)
+    return _plan(backend, walk, lowered, list(own.buffers), own.scalars, [], generic)
 
 
-def _fused(backend: Backend, subgraph: Subgraph, cut: bool) -> Plan | Split:
-    fusion = Fusion(backend, subgraph, cut)
-    if fusion.first and (rows := row_fusion(backend, fusion, cut)):
-        with suppress(UnsuitedError):
-            return replace(_plan_of(backend, rows, generic=False), instead=Split(fusion.first, []))
-    fusion = nested_fusion(backend, fusion, cut) or fusion
-    if fusion.first:
-        return Split(fusion.first, horizontal_group(subgraph, fusion.first))
-    plan = _plan_of(backend, fusion, generic=False)
-    if fusion.nests and fusion.folds:
-        plan.instead = Split(list(fusion.nests), [])
-    return plan
-
-
-def _generic(backend: Backend, subgraph: Subgraph) -> Plan:
-    node = subgraph.pending[0]
-    operation = node.operation
+def generic_plan(backend: Backend, walk: Walk) -> Plan:
+    """Return the generic kernel for a walk with one target, and one operation or none."""
+    graph, ((place, source),) = walk.subgraph.graph, walk.targets
+    if walk.visits:
+        ((visit, edges),) = walk.visits.items()
+        operation = graph.pending[visit.slot].operation
+    else:
+        assert place.slot is not None
+        operation, edges = COPY.loops[graph.types[place.slot].dtype], [source]
+    assert isinstance(operation, Loop | Fold)
     if isinstance(operation.op, UserReduction) or not getattr(operation, "has_family", True):
         # These have few combinations of dtypes, so only their layouts are left open.
-        return _plan_of(backend, Fusion(backend, subgraph, cut=False), generic=True)
-    folds = [operation] if isinstance(operation, Fold) else []
-    unused = [Edge(None, None, 0)] * (0 if folds else generic.OPERANDS - len(node.edges))
-    edges = node.edges + unused
-    shape = (edges[0].layout or node.layout).shape
-    nowhere = Layout(shape, (0,) * len(shape))
+        return fused_plan(backend, walk, generic=True)
+    unused = [Edge(None, None, 0)] * (0 if walk.folds else generic.OPERANDS - len(edges))
+    edges, nowhere = edges + unused, Layout(walk.shape, (0,) * len(walk.shape))
     operands = [
         generic.SCALAR
         if layout is None
         else generic.POSITION
         if slot is None
-        else subgraph.stored[slot]
+        else graph.types[slot].dtype
         for slot, layout, _ in edges
     ]
     expression, codes = generic.generic_expression(operation, operands)
-    accesses = [Access(e.slot, e.layout or nowhere, e.value if e.layout else 0) for e in edges]
-    accesses.append(Access(0, node.layout, 0))
-    return Plan(
-        _launch(backend, expression, folds, shape, accesses, codes, generic=True),
-        # Operands that read no memory still need a buffer, so they name the root's.
-        [access.slot or 0 for access in accesses],
-        accesses,
-        [0 if edge.layout else edge.value for edge in edges],
-        node.nbytes,
-        reads_in_step=not folds,
+    accesses = [*[edge if edge.layout else Edge(None, nowhere, 0) for edge in edges], place]
+    assert place.slot is not None
+    # Operands that read no memory still need a buffer, so they name the result's.
+    buffers = [place.slot if edge.slot is None else edge.slot for edge in accesses]
+    scalars = [0 if edge.layout else edge.value for edge in edges]
+    return _plan(
+        backend, walk, _Lowered(expression, accesses, set()), buffers, scalars, codes, True
     )
 
 
-def fused_plan(backend: Backend, structure: Structure, cut: bool) -> Plan | Split:
-    """Return the one kernel for an expression, or the slots that must be stored before it."""
-    return _fused(backend, Subgraph(structure), cut)
-
-
-def generic_plan(backend: Backend, structure: Structure) -> Plan:
-    """Return the generic kernel for one operation on stored operands."""
-    return _generic(backend, Subgraph(structure))
+def plan_in_pieces(backend: Backend, walks: Sequence[Walk]) -> Plan | None:
+    """Return the kernel of several pieces, the largest first, unless it has too much code."""
+    if len(walks) == 1:
+        return fused_plan(backend, walks[0])
+    buffers, shifts, scalars = dict[int, int](), dict[int, int](), dict[tuple[int, DType], int]()
+    parts, lowered = [], []
+    for walk in walks:
+        own = Lowering(walk)
+        dtypes = [step.dtype for step in own.steps if isinstance(step, ex.Constant)]
+        moving = [(number, edge.value) for number, edge in enumerate(own.accesses) if edge.value]
+        wiring = Wiring(
+            tuple([buffers.setdefault(slot, len(buffers)) for slot in own.buffers]),
+            tuple(
+                [scalars.setdefault(s, len(scalars)) for s in zip(own.scalars, dtypes, strict=True)]
+            ),
+            tuple([(number, shifts.setdefault(value, len(shifts))) for number, value in moving]),
+        )
+        steps, is_large = tuple(own.steps), pieces.is_large(walk, walks[0])
+        parts.append(Piece(steps, walk.shape, _layouts(own.accesses), wiring, is_large))
+        lowered.append(_Lowered(steps, own.accesses, own.windows))
+    codes = {(part.expression, part.wiring, part.is_large) for part in parts}
+    if sum(len(steps) for steps, _, _ in codes) > policy.MOST_STEPS:
+        return None
+    graph = walks[0].subgraph.graph
+    arguments = [(value, 0) for value in (*shifts, *[value for value, _ in scalars])]
+    computes = sorted({s for walk in walks for s in walk.joined()}, key=graph.rank.__getitem__)
+    launch = plan_pieces(backend, parts)
+    return Plan(launch, list(buffers), arguments, computes, _traffic(graph, lowered))

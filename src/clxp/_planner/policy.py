@@ -1,24 +1,27 @@
-"""What is stored, what is recomputed, and which expressions get a kernel of their own."""
+"""What is stored and what is recomputed, and the bounds of a kernel."""
 
 from __future__ import annotations
 
 from math import inf
-from typing import Final
+from typing import Final, NamedTuple
 
-from clxp._codegen.expression import Apply
-from clxp._codegen.operations import Fold
-from clxp._codegen.program import Program
-from clxp._planner.subgraph import Subgraph
-
-#: An expression is looked at when it may have more pending nodes than this...
-MOST_NODES: Final = 80
-#: ...and cut if it really has more than this. The gap keeps the counting rare.
-CUT_ABOVE: Final = 56
+from clxp._codegen.operations import Loop, Update
+from clxp._planner.subgraph import Pending, Subgraph
 
 #: A value that costs no more than this per element is recomputed wherever it is read.
 TRIVIAL_COST: Final = 4
+#: Any value is, if that comes to no more than this many times its elements.
+RECOMPUTED: Final = 1.25
 #: A value that costs more than this is stored if another kernel needs it.
 COSTLY: Final = 12
+
+#: The most operations in one kernel, the most results, and the most code in all of its pieces.
+MOST_VISITS: Final = 640
+MOST_TARGETS: Final = 16
+MOST_STEPS: Final = 2400
+#: The most reads of updates that may cut one kernel, and the most pieces that they may make.
+MOST_CUTS: Final = 96
+MOST_PIECES: Final = 160
 
 #: The most reductions in one kernel, and the most passes over a row that they may take.
 MOST_REDUCTIONS: Final = 4
@@ -30,110 +33,60 @@ NESTED_COST: Final = 1000
 #: The most terms that it may have if they are not broadcast.
 NESTED_OWN_TERMS: Final = 16
 
-#: From this many elements on, an expression is compiled at first sight, unless it is a cut.
-LARGE: Final = 1 << 16
-# A smaller one is compiled once generic kernels have lost this many launches' worth of time on it,
-# about a twentieth of a compile.
-_HOT: Final = 100
-_ELEMENTS_PER_LAUNCH: Final = 2000
-
-# A compile takes about as long as this many launches, or as generic kernels take over this many
-# elements on a CPU. A GPU's speed goes with its memory, which also bounds their temporaries.
-_LAUNCHES_PER_COMPILE: Final = 8000
-_CPU_ELEMENTS_PER_COMPILE: Final = 1 << 27
-_MEMORY_BYTES_PER_ELEMENT: Final = 32
-# Touching fresh memory for those temporaries is worth this many more operations, once.
-_FRESH_MEMORY_OPERATIONS: Final = 20
-# A loop that branches on data strings the same operations together in ever new orders. Past this
-# many long kernels of one set of operations, each further one must earn its compile.
-_MOST_VARIANTS: Final = 16
-_LONG: Final = 8
-
-#: Up to this size, overwriting a whole storage is deferred too, at the price of a new buffer.
-DEFERRED_WRITE_BYTES: Final = 1 << 18
+#: Copying up to this many bytes takes less time than one more launch.
+CHEAP_COPY_BYTES: Final = 1 << 18
 #: What a launch is worth in bytes moved, when choosing between many small kernels and one copy.
 LAUNCH_BYTES: Final = 1 << 12
 #: How much memory pending expressions may keep alive after the arrays that had it are gone.
 RETAINED_BYTES: Final = 1 << 25
 
 
-def costs_and_side_outputs(
-    subgraph: Subgraph, cut: bool, memory_bytes: int
-) -> tuple[dict[int, float], set[int]]:
-    """Return each pending node's cost per element, and the nodes to store on the way to the root.
+class Costs(NamedTuple):
+    #: What each pending node costs per element, with all the pending nodes under it.
+    per_element: dict[int, float]
+    #: The nodes to store on the way to the targets.
+    side_outputs: set[int]
 
-    With `cut`, the expression is evaluated because it grew too big, so it must not stay behind.
-    """
-    costs: dict[int, float] = {}
-    side_outputs: set[int] = set()
+
+def _cost(node: Pending, operands: dict[int | None, float]) -> float:
+    if isinstance(node.operation, Loop):
+        loads = {edge for edge in node.edges if edge.layout and edge.slot not in operands}
+        return node.operation.cost + len(loads) + sum(operands.values())
+    if not isinstance(node.operation, Update) or node.is_opaque:
+        return inf
+    shares = [(value, place.layout.size) for place, value in node.regions if place.layout]
+    if node.base and (rest := node.layout.size - sum(size for _, size in shares)) > 0:
+        shares.append((node.base, rest))
+    return sum(operands.get(edge.slot, 1) * size for edge, size in shares) / node.layout.size
+
+
+def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
+    graph, costs, side_outputs = subgraph.graph, dict[int, float](), set[int]()
+    written = {target.place.slot for target in subgraph.targets}
     # Nodes built on a value that was computed once and has since been replaced: a loop's state.
     advanced: set[int] = set()
+    # Some of the buffers that recomputing a node reads through, and that are as large as it is.
+    inputs: dict[int, set[int]] = {}
     for slot in reversed(subgraph.order):
-        node = subgraph.pending[slot]
-        sources = subgraph.pending_sources(slot)
-        loads = len({e for e in node.edges if e.layout is not None and e.slot not in sources})
-        own = inf if isinstance(node.operation, Fold) else node.operation.cost
-        costs[slot] = own + loads + sum(1 if s in side_outputs else costs[s] for s in sources)
+        node, sources = subgraph.pending[slot], subgraph.pending_sources(slot)
+        costs[slot] = _cost(node, {s: 1 if s in side_outputs else costs[s] for s in sources})
+        large = [s for s in graph.sources(slot) if graph.types[s].nbytes >= node.nbytes]
+        inputs[slot] = set().union(
+            *[() if s in side_outputs else inputs.get(s, (s,)) for s in large]
+        )
         builds_on_old = any(source in advanced for source in sources)
-        if not (node.held or node.wanted):
+        wanted = subgraph.is_wanted(slot, besides=written)
+        if slot in written:
+            continue
+        if slot in graph.needed:
+            side_outputs.add(slot)
+        elif not (node.held or wanted):
             if node.computed or builds_on_old:
                 advanced.add(slot)
-        elif slot:
-            needed_again = node.wanted or node.computed or costs[slot] == inf
+        else:
+            needed_again = wanted or node.computed or costs[slot] == inf
+            is_dear = costs[slot] > COSTLY or len(inputs[slot]) > 1
             fits = node.nbytes <= memory_bytes // 8
-            if (
-                (cut and costs[slot] > TRIVIAL_COST)
-                or (builds_on_old and not node.computed)
-                or (needed_again and costs[slot] > COSTLY and fits)
-            ):
+            if (builds_on_old and not node.computed) or (needed_again and is_dear and fits):
                 side_outputs.add(slot)
-    return costs, side_outputs
-
-
-def _has_earned_compile(program: Program, operations: int, elements: int) -> bool:
-    """Tell whether one more run on generic kernels would bring their cost to that of a compile."""
-    most = program.backend.limits.memory_bytes // _MEMORY_BYTES_PER_ELEMENT
-    if program.backend.is_cpu:
-        most = min(most, _CPU_ELEMENTS_PER_COMPILE)
-    launches = (program.generic_runs + 1) * operations
-    passed = (launches + _FRESH_MEMORY_OPERATIONS) * elements
-    return launches / _LAUNCHES_PER_COMPILE + passed / most >= 1
-
-
-def _variants(program: Program) -> set[Program]:
-    """Return the long kernels that have run with the same set of operations."""
-    key = frozenset(step.loop for step in program.spec.expression if isinstance(step, Apply))
-    found: set[Program] | None = program.backend.plans.get(key)
-    if found is None:
-        program.backend.remember(key, found := set())
-    return found
-
-
-def runs_fused(program: Program, operations: int, elements: int, cut: bool) -> bool:
-    """Tell whether an expression gets its own kernel now, instead of generic ones.
-
-    Where an expression is `cut` depends on all the steps before, so it may never come again.
-    """
-    fusion = program.backend.settings.fusion
-    if fusion != "auto":
-        return fusion == "always"
-    if elements < LARGE and program.heat < _HOT:
-        return not program.needs_compiling
-    is_doubtful = (cut and program.heat < _HOT) or (
-        operations >= _LONG and len(_variants(program)) >= _MOST_VARIANTS
-    )
-    return (
-        not is_doubtful
-        or _has_earned_compile(program, operations, elements)
-        or not program.needs_compiling
-    )
-
-
-def note_fused_run(program: Program, operations: int) -> None:
-    if operations >= _LONG:
-        _variants(program).add(program)
-
-
-def note_generic_run(program: Program, operations: int, elements: int) -> None:
-    program.generic_runs += 1
-    program.heat += operations - 1 + operations * elements / _ELEMENTS_PER_LAUNCH
+    return Costs(costs, side_outputs)

@@ -6,17 +6,16 @@ writes the result. What depends on a reduction is computed once per row, and car
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from typing_extensions import override
 
 from clxp._codegen.operations import Fold, Loop
-from clxp._dtypes import RECORD
 from clxp._layout import Layout, Shape
 from clxp._planner import policy
 from clxp._planner.fusion import Fusion, Visit
-from clxp._planner.subgraph import Edge, Subgraph
-from clxp._runtime.backend import Backend
+from clxp._planner.subgraph import Edge, Target
 
 
 def _squeezed(shape: Shape) -> Shape:
@@ -26,19 +25,18 @@ def _squeezed(shape: Shape) -> Shape:
 class RowFusion(Fusion):
     """Follows an expression whose reductions all have the same results and the same terms.
 
-    `root` is the root's layout. Its first `kept` axes number the rows; any others are the terms.
+    The first `kept` axes of the targets number the rows; any others are the terms.
     """
 
-    def __init__(
-        self, backend: Backend, subgraph: Subgraph, cut: bool, root: Layout, kept: int, terms: Shape
-    ) -> None:
-        self._root, self._kept, self._terms = root, kept, terms
-        self._reducing = subgraph.after_reductions()
-        super().__init__(backend, subgraph, cut)
+    def __init__(self, plain: Fusion, targets: Sequence[Target], kept: int, terms: Shape) -> None:
+        self._kept, self._terms = kept, terms
+        self._reducing = plain.subgraph.after_reductions()
+        targets = [Target(place, self._in_rows(source)) for place, source in targets]
+        super().__init__(plain.subgraph, plain.costs, targets=targets)
 
     @override
-    def start(self) -> Visit:
-        return Visit(0, self._root, len(self._root.shape) > self._kept)
+    def starts(self) -> list[Visit]:
+        return [v._replace(per_term=len(v.layout.shape) > self._kept) for v in super().starts()]
 
     @override
     def sources(self, visit: Visit) -> list[Visit]:
@@ -89,14 +87,16 @@ class RowFusion(Fusion):
             before = [waits[source] for source in self.sources(visit)]
             waits[visit] = max(before, default=0) + self.reduces(visit)
         carried = [visit for visit, wait in waits.items() if wait and not visit.per_term]
-        root, phases = self.start(), []
-        for number in range(1, waits[root] + 1):
+        starts, phases, passes = self.starts(), [], max(waits.values())
+        for number in range(1, passes + 1):
             ready = [visit for visit in carried if waits[visit] == number]
             folds = [visit for visit in ready if self.reduces(visit)]
             others = [visit for visit in ready if not self.reduces(visit)]
+            if number == passes:
+                others += [visit for visit in starts if not (visit.per_term or waits[visit])]
             phases += [self._with_operands(folds, carried), self._with_operands(others, carried)]
-        if root.per_term:
-            phases.append(self._with_operands([root], carried))
+        if starts[0].per_term:
+            phases.append(self._with_operands(starts, carried))
         return phases
 
     def _with_operands(self, wanted: list[Visit], carried: Iterable[Visit]) -> list[Visit]:
@@ -117,48 +117,44 @@ class RowFusion(Fusion):
             again.remove(visit)
         loops = [self.subgraph.pending[visit.slot].operation for visit in again]
         return (
-            0 < len(self.folds) <= policy.MOST_REDUCTIONS
-            and len(phases) // 2 <= policy.MOST_PASSES
+            len(phases) // 2 <= policy.MOST_PASSES
             and sum(loop.cost for loop in loops if isinstance(loop, Loop)) <= policy.REPEATED_COST
         )
 
 
-def row_fusion(backend: Backend, plain: Fusion, cut: bool) -> RowFusion | None:
-    """Return a fusion that takes in the reductions which `plain` leaves out, if one may."""
-    subgraph = plain.subgraph
-    reducing = subgraph.after_reductions()
+def _turned(edge: Edge, axes: list[int]) -> Edge:
+    return edge._replace(layout=edge.layout and edge.layout.permuted(axes))
+
+
+def row_fusion(plain: Fusion) -> RowFusion | None:
+    """Return a fusion that takes in the reductions which `plain` leaves out, if one may.
+
+    All that it needs first is what no kernel could take in.
+    """
+    subgraph, targets = plain.subgraph, plain.targets
+    reducing, starts = subgraph.after_reductions(), plain.starts()
     left_out = [slot for slot in plain.first if slot in reducing]
-    if not left_out or not subgraph.is_pure():
+    if not left_out or plain.cutters or not subgraph.is_pure():
         return None
-    root = subgraph.pending[0].layout
+    if len(starts) < len(targets) or any(visit.layout.repeats() for visit in starts):
+        return None
+    root = starts[0].layout
     if plain.folds:
         kept, terms = len(root.shape), _squeezed(plain.folded_shape())
     else:
         # The axes along which the root reads one and the same result are those of the terms.
         shape, strides, _ = next(iter(plain.reached[left_out[0]])).layout
         folded = [axis for axis in root.order() if shape[axis] > 1 and not strides[axis]]
-        root = root.permuted([axis for axis in range(len(shape)) if axis not in folded] + folded)
-        kept = len(shape) - len(folded)
-        terms = root.shape[kept:]
+        axes = [axis for axis in range(len(shape)) if axis not in folded] + folded
+        targets = [Target(_turned(place, axes), _turned(source, axes)) for place, source in targets]
+        kept, terms = len(shape) - len(folded), tuple([shape[axis] for axis in folded])
     if not terms:
         return None
-    fusion = RowFusion(backend, subgraph, cut, root, kept, terms)
-    return fusion if not fusion.first and fusion.pays() else None
-
-
-def horizontal_group(subgraph: Subgraph, slots: list[int]) -> list[int]:
-    """Return those of `slots` that reduce one array in the same way, if there are several."""
-    groups: dict[object, list[int]] = {}
-    for slot in slots:
-        node, below = subgraph.pending[slot], subgraph.below(slot)
-        found = [subgraph.pending[s] for s in below & subgraph.pending.keys()]
-        folds = [(n.operation, n.edges[0].layout) for n in found if isinstance(n.operation, Fold)]
-        # The reader that stores the group takes their truth, which a record has not.
-        if len(folds) != 1 or node.operation.output.kind == RECORD:
-            continue
-        ((fold, operand),) = folds
-        if operand is not None and not fold.running:
-            inputs = frozenset(below & subgraph.stored.keys())
-            groups.setdefault((node.layout, operand.shape, inputs), []).append(slot)
-    largest = max(groups.values(), key=len, default=[])
-    return largest[: policy.MOST_REDUCTIONS] if len(largest) > 1 else []
+    fusion = RowFusion(plain, targets, kept, terms)
+    if fusion.cutters or not 0 < len(fusion.folds) <= policy.MOST_REDUCTIONS:
+        return None
+    if fusion.first:
+        pending = subgraph.pending
+        is_plain = [isinstance(pending[slot].operation, Loop | Fold) for slot in fusion.first]
+        return None if set(compress(fusion.first, is_plain)) - fusion.refused else fusion
+    return fusion if fusion.pays() else None

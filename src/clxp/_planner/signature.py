@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple, TypeAlias
 
-from clxp._codegen.operations import COPY, Fold, Loop
+from clxp._codegen.operations import COPY, Loop, Operation
 from clxp._dtypes import DType
 from clxp._layout import Layout, Shape, broadcast
 from clxp._runtime.backend import Pool, cached_per_device
@@ -61,11 +61,11 @@ class Signature:
 
     __slots__ = (
         *("backend", "copies_one", "dtype", "type", "is_empty", "layout", "operation", "places"),
-        *("pool", "readings", "views"),
+        *("is_elementwise", "pool", "readings", "views"),
     )
 
     def __init__(
-        self, operation: Loop | Fold, layout: Layout, pool: Pool, *readings: Reading
+        self, operation: Operation, layout: Layout, pool: Pool, *readings: Reading
     ) -> None:
         self.operation = operation
         self.readings = readings
@@ -73,18 +73,18 @@ class Signature:
         self.dtype, self.layout, self.pool = node_type.dtype, node_type.layout, pool
         self.backend = pool.backend
         self.is_empty = not layout.size
-        self.copies_one = operation.op is COPY and layout.size == 1
+        self.copies_one = isinstance(operation, Loop) and operation.op is COPY and layout.size == 1
         #: The place among the operands of each node that is read, which is called a source.
         self.places = [place for place, reading in enumerate(readings) if reading.has_node]
         #: The number and the place of each source that is read through a walk.
         self.views = [(n, place) for n, place in enumerate(self.places) if readings[place].walk]
+        #: Whether each element of the result comes from the same element of each source.
+        self.is_elementwise = isinstance(operation, Loop) and not self.views
 
 
 cached_per_device(4096)(NodeType)
 cached_per_device(8192)(Signature)
 
 
-def signature_of(
-    operation: Loop | Fold, layout: Layout, pool: Pool, *readings: Reading
-) -> Signature:
+def signature_of(operation: Operation, layout: Layout, pool: Pool, *readings: Reading) -> Signature:
     return pool.cached[Signature](operation, layout, pool, *readings)

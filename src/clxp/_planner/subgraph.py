@@ -1,34 +1,14 @@
-"""The planner's input: the structure of an expression as a flat tuple, and read back as a graph.
-
-Nodes are numbered as they are met, the root first, and the number is called a slot. A stored node's
-record is its dtype. That of a pending node is:
-
-    HELD, COMPUTED     each if it applies
-    (place, offset)    for each view whose offset is not zero. For a stored node it is None, and is
-                       left to the values. A kernel loads equal views without an offset only once.
-    its signature
-    slot               for each of its sources
-
-The slots that pending nodes outside the expression read come last.
-"""
+"""A structure read back as a graph, and the part of it that one kernel may compute."""
 
 from __future__ import annotations
 
-from itertools import islice
-from typing import Any, Final, NamedTuple, TypeAlias
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from clxp._codegen.operations import Fold, Loop
+from clxp._codegen.operations import Call, Fold, Loop, Operation, Update
 from clxp._codegen.user_ops import UserLoop, UserReduction
-from clxp._dtypes import DType
 from clxp._layout import Layout
-from clxp._planner.signature import Signature
-
-Structure: TypeAlias = tuple[Any, ...]
-
-HELD: Final = "held"
-COMPUTED: Final = "computed"
-
-_Offsets = dict[int, int | None]
+from clxp._planner.structure import COMPUTED, HELD, SHARED, TEMPORARY, Record, Structure, records_of
 
 
 class Edge(NamedTuple):
@@ -36,109 +16,205 @@ class Edge(NamedTuple):
 
     slot: int | None
     layout: Layout | None
-    #: Which of the snapshot's values is the scalar, or is added to the layout's offset.
+    #: Which of the values is the scalar, or is added to the layout's offset. The first is zero.
     value: int
 
 
+class Target(NamedTuple):
+    """What a kernel writes: `source`, through a layout of the same shape."""
+
+    #: The slot is None for an operation that makes its own writes.
+    place: Edge
+    source: Edge
+
+
 class Pending(NamedTuple):
-    operation: Loop | Fold
+    operation: Operation
     layout: Layout
     edges: list[Edge]
-    #: Whether an array has this value, and whether a pending node elsewhere reads it.
     held: bool
-    wanted: bool
     computed: bool
 
     @property
     def nbytes(self) -> int:
         return self.layout.size * self.operation.output.itemsize
 
+    @property
+    def base(self) -> Edge | None:
+        """The operand that an `Update` has outside its regions."""
+        has_base = isinstance(self.operation, Update) and len(self.edges) % 2
+        return self.edges[0] if has_base else None
+
+    @property
+    def regions(self) -> list[tuple[Edge, Edge]]:
+        """The positions and the values of each region of an `Update`."""
+        edges = self.edges[len(self.edges) % 2 :]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether no kernel but its own can compute it."""
+        if isinstance(self.operation, Update):
+            return self.operation.in_place or any(place.value for place, _ in self.regions)
+        return isinstance(self.operation, Call)
+
+    def needs_stored(self, place: int) -> bool:
+        """Tell whether an operand must be in memory: a window, or a view that moves."""
+        edge, operation = self.edges[place], self.operation
+        return bool(edge.value) or isinstance(operation, Call) or is_window(operation, place)
+
+
+def is_window(operation: Operation, place: int) -> bool:
+    if isinstance(operation, UserLoop):
+        return operation.roles[place].is_pointer
+    return isinstance(operation, Loop) and operation.op.windowed and place == 0
+
+
+def has_no_value(operation: Operation) -> bool:
+    """Tell whether an operation only writes to memory that its operands have."""
+    if isinstance(operation, Update):
+        return operation.in_place
+    return isinstance(operation, Loop) and operation.op.writes
+
+
+class Facts(NamedTuple):
+    """What a schedule depends on besides the structure."""
+
+    #: By slot, whether anything but the graph's nodes and the node's own array refers to it.
+    referred: Sequence[bool]
+    #: The offsets that the schedule may count on, by their place among the values.
+    offsets: Mapping[int, int]
+    #: The pending slots in the order in which the program made them.
+    order: Sequence[int]
+
+
+class Graph:
+    """The nodes of a structure by slot. It shrinks as the planner stores them."""
+
+    def __init__(self, structure: Structure, facts: Facts) -> None:
+        records = records_of(structure)
+        self.roots = range(structure[0])
+        self.types = [record.type for record in records]
+        self.pending = {slot: _pending(records[slot], facts.offsets) for slot in facts.order}
+        self.rank = {slot: number for number, slot in enumerate(facts.order)}
+        #: The nodes that outlive the schedule, and those of them that other pending nodes read.
+        self.kept, self.wanted = set(self.roots), set[int]()
+        #: The pending nodes that read each node, and may yet be computed.
+        self.readers: list[set[int]] = [set() for _ in records]
+        #: For each node, a bit for itself and for each node that it depends on.
+        self.below = [1 << slot for slot in range(len(records))]
+        #: The nodes that will be stored in any case.
+        self.needed = set(self.roots)
+        for slot, (record, referred) in enumerate(zip(records, facts.referred, strict=True)):
+            if referred or not {HELD, SHARED, TEMPORARY}.isdisjoint(record.marks):
+                self.kept.add(slot)
+            if referred and TEMPORARY not in record.marks:
+                self.wanted.add(slot)
+        changes_memory = set[int]()
+        for slot, node in self.pending.items():
+            for place, (source, _, _) in enumerate(node.edges):
+                if source is not None:
+                    self.readers[source].add(slot)
+                    self.below[slot] |= self.below[source]
+                    if node.needs_stored(place):
+                        self.needed.add(source)
+            if node.base and (
+                node.base.slot not in self.pending or node.base.slot in changes_memory
+            ):
+                changes_memory.add(slot)
+            # An array that is written to again and again must not gather its writes.
+            if node.base and node.held and (node.computed or slot in changes_memory):
+                self.needed.add(slot)
+
+    def sources(self, slot: int) -> list[int]:
+        return [*{edge.slot: None for edge in self.pending[slot].edges if edge.slot is not None}]
+
+    def depends_on(self, slot: int, others: Iterable[int]) -> bool:
+        """Tell whether `slot` is one of `others`, or was made from one."""
+        return any(self.below[slot] >> other & 1 for other in others)
+
+    def dying(self, stored: Sequence[int]) -> set[int]:
+        """Return the nodes that nothing needs any more once those of `stored` are."""
+        left: dict[int, int] = {}
+        gone, found = list(stored), set[int]()
+        for reader in gone:
+            for source in self.sources(reader):
+                left[source] = left.get(source, len(self.readers[source])) - 1
+                if not left[source] and source not in self.kept:
+                    found.add(source)
+                    if source in self.pending and source not in stored:
+                        gone.append(source)
+        return found
+
+    def store(self, stored: Sequence[int]) -> list[int]:
+        """Note that nodes are stored, and return the nodes whose memory is free after that."""
+        dying = self.dying(stored)
+        freed = [slot for slot in dying if slot in stored or slot not in self.pending]
+        for slot in {*stored, *dying} & self.pending.keys():
+            for source in self.sources(slot):
+                self.readers[source].discard(slot)
+            del self.pending[slot]
+        return freed
+
+    def whole(self, slot: int, layout: Layout | None = None) -> Target:
+        """Return the target that stores a node."""
+        node = self.pending[slot]
+        source = Edge(slot, layout or node.layout, 0)
+        return Target(
+            source._replace(slot=None) if has_no_value(node.operation) else source, source
+        )
+
+
+def _pending(record: Record, offsets: Mapping[int, int]) -> Pending:
+    signature, edges = record.signature, []
+    assert signature is not None
+    slots = dict(zip(signature.places, record.sources, strict=True))
+    for place, (_, walk) in enumerate(signature.readings):
+        slot, value = slots.get(place), record.first_value + place
+        if walk is None:
+            edges.append(
+                Edge(None, None, value) if slot is None else Edge(slot, signature.layout, 0)
+            )
+        elif value in offsets:
+            edges.append(Edge(slot, Layout(*walk, offsets[value]), 0))
+        else:
+            edges.append(Edge(slot, Layout(*walk), value))
+    marks = record.marks
+    return Pending(signature.operation, signature.layout, edges, HELD in marks, COMPUTED in marks)
+
 
 class Subgraph:
-    """The nodes of one expression by slot. Slot 0 is the root."""
+    """The pending nodes that some targets depend on, as far down as an opaque one."""
 
-    def __init__(self, structure: Structure) -> None:
-        self.stored: dict[int, DType] = {}
+    def __init__(self, graph: Graph, targets: Sequence[Target]) -> None:
+        self.graph, self.targets = graph, targets
         self.pending: dict[int, Pending] = {}
-        nodes: list[tuple[int, Signature, list[int], list[str], _Offsets]] = []
-        wanted, marks, offsets = set(), list[str](), _Offsets()
-        records = iter(structure)
-        for record in records:
-            slot = len(nodes) + len(self.stored)
-            if isinstance(record, Signature):
-                nodes.append((slot, record, [*islice(records, len(record.places))], marks, offsets))
-                marks, offsets = [], {}
-            elif isinstance(record, str):
-                marks.append(record)
-            elif isinstance(record, tuple):
-                offsets[record[0]] = record[1]
-            elif isinstance(record, int):
-                wanted.add(record)
-            else:
-                self.stored[slot] = record
-        values = 1
-        for slot, signature, sources, marks, offsets in nodes:
-            edges = self._edges(signature, sources, offsets, values)
-            self.pending[slot] = Pending(
-                signature.operation,
-                signature.layout,
-                edges,
-                HELD in marks,
-                slot in wanted,
-                COMPUTED in marks,
-            )
-            values += len(edges)
+        slots = [target.source.slot for target in targets]
+        for slot in slots:
+            if slot is not None and slot not in self.pending and slot in graph.pending:
+                self.pending[slot] = node = graph.pending[slot]
+                if not node.is_opaque:
+                    slots += [edge.slot for edge in node.edges]
         #: The pending slots, each before those that it reads.
-        self.order = self._readers_first()
-
-    def _edges(
-        self, signature: Signature, sources: list[int], offsets: _Offsets, first_value: int
-    ) -> list[Edge]:
-        edges, slots = [], dict(zip(signature.places, sources, strict=True))
-        for place, (_, walk) in enumerate(signature.readings):
-            slot, value = slots.get(place), first_value + place
-            if walk is None:
-                edges.append(
-                    Edge(None, None, value) if slot is None else Edge(slot, signature.layout, 0)
-                )
-            elif slot is None or (offset := offsets.get(place, 0)) is None:
-                edges.append(Edge(slot, Layout(*walk), value))
-            else:
-                edges.append(Edge(slot, Layout(*walk, offset), 0))
-        return edges
+        self.order = sorted(self.pending, key=graph.rank.__getitem__, reverse=True)
 
     def pending_sources(self, slot: int) -> list[int]:
-        slots = dict.fromkeys(edge.slot for edge in self.pending[slot].edges)
-        return [source for source in slots if source is not None and source in self.pending]
+        if self.pending[slot].is_opaque:
+            return []
+        return [source for source in self.graph.sources(slot) if source in self.pending]
 
-    def _readers_first(self) -> list[int]:
-        unseen_readers = dict.fromkeys(self.pending, 0)
-        for slot in self.pending:
-            for source in self.pending_sources(slot):
-                unseen_readers[source] += 1
-        order, ready = [], [0]
-        while ready:
-            order.append(ready.pop())
-            for source in self.pending_sources(order[-1]):
-                unseen_readers[source] -= 1
-                if not unseen_readers[source]:
-                    ready.append(source)
-        return order
-
-    def below(self, slot: int) -> set[int]:
-        """Return `slot` and every slot, pending or stored, that its value depends on."""
-        found = {slot}
-        for reader in self.order:
-            if reader in found:
-                found.update([e.slot for e in self.pending[reader].edges if e.slot is not None])
-        return found
+    def is_wanted(self, slot: int, besides: Container[int | None]) -> bool:
+        """Tell whether a pending node elsewhere reads this one."""
+        readers = self.graph.readers[slot]
+        outside = any(reader not in self.pending and reader not in besides for reader in readers)
+        return outside or slot in self.graph.wanted
 
     def is_pure(self) -> bool:
         """Tell whether all operations are clxp's own, and none writes through a window."""
         return not any(
             isinstance(operation, UserLoop)
-            or isinstance(operation.op, UserReduction)
-            or (isinstance(operation, Loop) and operation.op.writes)
+            or (isinstance(operation, Fold) and isinstance(operation.op, UserReduction))
+            or has_no_value(operation)
             for operation, *_ in self.pending.values()
         )
 

@@ -9,10 +9,10 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from itertools import starmap
 from time import perf_counter_ns
 from typing import Any, Final, Protocol, TypeVar
 
-import numpy as np
 import pyopencl as cl
 
 from clxp._runtime import counters, forking, ordering
@@ -21,9 +21,10 @@ from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK, free_after_fork
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
-from clxp._runtime.retry import DriverError, is_out_of_memory, retried
+from clxp._runtime.retry import DriverError, is_out_of_memory
 from clxp._runtime.settings import Settings
-from clxp._runtime.tracing import Span, Timer
+from clxp._runtime.tracing import Receipt as Receipt
+from clxp._runtime.tracing import Sizes, Span, Timer
 from clxp._runtime.transfer import Transfers
 from clxp._runtime.weak_registry import Registry
 
@@ -31,9 +32,8 @@ from clxp._runtime.weak_registry import Registry
 _LAUNCHES_PER_CHECKPOINT: Final = 512
 # An operation that launches past this many checkpoints waits, although it holds the lock.
 _MOST_CHECKPOINTS: Final = 4
-_MOST_PLANS: Final = 4096
-# NVIDIA's driver fills at an offset modulo 2**32.
-_FILL_REACH: Final = 1 << 31
+# Plans weigh about as much as they have nodes, and one of a hand-written kernel as 16.
+_MOST_PLANNED: Final = 1 << 16
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -110,6 +110,10 @@ class Backend:
         #: Caches of the layers above, which live and die with the queue.
         self.programs: dict[Any, Any] = {}
         self.plans: dict[Any, Any] = {}
+        self._planned = 0
+        #: The nodes that were made since the last cut, and how many call for the next look at them.
+        self.window: list[Any] = []
+        self.due = 0
         self._launches = 0
         self._checkpoints: deque[cl.Event] = deque()
         #: Whether the host should `catch_up` before it queues more.
@@ -120,9 +124,11 @@ class Backend:
         # Work may still be queued when the device goes. Intel's runtime needs the context for it.
         ordering.guard(self, (self.transfers.queued, self.context), queue)
 
-    def remember(self, key: object, plan: object) -> None:
-        if len(self.plans) >= _MOST_PLANS:
+    def remember(self, key: object, plan: object, weight: int = 16) -> None:
+        if not self.plans or self._planned >= _MOST_PLANNED:
             self.plans.clear()
+            self._planned = 0
+        self._planned += weight
         self.plans[key] = plan
 
     def finish(self) -> None:
@@ -170,66 +176,46 @@ class Backend:
                 f"{self.limits.memory_bytes:,} bytes in use: {again}"
             ) from None
 
+    def constants(self, content: bytes) -> Buffer:
+        """Return a small buffer that kernels only read. It belongs to no pool."""
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        return cl.Buffer(self.context, flags, hostbuf=content)
+
     def launch(
-        self, kernel: cl.Kernel, label: str, groups: int, group_size: int, args: Sequence[Any]
+        self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
     ) -> None:
         """Enqueue a kernel. The caller holds `LOCK`, since a kernel's arguments are shared."""
         try:
             if counters.active.get():
-                event = self._launch_counted(kernel, label, groups, group_size, args)
+                self._launch_counted(kernel, label, sizes, args, receipt)
             else:
                 kernel.set_args(*args)
-                event = cl.enqueue_nd_range_kernel(
-                    self.queue, kernel, (groups * group_size,), (group_size,)
-                )
+                receipt.extend(starmap(cl.enqueue_nd_range_kernel, [(self.queue, kernel, *sizes)]))
         except DriverError as error:
             # `retried` would cost every launch a call.
-            again = partial(self._launch_counted, kernel, label, groups, group_size, args)
-            event = self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", again)
+            again = partial(self._launch_counted, kernel, label, sizes, args, receipt)
+            self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", again)
         self._launches += 1
         if self._launches >= self._next_checkpoint:
-            self._checkpoint(event)
+            self._checkpoint(receipt[-1])
 
     def _launch_counted(
-        self,
-        kernel: cl.Kernel,
-        label: str,
-        groups: int,
-        group_size: int,
-        args: Sequence[Any],
-    ) -> cl.Event:
+        self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
+    ) -> None:
         kernel.set_args(*args)
-        profiles, sizes = counters.active.get(), ((groups * group_size,), (group_size,))
-        if timelines := [p._timeline for p in profiles if p._timeline is not None]:
-            event = self._timer.launch(kernel, *sizes)
-            span = Span(label, str(self.device), event, perf_counter_ns(), _buffer_bytes(args))
+        if timelines := [p._timeline for p in counters.active.get() if p._timeline is not None]:
+            self._timer.launch(kernel, sizes, receipt)
+            nbytes = _buffer_bytes(args)
+            span = Span(label, str(self.device), receipt[-1], perf_counter_ns(), nbytes)
             for timeline in timelines:
                 timeline.append(span)
         else:
-            event = cl.enqueue_nd_range_kernel(self.queue, kernel, *sizes)
+            receipt.extend(starmap(cl.enqueue_nd_range_kernel, [(self.queue, kernel, *sizes)]))
         counters.count_launch(label)
-        return event
 
     @cached_property
     def _timer(self) -> Timer:
         return Timer(self.queue)
-
-    @retried(lambda buffer, *_: f"write to a buffer of {buffer.size:,} bytes")
-    def _fill(self, buffer: Buffer, offset: int, element: bytes) -> cl.Event:
-        pattern = np.frombuffer(element, np.uint8)
-        return cl.enqueue_fill_buffer(self.queue, buffer, pattern, offset, len(element))
-
-    def set_element(self, buffer: Buffer, position: int, element: bytes) -> bool:
-        """Enqueue the driver's own fill, which has no arguments to set, or return False."""
-        offset = position * len(element)
-        if offset >= _FILL_REACH:
-            return False
-        event = self._fill(buffer, offset, element)
-        counters.count_launch("set one element")
-        self._launches += 1
-        if self._launches >= self._next_checkpoint:
-            self._checkpoint(event)
-        return True
 
     def _checkpoint(self, event: cl.Event) -> None:
         if self._is_exiting:
@@ -246,7 +232,7 @@ class _Inherited(Backend):
     """What a backend becomes in a forked child: every way to the driver raises."""
 
     queue = context = compiler = transfers = property(forking.refuse)
-    defers = is_ahead = programs = plans = property(forking.refuse)
+    defers = is_ahead = programs = plans = window = property(forking.refuse)
 
 
 class Kernel:
@@ -270,16 +256,19 @@ class Kernel:
         self._signature = pointers + (not self._by_value), struct_bytes
 
     def launch(
-        self, groups: int, group_size: int, buffers: Sequence[Buffer | None], struct: bytes
+        self,
+        groups: int,
+        group_size: int,
+        buffers: Sequence[Buffer | None],
+        struct: bytes,
+        receipt: Receipt | None = None,
     ) -> None:
         backend, program, name = self._backend, self._program, self._name
         program.last_use = next(ticks)
         kernel = program.kernels.get(name) or program.load_kernel(name, *self._signature)
-        last: Any = struct
-        if not self._by_value:
-            flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-            last = cl.Buffer(backend.context, flags, hostbuf=struct)
-        backend.launch(kernel, self._label, groups, group_size, (*buffers, last))
+        args = (*buffers, struct if self._by_value else backend.constants(struct))
+        sizes = (groups * group_size,), (group_size,)
+        backend.launch(kernel, self._label, sizes, args, [] if receipt is None else receipt)
 
 
 def kind_of(device: cl.Device) -> str:

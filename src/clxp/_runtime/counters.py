@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from os import PathLike, fspath
@@ -79,11 +79,11 @@ def count_launch(label: str) -> None:
         record._launches[label] += 1
 
 
-def note_traffic(launches: int, nbytes: Callable[[], int]) -> None:
+def note_traffic(launches: int, nbytes: int) -> None:
     """Say what the latest launches read and wrote. The first of them does nearly all of it."""
     for record in active.get():
         for number, span in enumerate((record._timeline or [])[-launches:]):
-            span.nbytes, span.exact = 0 if number else nbytes(), True
+            span.nbytes, span.exact = 0 if number else nbytes, True
 
 
 def count_memory(bytes_in_use: int) -> None:

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TextIO
+from itertools import starmap
+from typing import Any, TextIO, TypeAlias
 
 import pyopencl as cl
+
+#: The work-items of a launch, and those of one of its groups.
+Sizes: TypeAlias = tuple[tuple[int], tuple[int]]
+#: The events of launches. C code adds each as it is queued, so Ctrl-C cannot come between the two.
+Receipt: TypeAlias = list[cl.Event]
 
 
 class Timer:
@@ -20,17 +26,22 @@ class Timer:
         properties = cl.command_queue_properties.PROFILING_ENABLE
         self._timed = cl.CommandQueue(queue.context, queue.device, properties)
 
-    def launch(self, kernel: cl.Kernel, items: tuple[int], group: tuple[int]) -> cl.Event:
+    def launch(self, kernel: cl.Kernel, sizes: Sizes, receipt: Receipt) -> None:
         before = cl.enqueue_marker(self._queue)
         self._queue.flush()
-        event = cl.enqueue_nd_range_kernel(self._timed, kernel, items, group, wait_for=[before])
         try:
-            cl.enqueue_barrier(self._queue, wait_for=[event])
+            receipt.extend(
+                starmap(cl.enqueue_nd_range_kernel, [(self._timed, kernel, *sizes, None, [before])])
+            )
+        except KeyboardInterrupt:
+            self._timed.finish()
+            raise
+        try:
+            cl.enqueue_barrier(self._queue, wait_for=receipt[-1:])
             self._timed.flush()
         except cl.Error:
             # The kernel is queued, so a retry would run it twice. Waiting keeps the order too.
-            event.wait()
-        return event
+            receipt[-1].wait()
 
 
 @dataclass

@@ -9,10 +9,10 @@ from clxp._codegen.operations import Fold, ReductionOp
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import View
-from clxp._core.results import assign, cast, temporary, uninitialised
+from clxp._core.results import assembled, cast, temporary, uninitialised
 from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike
-from clxp._layout import as_axis, check_shape, dense
+from clxp._layout import Layout, as_axis, check_shape, dense
 from clxp._manipulation.views import moveaxis, reshape
 
 _SUM: Final = ReductionOp("cumulative_sum", "_statistics/sum.cl", fields=2, defines=("RUNNING",))
@@ -53,10 +53,14 @@ def scan(
     if initial is None:
         return moveaxis(_along_last_axis(op, rows, wanted), -1, axis)
     layout = dense(check_shape((*rows.shape[:-1], rows.shape[-1] + 1)), rows._layout.order())
-    longer = uninitialised(wanted, layout, pool_of(x))
-    assign(longer[..., :1], initial)
-    assign(longer[..., 1:], temporary(_along_last_axis(op, rows, wanted)))
-    return moveaxis(longer, -1, axis)
+    parts: list[tuple[Layout, Array | float]] = [
+        (Layout((*rows.shape[:-1], 1), layout.strides), initial),
+        (
+            Layout(rows.shape, layout.strides, layout.strides[-1]),
+            _along_last_axis(op, rows, wanted),
+        ),
+    ]
+    return moveaxis(assembled(wanted, layout, pool_of(x), parts), -1, axis)
 
 
 def cumulative_sum(

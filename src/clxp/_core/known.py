@@ -1,0 +1,185 @@
+"""The cache from a graph's structure to its schedules. Called with the lock held."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from math import prod
+from operator import gt
+from sys import getrefcount, maxsize
+from typing import Any, Final
+
+from clxp._codegen.operations import Call, Fold, Update
+from clxp._core.graph import Node
+from clxp._core.schedule import Schedule
+from clxp._core.snapshot import in_order, picker
+from clxp._planner import tiers
+from clxp._planner.schedule import Scheduler
+from clxp._planner.signature import Signature
+from clxp._planner.structure import HELD, Record, Structure, records_of
+from clxp._planner.subgraph import Facts, Graph, has_no_value
+from clxp._runtime.backend import Backend
+
+#: What the count is for an item that only its list refers to.
+_IN_A_LIST: Final = next(map(getrefcount, [object()]))
+# Schedules count on the offsets of views, until a structure has come with this many sets of them.
+_MOST_OFFSETS: Final = 3
+_MOST_VARIANTS: Final = 64
+#: Planning anew takes as long as computing about this many elements.
+ELEMENTS_PER_PLAN: Final = 1 << 18
+
+
+def _elements(signature: Signature) -> int:
+    """Return how many elements a generic kernel would go through."""
+    walks = [prod(walk[0]) for _, walk in signature.readings if walk]
+    if isinstance(signature.operation, Fold | Update):
+        return max(walks, default=signature.layout.size)
+    return 0 if isinstance(signature.operation, Call) else signature.layout.size
+
+
+class Known:
+    """What is known of one structure."""
+
+    def __init__(self, backend: Backend, structure: Structure) -> None:
+        self.backend, self.structure = backend, structure
+        records, roots = records_of(structure), structure[0]
+        #: The references to each node that the structure accounts for. Nothing else can reach a
+        #: node that has no more: no array, no other node, and no variable of any thread.
+        self._references = [_IN_A_LIST + (HELD in record.marks) for record in records]
+        self._pinned: list[int] = []
+        for record in records:
+            for source in record.sources:
+                self._references[source] += 1
+            readings = record.signature.readings if record.signature else ()
+            self._pinned += [n for n, (_, walk) in enumerate(readings, record.first_value) if walk]
+        self._references[:roots] = [maxsize] * roots
+        self._offsets = picker(self._pinned)
+        self._variants: dict[tuple[Any, ...], Variant] = {}
+        signatures = [record.signature for record in records if record.signature]
+        self.operations, self.elements = len(signatures), max(map(_elements, signatures))
+        self.sharers = _sharers(records, roots)
+        #: Where it is cut into the steps of a loop. None until that is known.
+        self.lines: list[int] | None = None if self.operations >= tiers.LONG else []
+        #: If it may never come again: how many launches it has taken in place of its own kernels.
+        self.lost_launches: int | None = None
+
+    def referred(self, nodes: list[Node]) -> tuple[bool, ...]:
+        """Tell for each node of a snapshot whether something else refers to it."""
+        return tuple(map(gt, map(getrefcount, nodes), self._references))
+
+    def variant(self, referred: tuple[bool, ...], nodes: list[Node], values: list[Any]) -> Variant:
+        variant = self._variants.get((referred, *self._offsets(values)))
+        if variant is None:
+            self._unpin(values)
+            facts = Facts(referred, {n: values[n] for n in self._pinned}, in_order(nodes))
+            variant = Variant(self, facts, len(values))
+            self._variants[(referred, *self._offsets(values))] = variant
+            self.backend.remember(self.structure, self, self.operations)
+        return variant
+
+    def _unpin(self, values: list[Any]) -> None:
+        """Make data of the offsets that move, so that one schedule serves them all."""
+        seen = {key[1:] for key in self._variants} | {tuple(self._offsets(values))}
+        if len(seen) > _MOST_OFFSETS:
+            columns = zip(self._pinned, zip(*seen, strict=True), strict=True)
+            moving = {place for place, offsets in columns if len(set(offsets)) > 1}
+            records, is_endless = records_of(self.structure), len(seen) > 2 * _MOST_OFFSETS
+            if moving := moving - _small_slices(records, self.structure[0], is_endless):
+                self._pinned = [place for place in self._pinned if place not in moving]
+                self._offsets, self._variants = picker(self._pinned), {}
+        if len(self._variants) >= _MOST_VARIANTS:
+            self._variants = {}
+
+
+def _small_slices(records: Sequence[Record], roots: int, is_endless: bool) -> set[int]:
+    """Return the offsets of views that spare much of a pending node, if they are planned for.
+
+    An array that an endless series of views reads is better stored.
+    """
+    readers, found = Counter(slot for record in records for slot in record.sources), set()
+    for _, signature, sources, _, first in records:
+        if signature is None:
+            continue
+        for number, place in signature.views:
+            source, walk = records[slot := sources[number]], signature.readings[place].walk
+            if not source.signature or isinstance(source.signature.operation, Call) or not walk:
+                continue
+            is_private = slot >= roots and readers[slot] == 1
+            is_spared = source.type.layout.size - prod(walk[0]) >= ELEMENTS_PER_PLAN
+            if is_private and is_spared and not (is_endless and HELD in source.marks):
+                found.add(first + place)
+    return found
+
+
+def _sharers(records: Sequence[Record], roots: int) -> list[int]:
+    """Return the slots whose other readers may be worth evaluating with the roots.
+
+    Those are work of the first root's size, and stored values whose memory a result could take.
+    """
+    root = records[0]
+    assert root.signature is not None
+    if has_no_value(root.signature.operation):
+        return []
+    operations = [(r, r.signature.operation) for r in records if r.signature]
+    updated = {r.type.nbytes for r, operation in operations if isinstance(operation, Update)}
+    return [
+        slot
+        for slot, record in enumerate(records[roots:], roots)
+        if (
+            root.type.layout.size * 2 >= record.type.layout.size > 1
+            if record.signature
+            else HELD not in record.marks and record.type.nbytes in (root.type.nbytes, *updated)
+        )
+    ]
+
+
+class Variant:
+    """A structure with given facts. Its schedules are planned as they are needed."""
+
+    def __init__(self, known: Known, facts: Facts, values: int) -> None:
+        self._known, self._facts, self._values = known, facts, values
+        self._schedules: dict[tuple[bool, bool], Schedule] = {}
+        #: The schedule that is there to stay.
+        self.settled: Schedule | None = None
+
+    def planned(self, generic: bool, cautious: bool) -> tuple[Graph, Scheduler]:
+        graph = Graph(self._known.structure, self._facts)
+        return graph, Scheduler(self._known.backend, graph, generic, cautious)
+
+    def _schedule(self, generic: bool, cautious: bool = False) -> Schedule:
+        schedule = self._schedules.get((generic, cautious))
+        if schedule is None:
+            schedule = Schedule(*self.planned(generic, cautious), self._values)
+            self._schedules[generic, cautious] = schedule
+        return schedule
+
+    def _is_generic(self) -> bool:
+        known, fusion = self._known, self._known.backend.settings.fusion
+        if fusion != "auto":
+            return fusion == "never"
+        if known.lost_launches is not None and not known.lines:
+            return True
+        programs = [*{plan.launch.program for plan in self._schedule(generic=False).plans}]
+        return not tiers.is_hot(programs, known.operations, known.elements)
+
+    def schedule(self, values: list[Any]) -> Schedule:
+        """Return the schedule to run now."""
+        schedule, generic = self.settled, not self._known.backend.defers
+        if schedule is None:
+            schedule = self._schedule(generic := self._is_generic())
+            if not all(plan.launch.program.fits for plan in schedule.plans if plan.is_rigid):
+                schedule = self._schedule(generic, cautious=True)
+            if not (generic and self._known.backend.defers):
+                self.settled = schedule
+        for guard in schedule.guards:
+            if not guard.holds(values):
+                return self._schedule(generic, cautious=True)
+        return schedule
+
+
+def known_of(backend: Backend, structure: Structure) -> Known:
+    known: Known | None = backend.plans.get(structure)
+    if known is None:
+        known = Known(backend, structure)
+        backend.remember(structure, known, known.operations)
+    return known

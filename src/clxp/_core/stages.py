@@ -1,0 +1,105 @@
+"""Cutting the pending nodes of a loop into stages, each evaluated by itself.
+
+A stage is a step of the loop, or a bundle of short ones, so that stages find the same schedule.
+Everything here is called with the lock held.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Final
+from weakref import ref
+
+from clxp._core.graph import Node, pending_readers
+from clxp._core.known import Known
+from clxp._core.snapshot import snapshot
+from clxp._planner import tiers
+from clxp._planner.repeats import Lines
+from clxp._planner.structure import records_of
+
+#: The window is looked at when it has this many nodes, and again each time that they double.
+FIRST_LOOK: Final = 32
+#: From this many on, its elementwise steps are cut too. At the last look it is cut in any case.
+_LONG_WINDOW: Final = 1024
+MOST_NODES: Final = 4096
+# Up to this many operations that are read together get one kernel, although they repeat.
+_ONE_KERNEL: Final = 448
+
+
+def _lines(nodes: Sequence[Node]) -> Lines:
+    structure, _, values = snapshot(nodes)
+    return Lines(records_of(structure), range(len(nodes)), values)
+
+
+def lines_of_window(nodes: Sequence[Node]) -> list[int]:
+    """Return where to cut the latest nodes, while the program makes more."""
+    backend, signatures = nodes[0].pool.backend, tuple([node.signature for node in nodes])
+    is_long = len(nodes) >= _LONG_WINDOW
+    if not is_long and all(signature.is_elementwise for signature in signatures):
+        return []
+    # Any line is a valid one, so a key may be as rough as this.
+    key = hash(signatures), len(nodes)
+    found: list[int] | None = backend.plans.get(key)
+    if found is None:
+        lines, is_full = _lines(nodes), len(nodes) >= MOST_NODES
+        found = lines.of_stored_steps() or (lines.of_bundles(to_the_end=False) if is_long else [])
+        if (
+            not found
+            and is_long
+            and (is_full or tiers.orders_seen(backend, signatures) > tiers.FEW_ORDERS)
+        ):
+            found = lines.of_varying_steps() or (lines.cheapest() if is_full else [])
+        backend.remember(key, found, 1 + len(found) // 8)
+    return found
+
+
+def lines_of_graph(known: Known, nodes: Sequence[Node], is_stage: bool) -> list[int]:
+    """Return where to cut a graph whose value is needed now. Note if it may never come again."""
+    backend, count = known.backend, len(nodes)
+    if known.lines is None:
+        lines = None if is_stage else _lines(nodes)
+        known.lines = lines.of_stored_steps() if lines else []
+        if known.lines:
+            return known.lines
+        if lines and count > _ONE_KERNEL and (bundles := lines.of_bundles(to_the_end=False)):
+            known.lines = bundles
+            return bundles
+        orders = tiers.orders_seen(backend, tuple([node.signature for node in nodes]))
+        if backend.settings.fusion == "auto" and (
+            count > _LONG_WINDOW or orders > tiers.FEW_ORDERS
+        ):
+            steps = lines and (lines.of_bundles(to_the_end=True) or lines.of_varying_steps())
+            if steps or count > _LONG_WINDOW or orders > tiers.MANY_ORDERS:
+                known.lines, known.lost_launches = steps or [], 0
+    if known.lost_launches is not None:
+        known.lost_launches += len(known.lines) or count
+        if tiers.has_earned_compile(backend, known.lost_launches, known.elements, count):
+            known.lines, known.lost_launches = [], None
+    return known.lines
+
+
+def _stays_pending(node: Node, is_read_later: bool) -> bool:
+    """Tell whether storing a value would only take memory."""
+    if not is_read_later and node.nbytes > node.pool.backend.limits.memory_bytes // 8:
+        return True
+    for source in node.sources:
+        if source.operation is not None or source.owner() is None:
+            return False
+    return not is_read_later or node.nbytes > 4 * sum([source.nbytes for source in node.sources])
+
+
+def stages(nodes: Sequence[Node], lines: Sequence[int]) -> list[list[ref[Node]]]:
+    """Return for each line the nodes since the last one that are needed after it."""
+    found = []
+    for start, end in pairwise([0, *lines]):
+        roots, after = [], nodes[end].serial
+        for node in nodes[start:end]:
+            is_held = node.owner() is not None
+            latest = node.readers[-1]() if node.readers else None
+            if is_held or latest is None or latest.serial >= after:
+                is_read_later = any(reader.serial >= after for reader in pending_readers(node))
+                if (is_held or is_read_later) and not _stays_pending(node, is_read_later):
+                    roots.append(ref(node))
+        found.append(roots)
+    return found
