@@ -1,15 +1,11 @@
 """One program through every mode: on pairs, and then on clxp alone, which must read the same."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from unittest import mock
 
-import pyopencl as cl
-
-import clxp
 from dev.fuzz.data import Host
+from dev.fuzz.devices import open_device
 from dev.fuzz.generator import Generator
 from dev.fuzz.oracle import Expected
 from dev.fuzz.pairs import InvalidError, require
@@ -43,19 +39,11 @@ class Trials:
 
     def __init__(self, dtypes: Sequence[str]) -> None:
         self._dtypes = dtypes
-        self._eager = self._device("never")
-        auto, always = ("auto", self._device("auto")), ("always", self._device("always"))
+        self._eager = open_device("never")
+        auto, always = ("auto", open_device("auto")), ("always", open_device("always"))
         self._quick = [auto]
         # The second run finds its plans in memory, and the last one its kernels on disk.
-        self._thorough = [auto, always, always, ("auto", self._device("auto"))]
-
-    @staticmethod
-    def _device(fusion: str) -> clxp.Device:
-        queue = clxp.default_device().queue
-        settings = {"CLXP_FUSION": fusion, "CLXP_DISABLE_FLOAT64": "0"}
-        # The real environment must not change while Intel's threads run kernels.
-        with mock.patch.object(os, "environ", os.environ | settings):
-            return clxp.Device(cl.CommandQueue(queue.context, queue.device))
+        self._thorough = [auto, always, always, ("auto", open_device("auto"))]
 
     def run(self, seed: int, *, thorough: bool, large: bool = False) -> Failure | None:
         """Write and check a program. A thorough trial compiles each of its expressions."""
