@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 
 import clxp
+from dev.fuzz.loops import campaign, writer
 from dev.fuzz.shrink import shrink
 from dev.fuzz.trial import Trials
 
@@ -37,6 +38,23 @@ def _parser() -> argparse.ArgumentParser:
         help="also run each N-th program with CLXP_FUSION=always, which takes seconds; "
         "0 for none (default: %(default)s)",
     )
+    add = parser.add_argument_group("programs with loops").add_argument
+    add("--loops", action="store_true", help="run programs that repeat a step over several fields")
+    add(
+        "--fusion",
+        nargs="+",
+        choices=["always", "auto"],
+        default=["always"],
+        help="the modes to compare with NumPy and with CLXP_FUSION=never (default: always)",
+    )
+    add(
+        "--shrink-seconds",
+        type=float,
+        default=60,
+        metavar="S",
+        help="how long to shrink each failure (default: %(default)s)",
+    )
+    add("--show", action="store_true", help="print the program of --seed, and run nothing")
     return parser
 
 
@@ -60,6 +78,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, device = parser.parse_args(arguments), clxp.default_device()
     names = [name for name, value in vars(clxp).items() if isinstance(value, type(clxp.bool))]
+    if options.loops:
+        names = list(writer.DTYPES)
+    elif options.show:
+        parser.error("--show needs --loops")
     options.dtypes = options.dtypes or sorted(names)
     if "cl_khr_fp64" not in device.queue.device.extensions:
         parser.error("NumPy promotes to float64, so the device must have it")
@@ -67,6 +89,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"no dtype {', '.join(sorted(unknown))}; the dtypes are {', '.join(names)}")
     if min(options.programs, options.workers) < 1 or options.compile_every < 0:
         parser.error("--programs and --workers must be positive, and --compile-every not negative")
+    if options.loops:
+        return campaign.show(options) if options.show else campaign.run(options)
     start = time.time()
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
         shares = range(options.workers), repeat(start + options.seconds)

@@ -33,3 +33,8 @@ def data(seed: int, shape: tuple[int, ...], name: str) -> Host:
         special = rng.choice(_special_values(dtype), shape)
         values = np.where(rng.random(shape) < 0.15, special, values)
     return values
+
+
+def places(seed: int, count: int, length: int) -> Host:
+    """Return indices into an axis of `length` elements. Some are negative, and some repeat."""
+    return np.random.default_rng(seed).integers(-length, length, count)

@@ -3,14 +3,21 @@
 import math
 from unittest import mock
 
+import numpy as np
 import pytest
 
+import clxp
 from clxp._codegen import program
 from clxp._codegen.operations import Loop
 from clxp._core import barrier
 from clxp._planner.signature import Signature
 from clxp._runtime.backend import Backend
 from dev.fuzz import cli
+from dev.fuzz.loops import campaign
+from dev.fuzz.loops.reference import numpy_reads
+from dev.fuzz.loops.source import load
+from dev.fuzz.loops.trial import Trials as LoopTrials
+from dev.fuzz.loops.writer import write_program
 from dev.fuzz.pairs import MismatchError
 from dev.fuzz.shrink import shrink
 from dev.fuzz.trial import Trials
@@ -110,3 +117,67 @@ def test_a_quarter_of_the_compiled_programs_are_large(monkeypatch, workers):
         cli._work(options, worker, math.inf)
     large = [call.kwargs["large"] for call in run.call_args_list if call.kwargs["thorough"]]
     assert (len(large), sum(large)) == (16, 4)
+
+
+LOOP = """
+def program(xp, read):
+    u = xp.asarray(data(2, (9,), "float64"))
+    other = xp.asarray(data(8, (9,), "float64"))
+    for i in range(12):
+        other[0] = 1.5
+        u[1:-1] = xp.roll(u, 1)[2:] * 0.5
+    read(other)
+    read(u)
+"""
+
+
+def test_programs_with_loops_agree_with_numpy(capfd):
+    arguments = ["--loops", "--programs", "3", "--seed", "1", "--dtypes", "float64"]
+    assert cli.main(arguments) == 0, capfd.readouterr().out
+    assert "3 programs with loops" in capfd.readouterr().err
+
+
+def test_a_seed_gives_one_valid_program_with_a_loop(capsys):
+    sources = [write_program(seed) for seed in range(60)]
+    sizes = [max(read.values.size for read in numpy_reads(load(text))) for text in sources]
+    assert min(sizes) < 100 < 2**16 < max(sizes)
+    assert cli.main(["--loops", "--show", "--seed", "7"]) == 0
+    assert sources[7] in capsys.readouterr().out
+
+
+def test_the_reference_reads_an_overlapping_source_first():
+    def program(xp, read):
+        x = xp.arange(9)
+        x[::2] = x[1:6]
+        read(x)
+
+    assert numpy_reads(program)[0].values.tolist() == [1, 1, 2, 3, 3, 5, 4, 7, 5]
+
+
+def test_a_wrong_answer_in_a_loop_is_caught_and_shrunk(monkeypatch, capsys):
+    monkeypatch.setattr(campaign, "write_program", lambda seed, dtypes: LOOP)
+    with mock.patch.object(clxp, "roll", lambda x, shift, roll=clxp.roll: roll(x, -shift)):
+        assert campaign.check_seed(5, cli._parser().parse_args(["--loops"]))["failed"] == 1
+        script = capsys.readouterr().out
+        assert script.startswith("# Seed 5, with CLXP_FUSION=never")
+        assert "range(1)" in script
+        assert "other" not in script
+        with pytest.raises(AssertionError, match="CLXP_FUSION=never"):
+            exec(script, {})
+    exec(script, {})
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_one_bit_that_fusion_changes_is_caught(monkeypatch, exact):
+    trials = LoopTrials(["always"], "auto")
+
+    def program(xp, read):
+        read(xp.asarray([1.0, 2.0]), exact=exact)
+
+    def download(x, asnumpy=clxp.asnumpy):
+        return asnumpy(x) if x.device is trials._eager else np.nextafter(asnumpy(x), 2)
+
+    assert trials.check(program) is None
+    monkeypatch.setattr(clxp, "asnumpy", download)
+    failure = trials.check(program)
+    assert (failure.mode, type(failure.error)) == ("always", MismatchError)
