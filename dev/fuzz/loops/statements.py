@@ -16,7 +16,7 @@ class Statements:
             **{self._whole_write: 3, self._together: 1, self._swap: 1.5, self._masked: 1.5},
             **{self._scatter: 1, self._recurrence: 0.8, self._growing: 0.3, self._trace: 1},
             **{self._held: 1.5, self._append: 1, self._delay: 0.5, self._dropped: 0.5},
-            self._rounded: 0.5,
+            **{self._rounded: 0.5, self._outliving: 3},
         }
 
     def any(self) -> str:
@@ -176,6 +176,16 @@ class Statements:
         start = f"[{s.data(target.shape, target.dtype)} for _ in range({s.between(1, 5)})]"
         name = s.before_loop("queue", start)
         return f"{name}.append({self._like(target)})\n{target.text} = {name}.pop(0)"
+
+    def _outliving(self) -> str:
+        """Compute a value, overwrite its operand, and only then use it."""
+        s, name = self._scope, self._scope.name("early")
+        target = s.region(s.variable())
+        field = s.source(target.shape, target.dtype)
+        value = f"{cast(s.view(field, target.shape), target.dtype)} - {self._like(target, 0)}"
+        write = s.choice([self._write(s.region(field)), f"{field.text} += 1"])
+        use = f"{name} * 0.3" if is_float(target.dtype) else name
+        return f"{name} = {value}\n{write}\n{target.text} {s.choice(['=', '+='])} {use}"
 
     def _dropped(self) -> str:
         return self._scope.choice(["", "_ = "]) + self._view_or_value().text
