@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, basic_indices
 
-from clxp._layout import Layout, complement, compose, dense, may_overlap, reshaped
+from clxp._layout import Layout, compose, dense, may_overlap, reshaped
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -69,16 +69,3 @@ def test_reshaped_gives_a_view_exactly_when_numpy_does(base, data):
     got = reshaped(layout_of(view), want.shape)
     assert (got is not None) == np.shares_memory(want, base)
     assert got is None or np.array_equal(positions(got), want)
-
-
-def test_a_complement_covers_the_rest_once(rng):
-    whole = np.arange(5 * 6 * 7).reshape(5, 6, 7)
-    for _ in range(200):
-        key = [slice(*rng.choice([None, 1, -2], 2), rng.choice([1, 1, -1, 2])) for _ in range(3)]
-        part = whole[tuple(key)].transpose(rng.permutation(3))
-        if part.size:
-            strides = tuple(stride // whole.itemsize for stride in part.strides)
-            gaps = complement(Layout(part.shape, strides, int(part.flat[0])), whole.size)
-            places = [g.offset + np.dot(g.strides, i) for g in gaps for i in np.ndindex(g.shape)]
-            assert sorted([*places, *part.flat]) == list(range(whole.size))
-    assert complement(Layout((3, 3), (2, 3)), 20) is None

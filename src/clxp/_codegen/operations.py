@@ -220,8 +220,8 @@ class Update:
 class Call(NamedTuple):
     """An operation whose kernels are written by hand. Its operands are stored before it runs.
 
-    `function` gets the result's type, each operand's node and layout, and then `options`. It
-    returns the result's buffer.
+    `function` gets the result's type, a list of the operands, and then `options`. It returns the
+    result's buffer.
     """
 
     name: str

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 from clxp._codegen.operations import Call
+from clxp._core.arguments import common_pool
 from clxp._core.array import Array, wrap
 from clxp._core.evaluate import evaluate
-from clxp._core.graph import Node, Storage, View
+from clxp._core.graph import Node, Operand, Storage, View
 from clxp._core.results import copy_of, result
 from clxp._dtypes import DType
 from clxp._layout import Layout, same_elements
 from clxp._planner.signature import NodeType
 from clxp._runtime.backend import Pool
 from clxp._runtime.memory import Buffer
+
+_Wanted: TypeAlias = tuple[DType, Layout]
 
 
 def _as_array(node: Node, layout: Layout) -> Array:
@@ -24,41 +27,52 @@ def _as_array(node: Node, layout: Layout) -> Array:
     return wrap(storage, layout, writable=False)
 
 
-def _buffer_of(x: Array, wanted: NodeType, operands: Sequence[tuple[Node, Layout]]) -> Buffer:
+def _buffer_of(x: Array, wanted: _Wanted, pool: Pool, operands: Sequence[View]) -> Buffer:
     """Return a buffer that nothing else has, with the elements of `x` in the `wanted` layout."""
-    node = x._storage.node
-    is_alike = (node.dtype, node.nbytes, node.pool) == (wanted.dtype, wanted.nbytes, wanted.pool)
+    node, (dtype, layout) = x._storage.node, wanted
+    is_alike = (node.dtype, node.layout.size, node.pool) == (dtype, layout.size, pool)
     is_shared = node.alias_set or any(node is operand for operand, _ in operands)
-    if is_shared or not (is_alike and same_elements(x._layout, wanted.layout)):
-        node = copy_of(x, wanted.dtype, wanted.layout, wanted.pool)._storage.node
+    if is_shared or not (is_alike and same_elements(x._layout, layout)):
+        node = copy_of(x, dtype, layout, pool)._storage.node
     evaluate(node)
     assert node.buffer is not None
     return node.buffer
 
 
 def _call(
-    wanted: NodeType,
-    operands: Sequence[tuple[Node, Layout]],
-    function: Callable[..., Array],
+    own: NodeType,
+    operands: list[Any],
+    function: Callable[..., Sequence[Array]],
+    results: tuple[_Wanted, ...],
+    number: int,
     *options: Any,
 ) -> Buffer:
-    arrays = [_as_array(node, layout) for node, layout in operands]
-    return _buffer_of(function(*arrays, *options), wanted, operands)
+    """Return one result. The last operand keeps the others, for the nodes that stand for them."""
+    *views, made = operands
+    if number not in made:
+        found = function(*[_as_array(*view) for view in views], *options)
+        made |= {n: _buffer_of(x, results[n], own.pool, views) for n, x in enumerate(found)}
+    buffer: Buffer = made.pop(number)
+    return buffer
 
 
 def deferred(
     name: str,
-    function: Callable[..., Array],
+    function: Callable[..., Sequence[Array]],
     arrays: Sequence[Array],
-    dtype: DType,
-    layout: Layout,
-    pool: Pool,
+    results: Sequence[_Wanted],
     *options: Hashable,
-) -> Array:
-    """Return `function(*arrays, *options)`, which is called when its values are needed.
+) -> list[Array]:
+    """Return `function(*arrays, *options)`, which is called when one of its results is needed.
 
-    Its result has `dtype` and the shape of `layout`, and is copied unless it has that layout too.
-    It writes to none of `arrays`, which are not empty, and raises no error that depends on values.
+    Each has the dtype and shape given in `results`, and is copied unless it has that layout too.
+    Nothing is empty. The function writes to no operand, and raises no error that values decide.
     """
-    views = [View(x._storage.node, x._layout) for x in arrays]
-    return result(Call(name, dtype, _call, (function, *options)), views, layout, pool)
+    pool, made = common_pool(arrays), cast("Operand", {})
+    operands = [*[View(x._storage.node, x._layout) for x in arrays], made]
+    return [
+        result(
+            Call(name, dtype, _call, (function, tuple(results), n, *options)), operands, own, pool
+        )
+        for n, (dtype, own) in enumerate(results)
+    ]

@@ -18,7 +18,9 @@ from clxp._core.graph import Node, dependants, disowned
 from clxp._core.schedule import progress
 from clxp._planner import policy
 
-# A loop's next state is made from a few old values, and its cut comes soon enough for those.
+# A loop's step is made from a few old values, and its cut comes soon enough for those. So while no
+# more than this many are retained, a reader is stored only if that frees several times its size.
+_FEW: Final = 12
 _GAIN: Final = 4
 
 
@@ -46,7 +48,7 @@ class _Retained:
                     evaluate(wasteful.pop())
 
     def _wasteful(self) -> list[Node]:
-        """Return the pending nodes that are far smaller than their share of what is retained."""
+        """Return the pending nodes that would be smaller than their share of what is retained."""
         alive = {node: None for reference in self._nodes if (node := reference()) is not None}
         self._nodes = [ref(node) for node in alive]
         shares: defaultdict[Node, float] = defaultdict(float)
@@ -57,7 +59,9 @@ class _Retained:
                 readers = dependants(source)
                 for reader in readers:
                     shares[reader] += source.nbytes / len(readers)
-        return [node for node, share in shares.items() if share > _GAIN * node.nbytes]
+        largest = max([node.nbytes for node in retained], default=0)
+        gain = _GAIN if sum(node.nbytes for node in retained) <= _FEW * largest else 1
+        return [node for node, share in shares.items() if share > gain * node.nbytes]
 
 
 release_retained = _Retained().release

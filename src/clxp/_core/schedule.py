@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from clxp._codegen.operations import Call
 from clxp._codegen.program import Launch
-from clxp._core.graph import Node, mark_stored
+from clxp._core.graph import Node, View, mark_stored
 from clxp._core.snapshot import picker
 from clxp._layout import Layout
 from clxp._planner.schedule import Scheduler, Step
@@ -28,8 +28,10 @@ class _Launch(NamedTuple):
 
 class _Call(NamedTuple):
     operation: Call
-    #: The place of each operand, its layout, and the value that is added to that one's offset.
-    operands: list[tuple[int, Layout, int]]
+    #: The place of each view's node, its layout, and the value that is added to that one's offset.
+    views: list[tuple[int, Layout, int]]
+    #: The values that are its other operands.
+    scalars: list[int]
 
 
 class _Step(NamedTuple):
@@ -141,9 +143,10 @@ def _run(step: _Step, nodes: list[Any], buffers: list[Any], values: list[Any], o
 
 def _called(call: _Call, result: Node, nodes: list[Node], values: list[Any]) -> Buffer:
     operands = [
-        (nodes[place], layout._replace(offset=values[value]) if value else layout)
-        for place, layout, value in call.operands
+        View(nodes[place], layout._replace(offset=values[value]) if value else layout)
+        for place, layout, value in call.views
     ]
+    operands += [values[value] for value in call.scalars]
     was_calling, operation = progress.is_calling, call.operation
     try:
         progress.is_calling = True
@@ -164,9 +167,8 @@ def _compiled(
     call = None
     if step.call and isinstance(operation := step.call.operation, Call):
         edges = step.call.edges
-        call = _Call(
-            operation, [(place(s), own, v) for s, own, v in edges if s is not None and own]
-        )
+        views = [(place(s), own, value) for s, own, value in edges if s is not None and own]
+        call = _Call(operation, views, [value for _, own, value in edges if own is None])
     launches = [
         _Launch(
             plan.launch,

@@ -90,16 +90,17 @@ def _stays_pending(node: Node, is_read_later: bool) -> bool:
 
 
 def stages(nodes: Sequence[Node], lines: Sequence[int]) -> list[list[ref[Node]]]:
-    """Return for each line the nodes since the last one that are needed after it."""
+    """Return for each line the nodes since the last one that are read later, or are results."""
     found = []
     for start, end in pairwise([0, *lines]):
         roots, after = [], nodes[end].serial
         for node in nodes[start:end]:
-            is_held = node.owner() is not None
             latest = node.readers[-1]() if node.readers else None
-            if is_held or latest is None or latest.serial >= after:
-                is_read_later = any(reader.serial >= after for reader in pending_readers(node))
-                if (is_held or is_read_later) and not _stays_pending(node, is_read_later):
+            if latest is None or latest.serial >= after or latest.operation is None:
+                readers = pending_readers(node)
+                is_read_later = any(reader.serial >= after for reader in readers)
+                is_needed = is_read_later or (not readers and node.owner() is not None)
+                if is_needed and not _stays_pending(node, is_read_later):
                     roots.append(ref(node))
         found.append(roots)
     return found

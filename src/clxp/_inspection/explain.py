@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from clxp._codegen.operations import Fold
+from clxp._codegen.operations import Call, Fold
 from clxp._core.arguments import require_array
 from clxp._core.array import Array
 from clxp._core.graph import Node, Storage
@@ -35,7 +35,7 @@ class _Listing:
                 source = next(sources)
                 name = self._names.get(source) or self._define(source, "stored")
                 yield f"view({name}, {list(walk[0])})" if walk else name
-            else:
+            elif not isinstance(node.operation, Call):
                 yield "positions" if walk else repr(value)
 
     def add(self, node: Node) -> None:

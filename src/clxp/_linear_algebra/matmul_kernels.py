@@ -17,6 +17,7 @@ from clxp._layout import Layout, merge_axes
 from clxp._linear_algebra.matmul_tiles import (
     RUN_BYTES,
     Product,
+    TileShape,
     suits_tensor_cores,
     tensor_tile_shape,
     tile_shape,
@@ -97,16 +98,17 @@ def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepar
     return kernels.prepare("matmul_strips", items, 1, 3, 3, **fields, span=span)
 
 
-def _in_tiles(
-    backend: Backend, dtype: DType, fields: dict[str, int], a: Layout, b: Layout
-) -> Prepared:
-    rows, columns, depth, products = whole_size = Product(*[fields[n] for n in Product._fields])
-    if suits_tensor_cores(backend, dtype, whole_size):
-        routine, shape = _TENSOR_TILES, tensor_tile_shape(backend, dtype, whole_size, a, b)
-    else:
-        routine, shape = _TILES, tile_shape(backend, dtype, whole_size)
-    sides = dict(zip(("TILE_ROWS", "TILE_COLUMNS", "SLAB", "GROUP_SIZE"), shape[:4], strict=True))
-    kernels = routine.built_for(backend, dtype, **sides, **shape.macros)
+def _tile(
+    backend: Backend, dtype: DType, size: Product, a: Layout, b: Layout
+) -> tuple[Routine, TileShape]:
+    if suits_tensor_cores(backend, dtype, size):
+        return _TENSOR_TILES, tensor_tile_shape(backend, dtype, size, a, b)
+    return _TILES, tile_shape(backend, dtype, size)
+
+
+def _span(backend: Backend, dtype: DType, size: Product, routine: Routine, shape: TileShape) -> int:
+    """Return the depth that one group takes."""
+    rows, columns, depth, products = size
     tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
     # Too few tiles to fill the device share their depth out.
     units = backend.limits.compute_units
@@ -117,16 +119,26 @@ def _in_tiles(
     roomy = dtype.kind == "u" or (routine is _TENSOR_TILES and dtype.itemsize < 8)
     if roomy and parts > 1 and tiles * parts >= _EVEN_LOAD * _GROUPS_PER_UNIT * units:
         longest = depth
-    size = products * rows * columns
-    most_parts = max(backend.limits.buffer_bytes // (size * dtype.itemsize), 1)
+    most_parts = max(backend.limits.buffer_bytes // (products * rows * columns * dtype.itemsize), 1)
     span = min(max(ceil_div(depth, parts), _LEAST_PART), longest)
-    span = round_up(min(max(span, ceil_div(depth, most_parts)), _MOST_PART), shape.slab)
-    parts = ceil_div(depth, span)
+    return round_up(min(max(span, ceil_div(depth, most_parts)), _MOST_PART), shape.slab)
+
+
+def _in_tiles(
+    backend: Backend, dtype: DType, fields: dict[str, int], a: Layout, b: Layout, given_span: int
+) -> Prepared:
+    rows, columns, depth, products = whole_size = Product(*[fields[n] for n in Product._fields])
+    routine, shape = _tile(backend, dtype, whole_size, a, b)
+    sides = dict(zip(("TILE_ROWS", "TILE_COLUMNS", "SLAB", "GROUP_SIZE"), shape[:4], strict=True))
+    kernels = routine.built_for(backend, dtype, **sides, **shape.macros)
+    tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
+    span = given_span or _span(backend, dtype, whole_size, routine, shape)
+    size, parts = products * rows * columns, ceil_div(depth, span)
     fields = fields | {"span": span, "parts": parts}
     group_size = shape.group_size
-    if parts == 1:
-        whole = kernels.prepare("matmul_tiles", tiles, group_size, 4, 3, **fields)
-        return lambda buffers, offsets: whole([*buffers, None], offsets)
+    if parts == 1 or given_span:
+        whole = kernels.prepare("matmul_tiles", tiles * parts, group_size, 4, 3, **fields)
+        return lambda buffers, offsets: whole([*buffers, buffers[2]], offsets)
     fields["lower_only"] = 0
     lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(group_size, 8))
     groups = ceil_div(size * lanes, group_size)
@@ -147,6 +159,26 @@ def _is_small(rows: int, columns: int, depth: int, products: int) -> bool:
     return tiny or (rows * columns * depth * products <= _LITTLE_WORK and depth <= 2 * _LEAST_PART)
 
 
+def _unsigned(dtype: DType) -> DType:
+    """Integers wrap, so the signed ones can use the kernels of the unsigned."""
+    return _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+
+
+def split_depth(backend: Backend, dtype: DType, a: Layout, b: Layout, c: Layout) -> tuple[int, int]:
+    """Return in how many parts of its depth one product is best computed, and their length."""
+    (*stack, rows, columns), depth = c.shape, a.shape[-1]
+    if depth <= _LEAST_PART or backend.style != "gpu" or prod(stack) > 1:
+        return 1, depth
+    key = (split_depth, dtype, a[:2], b[:2])
+    found: tuple[int, int] | None = backend.plans.get(key)
+    if found is None:
+        size, dtype, span = Product(rows, columns, depth, 1), _unsigned(dtype), depth
+        if not _is_small(*size):
+            span = _span(backend, dtype, size, *_tile(backend, dtype, size, a, b))
+        backend.remember(key, found := (ceil_div(depth, span), span), 1)
+    return found
+
+
 @refitted
 def _plan(
     backend: Backend,
@@ -156,6 +188,7 @@ def _plan(
     c: Matrices,
     subtract: bool,
     lower_only: bool,
+    span: int,
 ) -> tuple[Prepared, Loops]:
     """Return the launch, and the loops over the stack that it leaves to its caller."""
     layouts = [a.layout, b.layout, c.layout]
@@ -176,11 +209,10 @@ def _plan(
         for axis, (_, strides) in enumerate(inner):
             fields[f"{name}_stack_{axis}"] = strides[number]
 
-    # Integers wrap, so the signed ones can use the kernels of the unsigned.
-    dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    dtype = _unsigned(dtype)
     if not _is_small(rows, columns, depth, products):
         if backend.style == "gpu" and depth > _SHALLOW:
-            return _in_tiles(backend, dtype, fields, a.layout, b.layout), outer
+            return _in_tiles(backend, dtype, fields, a.layout, b.layout, span), outer
         if backend.style == "cpu" and dtype.kind == "u":
             return _in_strips(backend, dtype, fields), outer
     return _direct(backend, dtype, fields), outer
@@ -195,18 +227,20 @@ def multiply(
     *,
     subtract: bool = False,
     lower_only: bool = False,
+    in_parts_of: int = 0,
 ) -> None:
     """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
 
     With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
-    A or B.
+    A or B. `in_parts_of` a length from `split_depth`, C's buffer gets each part's product in turn.
     """
     left, right, run = a.layout, b.layout, RUN_BYTES // dtype.itemsize
     aligned = left.offset % run == 0, right.offset % run == 0
-    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], subtract, lower_only)
+    options = subtract, lower_only, in_parts_of
+    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], options)
     plan = backend.plans.get(key)
     if plan is None:
-        plan = _plan(backend, dtype, a, b, c, subtract, lower_only)
+        plan = _plan(backend, dtype, a, b, c, *options)
         backend.remember(key, plan)
     launch, outer = plan
     buffers, starts = (a.buffer, b.buffer, c.buffer), [left.offset, right.offset, c.layout.offset]

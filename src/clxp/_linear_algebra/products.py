@@ -15,7 +15,7 @@ from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.calls import deferred
-from clxp._core.graph import Node, View
+from clxp._core.graph import View
 from clxp._core.results import (
     assign,
     cast,
@@ -40,7 +40,7 @@ from clxp._layout import (
     check_shape,
     dense,
 )
-from clxp._linear_algebra.matmul_kernels import Matrices, multiply
+from clxp._linear_algebra.matmul_kernels import Matrices, multiply, split_depth
 from clxp._manipulation.views import moveaxis, permute_dims, reshape
 from clxp._planner.signature import NodeType
 from clxp._runtime.backend import Pool
@@ -133,24 +133,30 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
         return _product(copy_of(a, counter), copy_of(b, counter), pool) != 0
 
     if on_host:
-        return deferred("matmul", _on_host, (a, b), dtype, layout, pool)
-    left, right = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
-    return result(Call("matmul", dtype, _by_kernels), (left, right), layout, pool)
+        return deferred("matmul", _on_host, (a, b), [(dtype, layout)])[0]
+    operands = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
+    parts, span = split_depth(pool.backend, dtype, *stacks)
+    if parts == 1:
+        return result(Call("matmul", dtype, _by_kernels, (stacks[2], 0)), operands, layout, pool)
+    # The sum of the parts is a reduction like any other, so the work on the product joins it.
+    own = dense((*stacks[2].shape[:-2], parts, *stacks[2].shape[-2:]))
+    partial = result(Call("matmul", dtype, _by_kernels, (stacks[2], span)), operands, own, pool)
+    return view_of(reductions.sum(partial, axis=-3, dtype=dtype), layout)
 
 
-def _on_host(a: Array, b: Array) -> Array:
+def _on_host(a: Array, b: Array) -> list[Array]:
     c = uninitialised(a.dtype, _arranged(a._layout, b._layout).result, common_pool((a, b)))
     with host_call(a, b, out=c) as (left, right, out):
         np.matmul(left, right, out=out)
-    return c
+    return [c]
 
 
-def _by_kernels(c: NodeType, operands: Sequence[tuple[Node, Layout]]) -> Buffer:
-    ((a, left), (b, right)), buffer = operands, c.pool.allocate(c.nbytes)
+def _by_kernels(own: NodeType, operands: Sequence[View], c: Layout, span: int) -> Buffer:
+    ((a, left), (b, right)), buffer = operands, own.pool.allocate(own.nbytes)
     assert a.buffer is not None
     assert b.buffer is not None
-    product = Matrices(buffer, dense((*left.shape[:-1], right.shape[-1])))
-    multiply(c.pool.backend, c.dtype, Matrices(a.buffer, left), Matrices(b.buffer, right), product)
+    matrices = Matrices(a.buffer, left), Matrices(b.buffer, right), Matrices(buffer, c)
+    multiply(own.pool.backend, own.dtype, *matrices, in_parts_of=span)
     return buffer
 
 

@@ -46,9 +46,13 @@ class Lines:
         changes, made = [0] * (len(order) + 1), {slot: n + 1 for n, slot in enumerate(order)}
         for slot, last in last_use.items():
             if slot in made or HELD not in records[slot].marks:
-                cost = (records[slot].type.nbytes + policy.LAUNCH_BYTES) * (3 - (slot in stored))
-                changes[made.get(slot, 0)] += cost
-                changes[last + 1] -= cost
+                # A value costs more if it might have been fused, above all with its first reader.
+                size, start = records[slot].type.nbytes + policy.LAUNCH_BYTES, made.get(slot, 0)
+                for end, weight in (
+                    [(last, 2)] if slot in stored else [(last, 3), (first_use[slot], 1)]
+                ):
+                    changes[start] += weight * size
+                    changes[end + 1] -= weight * size
         self._costs = list(accumulate(changes))
         self._runs = self._like_lines()
 
@@ -68,10 +72,15 @@ class Lines:
         return runs
 
     def _best_first(self, runs: list[list[int]]) -> list[list[int]]:
-        """Return the runs that reach far: the cheapest first, then those whose value is due."""
+        """Return the runs that reach far: first the cheapest, then those after a due value."""
         reach = max([run[-1] - run[0] for run in runs], default=0)
         runs = [run for run in runs if 2 * (run[-1] - run[0]) >= reach]
-        return sorted(runs, key=lambda run: (self._costs[run[0]], self._waits[run[0] - 1], -run[0]))
+
+        def rank(run: list[int]) -> tuple[int, ...]:
+            last = run[0] - 1
+            return self._costs[run[0]], not self._is_stored[last], self._waits[last], -last
+
+        return sorted(runs, key=rank)
 
     def _steps(self, lines: Sequence[int]) -> list[tuple[Signature, ...]]:
         return [tuple(self._signatures[start:end]) for start, end in pairwise(lines)]

@@ -6,9 +6,10 @@ from typing import SupportsIndex
 
 from clxp import _dtypes
 from clxp._core.arguments import pool_of, require_array
-from clxp._core.array import Array, view_of, wrap
-from clxp._core.results import copy_of
-from clxp._core.storage import allocate, buffers_of
+from clxp._core.array import Array, view_of
+from clxp._core.calls import deferred
+from clxp._core.results import copy_of, uninitialised
+from clxp._core.storage import buffers_of
 from clxp._layout import as_axis, dense
 from clxp._manipulation.views import moveaxis
 from clxp._sorting.sort_kernels import Rows, position_dtype, sort_rows
@@ -22,18 +23,26 @@ def sort_last_axis(
         wide = copy_of(x, _dtypes.float32, dense(x.shape))
         found = sort_last_axis(wide, descending, values=values, positions=positions)
         return [copy_of(found[0], x.dtype), *found[1:]] if values else found
-    layout, pool, length = dense(x.shape), pool_of(x), x.shape[-1]
+    dtypes = [x.dtype] * values + [position_dtype(x.shape[-1])] * positions
+    layout = dense(x.shape)
+    if not x.size:
+        return [uninitialised(dtype, layout, pool_of(x)) for dtype in dtypes]
+    # A copy spells True in one way only, which memory from elsewhere may not.
+    if x.dtype == _dtypes.bool_ or not x._layout.is_contiguous(range(x.ndim)):
+        x = copy_of(x, layout=layout)
+    results = [(dtype, layout) for dtype in dtypes]
+    return deferred("sort", _sorted, [x], results, bool(descending), values, positions)
+
+
+def _sorted(x: Array, descending: bool, values: bool, positions: bool) -> list[Array]:
+    pool, length = pool_of(x), x.shape[-1]
     dtypes = [x.dtype] * values + [position_dtype(length)] * positions
-    storages = [allocate(dtype, layout, pool) for dtype in dtypes]
-    if x.size:
-        # A copy spells True in one way only, which memory from elsewhere may not.
-        if x.dtype == _dtypes.bool_ or not x._layout.is_contiguous(range(x.ndim)):
-            x = copy_of(x, layout=layout)
-        with buffers_of(x._storage, *storages) as (source, *outputs):
-            rows = Rows(source, x.dtype, x._layout.offset, x.size // length, length)
-            wanted = outputs[0] if values else None, outputs[-1] if positions else None
-            sort_rows(pool.backend, rows, descending, *wanted)
-    return [wrap(storage, layout) for storage in storages]
+    found = [uninitialised(dtype, dense(x.shape), pool) for dtype in dtypes]
+    with buffers_of(x._storage, *[own._storage for own in found]) as (source, *outputs):
+        rows = Rows(source, x.dtype, x._layout.offset, x.size // length, length)
+        wanted = outputs[0] if values else None, outputs[-1] if positions else None
+        sort_rows(pool.backend, rows, descending, *wanted)
+    return found
 
 
 def _along(function: str, x: Array, axis: SupportsIndex, descending: bool, values: bool) -> Array:

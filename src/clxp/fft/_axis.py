@@ -1,14 +1,17 @@
-"""One transform along one axis, by the host or by kernels."""
+"""Transforms along one axis after another, by the host or by kernels."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import sqrt
+from typing import TypeAlias
 
 from clxp import _dtypes
 from clxp._conversion.host_libraries import host_call, shares_host
-from clxp._core.arguments import pool_of
+from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array
+from clxp._core.calls import deferred
 from clxp._core.results import constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._dtypes import DType
@@ -16,6 +19,9 @@ from clxp._layout import Layout, check_shape, dense, merge_axes
 from clxp.fft._host import Norm, transform_on_host
 from clxp.fft._launch import Lines, transform_lines
 from clxp.fft._plan import Kind
+
+#: The kind of a transform, its points and its axis.
+Step: TypeAlias = tuple[Kind, int, int]
 
 
 def _as_three_axes(layout: Layout, order: tuple[int, ...], axis: int) -> Layout | None:
@@ -53,8 +59,25 @@ def _arranged(
     )
 
 
-def transform_axis(
-    x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm, *, spare: bool = False
+def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> Array:
+    """Return the result of all steps, which stays pending."""
+    dtype, layout = x.dtype, x._layout
+    for kind, n, axis in steps:
+        dtype, layout, _ = _arranged(dtype, layout, kind, inverse, n, axis, norm)
+    check_fits(layout, dtype, pool_of(x))
+    if not x.size:
+        return constant(0, dtype, layout, pool_of(x))
+    return deferred(name, _in_turn, [x], [(dtype, layout)], tuple(steps), inverse, norm)[0]
+
+
+def _in_turn(x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> list[Array]:
+    for done, (kind, n, axis) in enumerate(steps):
+        x = _along_axis(x, kind, inverse, n, axis, norm, spare=done > 0)
+    return [x]
+
+
+def _along_axis(
+    x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm, *, spare: bool
 ) -> Array:
     """Return the transform of `n` points along `axis`, with its axes in memory as those of `x`.
 
@@ -63,8 +86,6 @@ def transform_axis(
     """
     pool = pool_of(x)
     dtype, layout, lines = _arranged(x.dtype, x._layout, kind, inverse, n, axis, norm)
-    if 0 in x.shape:
-        return constant(0, dtype, layout, pool)
     backend = pool.backend
     if shares_host(pool):
         out = uninitialised(dtype, layout, pool)
@@ -72,7 +93,7 @@ def transform_axis(
             transform_on_host(a, b, kind, inverse, n, axis, norm, backend.limits.compute_units)
         return out
     if lines is None:
-        return transform_axis(copy_of(x), kind, inverse, n, axis, norm, spare=True)
+        return _along_axis(copy_of(x), kind, inverse, n, axis, norm, spare=True)
     fits = spare and dtype == x.dtype and layout == x._layout
     out = x if fits else uninitialised(dtype, layout, pool)
     with buffers_of(x._storage, out._storage) as (source, target):

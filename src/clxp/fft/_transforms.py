@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._core.arguments import check_fits, pool_of, require_array
+from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
 from clxp._core.results import copy_of
-from clxp._layout import as_axis, as_index, as_indices, check_shape, dense
-from clxp.fft._axis import transform_axis
+from clxp._layout import as_axis, as_index, as_indices
+from clxp.fft._axis import transform
 from clxp.fft._host import Norm
 from clxp.fft._plan import Kind
 
@@ -50,7 +50,9 @@ def _one_axis(
     x = _operand(function, x, kind)
     axis = as_axis(axis, x.ndim)
     n = _points(function, x, kind, None if n is None else as_index(n, "n"), axis)
-    return transform_axis(x, kind, function.startswith("i"), n, axis, _norm(function, norm))
+    return transform(
+        function, x, [(kind, n, axis)], function.startswith("i"), _norm(function, norm)
+    )
 
 
 def _many_axes(
@@ -78,13 +80,9 @@ def _many_axes(
         own: Kind = kind if place == len(chosen) - 1 else "complex"
         n = None if sizes is None else x.shape[axis] if sizes[place] == -1 else sizes[place]
         steps.append((own, _points(function, x, own, n, axis), axis))
-    lengths = {axis: n // 2 + 1 if own == "from_real" else n for own, n, axis in steps}
-    shape = check_shape(tuple([lengths.get(axis, n) for axis, n in enumerate(x.shape)]))
-    check_fits(dense(shape), _dtypes.real_of(x.dtype), pool_of(x))
     # The real side is the last axis: transformed first on the way there, and last on the way back.
-    for done, (own, n, axis) in enumerate(steps if kind == "to_real" else reversed(steps)):
-        x = transform_axis(x, own, function.startswith("i"), n, axis, norm, spare=done > 0)
-    return x
+    steps = steps if kind == "to_real" else steps[::-1]
+    return transform(function, x, steps, function.startswith("i"), norm)
 
 
 def fft(

@@ -11,8 +11,10 @@ from clxp import _dtypes
 from clxp._conversion.host_libraries import from_host, host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array, as_scalar
+from clxp._core.calls import deferred
 from clxp._core.results import constant, uninitialised
 from clxp._core.storage import buffers_of
+from clxp._dtypes import DType
 from clxp._layout import dense
 from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp.linalg._arguments import floating_matrices
@@ -32,10 +34,16 @@ class SlogdetResult(NamedTuple):
 
 def _determinants(x: Array, logarithmic: bool) -> list[Array]:
     """Return the determinants; or, if `logarithmic`, their signs and their logarithms."""
-    pool, layout, order = pool_of(x), dense(x.shape[:-2]), x.shape[-1]
-    backend, dtypes = pool.backend, [x.dtype, _dtypes.real_of(x.dtype)][: 1 + logarithmic]
+    pool, layout = pool_of(x), dense(x.shape[:-2])
+    dtypes = (x.dtype, _dtypes.real_of(x.dtype))[: 1 + logarithmic]
     if not x.size:
         return [constant(v, dtype, layout, pool) for v, dtype in zip((1, 0), dtypes, strict=False)]
+    return deferred("det", _from_pivots, [x], [(dtype, layout) for dtype in dtypes], *dtypes)
+
+
+def _from_pivots(x: Array, *dtypes: DType) -> list[Array]:
+    pool, layout, order = pool_of(x), dense(x.shape[:-2]), x.shape[-1]
+    backend, logarithmic = pool.backend, len(dtypes) > 1
     tiny = is_tiny(x.dtype, prod(layout.shape), order)
     if shares_host(pool) and not tiny:
         with host_call(x) as (host,):

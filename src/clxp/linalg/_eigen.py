@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
+from clxp._core.calls import deferred
 from clxp._core.results import uninitialised
 from clxp._dtypes import DType
 from clxp._layout import dense
@@ -37,6 +38,10 @@ def _empty(x: Array, dtypes: Sequence[DType]) -> list[Array]:
     return [uninitialised(dtype, dense(shapes[k]), pool_of(x)) for k, dtype in enumerate(dtypes)]
 
 
+def _rotated(x: Array, vectors: bool) -> list[Array]:
+    return by_jacobi(x, hermitian=True, vectors=vectors)
+
+
 def _hermitian(function: str, x: Array, *, vectors: bool) -> list[Array]:
     x = floating_matrices(function, x, square=True)
     dtypes = [_dtypes.real_of(x.dtype), x.dtype][: 1 + vectors]
@@ -51,7 +56,8 @@ def _hermitian(function: str, x: Array, *, vectors: bool) -> list[Array]:
 
     flat = flattened(x)
     if suits_jacobi(flat.shape[0], flat.shape[1], pool_of(x)):
-        parts = by_jacobi(flat, hermitian=True, vectors=vectors)
+        results = [(dtype, dense(flat.shape[: 2 + n])) for n, dtype in enumerate(dtypes)]
+        parts = deferred(function, _rotated, [flat], results, vectors)
     else:
         parts = on_host(from_lower_triangle, flat, dtypes)
     return [restacked(part, x) for part in parts]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from clxp._codegen.group_limits import refitted
 from clxp._conversion.host_libraries import shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
+from clxp._core.calls import deferred
 from clxp._core.results import assign, constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._elementwise.floating import conj
@@ -92,16 +94,21 @@ class Householder:
         return q
 
 
-def _factors(x: Array, mode: Literal["reduced", "complete"]) -> tuple[Array, Array]:
+def _factors(x: Array, mode: Literal["reduced", "complete"]) -> Sequence[Array]:
     (count, rows, columns), pool = x.shape, pool_of(x)
     width = rows if mode == "complete" else min(rows, columns)
     if not x.size:
         r = uninitialised(x.dtype, dense((count, width, columns)), pool)
         return identities((count, rows, width), x.dtype, pool), r
+    shapes = (count, rows, width), (count, width, columns)
+    return deferred("qr", _reflected, [x], [(x.dtype, dense(own)) for own in shapes], mode, width)
+
+
+def _reflected(x: Array, mode: Literal["reduced", "complete"], width: int) -> Sequence[Array]:
+    (count, rows, columns), pool = x.shape, pool_of(x)
     leading = x[:, :, :rows] if columns > rows else x
     if not suits_kernels(leading, width):
-        q, r = on_host(lambda a: np.linalg.qr(a, mode), x, [x.dtype] * 2)
-        return q, r
+        return on_host(lambda a: np.linalg.qr(a, mode), x, [x.dtype] * 2)
     factors = Householder(leading, width)
     q, r = factors.q(), factors.r
     if columns > rows:
