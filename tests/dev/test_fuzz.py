@@ -9,7 +9,7 @@ import pytest
 import clxp
 from clxp._codegen import program
 from clxp._codegen.operations import Loop
-from clxp._core import barrier
+from clxp._core.known import Known
 from clxp._planner.signature import Signature
 from clxp._runtime.backend import Backend
 from dev.fuzz import cli
@@ -49,8 +49,8 @@ def first_mismatch(trials):
     return next((f for f in failures if f and isinstance(f.error, MismatchError)), None)
 
 
-def test_a_barrier_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
-    monkeypatch.setattr(barrier, "dependants", lambda *args: [])
+def test_a_planner_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
+    monkeypatch.setattr(Known, "referred", lambda _, nodes: (False,) * len(nodes))
     trials = Trials(DTYPES)
     failure = first_mismatch(trials)
     short = shrink(trials, failure)

@@ -13,6 +13,11 @@ OPERATIONS = {
     "strided write": lambda ns, s: s.x.__setitem__(slice(None, None, -2), s.other[::2]),
     "overlapping write": lambda ns, s: s.x.__setitem__(slice(1, None), s.x[:-1]),
     "one element": lambda ns, s: s.x.__setitem__(3, -1),
+    "in place": lambda ns, s: s.settle(ns.add(s.x, s.other, out=s.x)),
+    "part in place": lambda ns, s: s.settle(ns.add(s.x[5:], s.other[5:], out=s.x[5:])),
+    "overlap settled": lambda ns, s: s.settle(ns.add(s.x[1:9], s.x[:8], out=s.x[1:9])),
+    "two results": lambda ns, s: s.read(ns.concat([s.pending + 1, ns.roll(s.pending, 3)])),
+    "product": lambda ns, s: s.read(ns.reshape(s.x, (8, 8)) @ ns.reshape(s.pending, (8, 8))),
     "scatter": lambda ns, s: s.x.__setitem__(s.places, 5),
 }
 
@@ -32,6 +37,11 @@ class State:
         if stored:
             self.read(self.x)
         self.pending = self.x * 2
+
+    def settle(self, _):
+        """Evaluate `x` when no other array needs its old values, so that it changes in place."""
+        self.read(self.pending)
+        self.read(self.x)
 
     def go_on(self):
         """Write to all that a leftover of the operation could read, and return every value."""

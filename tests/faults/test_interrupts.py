@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._planner import policy
+from clxp._planner import policy, tiers
 from clxp._runtime.lock import LOCK
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 from tests.process import output_of
@@ -69,9 +69,9 @@ def interrupt(skipped, function, *arguments):
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
     if stored:
-        monkeypatch.setattr(policy, "DEFERRED_WRITE_BYTES", 0)
+        monkeypatch.setattr(policy, "CHEAP_COPY_BYTES", 0)
     # Which tier runs must not change from one round to the next, or lines would be missed.
-    monkeypatch.setattr(policy, "runs_fused", lambda *_: stored)
+    monkeypatch.setattr(tiers, "is_hot", lambda *_: stored)
     monkeypatch.setattr(auto._backend, "plans", {})
     operation = OPERATIONS[name]
     before, after = outcomes(operation, SIZE)

@@ -13,7 +13,7 @@ from tests.faults.scenarios import OPERATIONS, State, outcomes
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_refusal_at_any_allocation_changes_nothing(auto, monkeypatch, name):
-    monkeypatch.setattr(policy, "DEFERRED_WRITE_BYTES", 0)
+    monkeypatch.setattr(policy, "CHEAP_COPY_BYTES", 0)
     monkeypatch.setattr(auto._backend, "reclaim", lambda: None)
     pool, (before, after) = xp.memory_pool(auto), outcomes(OPERATIONS[name], 64)
     gc.collect()  # Garbage that goes later would make room.
@@ -26,11 +26,12 @@ def test_a_refusal_at_any_allocation_changes_nothing(auto, monkeypatch, name):
             error = refusal  # Its traceback keeps the half-made nodes alive.
         finally:
             pool.limit = None
-        assert np.array_equal(state.go_on(), before if error else after)
+        # A write never fails. The kernel that it leaves for a later read may.
+        assert np.array_equal(state.go_on(), before if error and name == "scatter" else after)
         if error is None:
             break
-    # An update of the whole array is deferred, and needs no memory yet.
-    assert (room == 0) == (name == "update")
+    # A write is deferred, and needs no memory yet.
+    assert (room == 0) == (name in ("update", "strided write", "overlapping write", "one element"))
 
 
 @pytest.mark.parametrize("call", ["enqueue_nd_range_kernel", "enqueue_copy"])
@@ -72,9 +73,8 @@ def mapped(x):
         ("enqueue_copy", copied_async),
         ("enqueue_map_buffer", mapped),
         ("enqueue_copy", lambda x: xp.fft.ifft(xp.fft.fft(x)).real.finish()),
-        ("enqueue_fill_buffer", lambda x: x.__setitem__(5, 5.0) or x),
     ],
-    ids=["copy_async", "mapping", "FFT table", "fill"],
+    ids=["copy_async", "mapping", "FFT table"],
 )
 def test_every_command_is_retried(monkeypatch, call, use):
     device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
@@ -112,8 +112,11 @@ def test_a_retry_does_not_hide_the_failure_of_earlier_work(monkeypatch):
     x = xp.zeros(1 << 20, dtype="int32", device=new_device()).finish()
     monkeypatch.setattr(x.device._backend, "_next_checkpoint", 0)
     monkeypatch.setattr(x.device._backend, "_checkpoint", out_of_resources)
+    x[5] += 1
     with pytest.raises(cl.RuntimeError, match="OUT_OF_RESOURCES"):
-        x[5] = 1
+        x.finish()
+    monkeypatch.undo()
+    assert int(x[5]) == 1
 
 
 def test_a_request_above_the_largest_buffer(auto):

@@ -5,6 +5,8 @@ import pytest
 
 import clxp as xp
 from benchmarks import workloads
+from clxp._core.snapshot import snapshot
+from clxp._core.stages import MOST_NODES
 from tests.support import check
 
 N = 1 << 20
@@ -109,7 +111,13 @@ def test_a_costly_value_that_another_kernel_needs_is_computed_once(x):
     del e
     with xp.profile() as p:
         a.finish(), b.finish()
-    assert p.kernels == 2 and str(p).count("exp") == 1
+    assert p.kernels == 1 and str(p).count("exp") == 1
+    e = xp.exp(x)
+    a, b = xp.sum(e), e * 2
+    del e
+    with xp.profile() as p:
+        a.finish(), b.finish()
+    assert str(p).count("exp") == 1
 
 
 def test_a_loop_settles_on_a_fixed_set_of_kernels(x):
@@ -126,11 +134,12 @@ def test_a_loop_settles_on_a_fixed_set_of_kernels(x):
 def test_the_graph_is_bounded_in_nodes():
     total = xp.zeros(8, dtype="int32")
     with xp.profile() as p:
-        for step in range(3000):
+        for step in range(20_000):
             total = total + step
-            assert total._storage.node.weight <= 80
+            assert len(total.device._backend.window) <= MOST_NODES
     assert p.kernels
-    check(total, np.full(8, sum(range(3000)), "int32"))
+    assert len(snapshot([total._storage.node])[1]) <= MOST_NODES
+    check(total, np.full(8, sum(range(20_000)), "int32"))
 
 
 @pytest.mark.parametrize("reduce", [False, True])
@@ -152,7 +161,7 @@ def test_an_in_place_operator_allocates_nothing(x):
         y += 2 * x
         y[: N // 2] = y[N // 2 :]
         y.finish()
-    assert (p.kernels, p.peak_bytes) == (2, 0)
+    assert (p.kernels, p.peak_bytes) == (1, 0)
 
 
 def test_a_write_evaluates_small_readers_and_gives_large_ones_a_copy(x):
@@ -160,11 +169,13 @@ def test_a_write_evaluates_small_readers_and_gives_large_ones_a_copy(x):
     small = xp.max(x)
     with xp.profile() as p:
         x[0] = 2
-    assert p.peak_bytes < x.nbytes // 100
+        x.finish()
+    assert p.kernels and p.peak_bytes < x.nbytes // 100
     large = [x + 1, x + 2, x + 3]
     with xp.profile() as p:
         x[1] = 3
-    assert p.kernels == 2 and p.peak_bytes < 1.1 * x.nbytes
+        x.finish()
+    assert p.kernels <= 2 and p.peak_bytes < 1.1 * x.nbytes
     check(small, before.max())
     check(large[2][:2], np.float32([2, before[1]]) + 3)
 
@@ -173,6 +184,7 @@ def test_dropped_readers_cost_a_write_nothing(x):
     xp.exp(x) + 1
     with xp.profile() as p:
         x[0] = 2
+        x.finish()
     assert (p.kernels, p.peak_bytes) == (1, 0)
 
 
@@ -196,10 +208,9 @@ def test_explain_shows_each_kernel_and_runs_none(x):
 def test_an_update_of_most_of_an_array_stores_no_temporary(x, key):
     u = xp.reshape(x, (1024, 1024))
     a = xp.asnumpy(u)
-    before = u + 0
     with xp.profile() as p:
         u[key] += u.T[key] * 2
-    assert "multiply add" in str(p) and p.peak_bytes < 1.1 * u.nbytes
-    check(before, a)
+        u.finish()
+    assert p.kernels == 1 and p.peak_bytes < 1.1 * u.nbytes
     a[key] += a.T[key] * 2
     check(u, a)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, Final, cast
 from weakref import ref
@@ -117,11 +117,12 @@ class LockedLoan:
         self.__exit__: Any = partial(LOCK.__exit__)
 
     def __enter__(self) -> list[Buffer]:
+        held: list[bool] = []
         try:
-            LOCK.acquire()
+            held.extend(map(LOCK.acquire, [True]))  # C code, so no interrupt parts the two.
             return self._lend()
         except BaseException:
-            with suppress(RuntimeError):  # The interrupt may have ended the wait for the lock.
+            if held:
                 LOCK.release()
             raise
 

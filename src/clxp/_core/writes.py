@@ -120,6 +120,8 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
         look_at_window(backend)  # If this fails, the write has not happened.
     with LOCK:
         old = storage.node
+        if old.alias_set and not (old.exports or has_aliases(old)):
+            claim(old)  # The storage is an ordinary one again.
         is_seen: object = old.exports or old.alias_set or not backend.defers
         for source in inputs:
             is_seen = is_seen or (type(source) is tuple and source[0].node.exports)

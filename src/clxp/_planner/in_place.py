@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clxp._codegen.operations import Update
@@ -26,57 +26,81 @@ class Guard(NamedTuple):
         return same_elements(read, written) or not may_overlap(read, written)
 
 
-def reads_of(walk: Walk, slot: int, targets: Sequence[Target]) -> Iterator[Edge | None]:
-    """Yield what the targets of a walk read of a stored node. None stands for anywhere."""
+def _reads(walk: Walk, slot: int) -> set[Edge | None]:
+    """Return what a walk reads of a stored node. None stands for anywhere."""
     # Only with one target is it sure that a reduction's last pass makes all of the writes.
-    starts = walk.starts()
-    in_step = not walk.folds or (len(walk.targets) == 1 and starts[0].per_term)
-    edges = [target.source for target in targets]
-    visits = [visit for visit in starts if Edge(visit.slot, visit.layout, 0) in edges]
-    yield from [edge for edge in edges if edge.slot == slot]
-    seen = set(visits)
-    for visit in visits:
+    in_step = not walk.folds or (len(walk.targets) == 1 and walk.starts()[0].per_term)
+    found: set[Edge | None] = {source for _, source in walk.targets if source.slot == slot}
+    for visit, edges in walk.visits.items():
         operation = walk.subgraph.pending[visit.slot].operation
-        is_nested = visit.within is not None or visit.slot in walk.nests
-        for place, edge in enumerate(walk.visits[visit]):
+        is_plain = in_step and visit.within is None and visit.slot not in walk.nests
+        for place, edge in enumerate(edges):
             if edge.slot == slot:
-                yield edge if in_step and not (is_nested or is_window(operation, place)) else None
-        visits += [source for source in dict.fromkeys(walk.sources(visit)) if source not in seen]
-        seen.update(visits[len(seen) :])
+                found.add(edge if is_plain and not is_window(operation, place) else None)
+    return found
 
 
-def changed(piece: Walk, targets: Sequence[Target], output: int, donor: int) -> list[Target]:
-    """Return those of a piece's targets that are left to write if `output` has `donor`'s buffer."""
-
-    def is_there(place: Edge, source: Edge) -> bool:
-        if place.slot != output or place.layout is None:
-            return False
-        slot, layout, value = pieces.origin(piece, source, piece.subgraph.graph.types[donor].dtype)
-        return (slot, value) == (donor, 0) and bool(layout and same_elements(layout, place.layout))
-
-    return [target for target in targets if not is_there(*target)]
+def is_there(piece: Walk, target: Target, donor: int) -> bool:
+    """Tell whether a target's values are in their places already, in the buffer of `donor`."""
+    place, dtype = target.place.layout, piece.subgraph.graph.types[donor].dtype
+    slot, layout, value = pieces.origin(piece, target.source, dtype)
+    return (slot, value) == (donor, 0) and bool(place and layout and same_elements(layout, place))
 
 
-def is_safe(
-    walks: Sequence[Walk], targets: Sequence[Sequence[Target]], output: int, donor: int
-) -> bool:
+def is_safe(walks: Sequence[Walk], output: int, donor: int) -> bool:
     """Tell whether no element of `donor` is read after `output` may have overwritten it."""
-    stored = walks[0].subgraph.graph.types[output].layout
     writes = [
-        (number, place.layout)
-        for number, own in enumerate(targets)
-        for place, _ in own
-        if place.slot == output and place.layout
+        (walk, own) for walk in walks for (s, own, _), _ in walk.targets if s == output and own
     ]
-    for number, (walk, own) in enumerate(zip(walks, targets, strict=True)):
-        for read in set(reads_of(walk, donor, own)):
+    for walk in walks:
+        stored = walk.subgraph.graph.types[output].layout
+        for read in _reads(walk, donor):
             if read is None or read.layout is None or read.value:
                 return False
             for piece, written in writes:
-                in_step = piece == number and same_elements(read.layout, written)
+                in_step = piece is walk and same_elements(read.layout, written)
                 if not (in_step or boxes.are_apart(read.layout, written, stored)):
                     return False
     return True
+
+
+def _donors(graph: Graph, output: int, free: Iterable[int]) -> list[int]:
+    """Return those of the `free` nodes whose buffer would do for an output, its base first."""
+    own, base = graph.types[output], stored_base(graph, output)
+    # A compiler may assume that pointers to different types never meet.
+    found = [
+        slot
+        for slot in free
+        if (other := graph.types[slot]).pool is own.pool
+        and (other.dtype, other.nbytes) == (own.dtype, own.nbytes)
+    ]
+    return sorted(found, key=lambda slot: (slot != base, slot))
+
+
+def placed(whole: Walk, cut: Sequence[Walk]) -> tuple[dict[int, int | None], list[Walk]] | None:
+    """Give a kernel's outputs the buffers of operands that die, where that is safe.
+
+    Returns each output's donor, and the pieces that are left to run. `cut` has the pieces of
+    `whole`, if it is in pieces.
+    """
+    graph = whole.subgraph.graph
+    written = [place.slot for place, _ in whole.targets if place.slot is not None]
+    outputs: dict[int, int | None] = dict.fromkeys([*written, *whole.side_outputs])
+    free, parts = whole.loaded() & graph.dying([*outputs]), [piece.targets for piece in cut]
+    walks = pieces.merged(whole.subgraph, parts) if cut else [whole]
+    for output in written:
+        for donor in _donors(graph, output, free):
+            left = [
+                [t for t in own if t.place.slot != output or not is_there(piece, t, donor)]
+                for piece, own in zip(cut, parts, strict=True)
+            ]
+            tried = walks if left == parts else pieces.merged(whole.subgraph, left)
+            taken = [(s, d) for s, d in (outputs | {output: donor}).items() if d is not None]
+            if tried is not None and all(is_safe(tried, *pair) for pair in taken):
+                outputs[output], parts, walks = donor, [*left], tried
+                free.remove(donor)
+                break
+    return None if walks is None else (outputs, walks)
 
 
 def guards_of(walk: Walk, donor: int) -> list[Guard] | None:
@@ -85,7 +109,7 @@ def guards_of(walk: Walk, donor: int) -> list[Guard] | None:
     assert place.layout is not None
     if place.layout.size == 1 and not (walk.folds or walk.side_outputs):
         return []  # One work-item reads all, and then writes.
-    for read in dict.fromkeys(reads_of(walk, donor, walk.targets)):
+    for read in _reads(walk, donor):
         if read is None or read.layout is None:
             return None
         stored = walk.subgraph.graph.types[donor].layout

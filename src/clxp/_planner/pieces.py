@@ -34,7 +34,7 @@ def _walked(subgraph: Subgraph, targets: Sequence[Target]) -> Walk:
 
 def cut(subgraph: Subgraph) -> list[Walk] | None:
     """Return the pieces of a subgraph all of whose nodes join, unless they are too many."""
-    pieces, left = list[Walk](), [subgraph.targets]
+    pieces, left = list[Walk](), [[*subgraph.targets]]
     while left:
         piece = _walked(subgraph, left.pop())
         if piece.first or len(pieces) + len(left) >= policy.MOST_PIECES:
@@ -70,8 +70,8 @@ def merged(subgraph: Subgraph, parts: Sequence[Sequence[Target]]) -> list[Walk] 
         assert targets[0].place.layout is not None
         return targets[0].place.layout.shape
 
-    left = sorted(parts, key=lambda targets: -prod(shape_of(targets)))
-    least, found = _LARGE * prod(shape_of(left[0])), list[Sequence[Target]]()
+    left = sorted(filter(None, parts), key=lambda targets: -prod(shape_of(targets)))
+    least, found = _LARGE * prod(shape_of(left[0])) if left else 0, list[Sequence[Target]]()
     trimmed: list[Sequence[Target]] = []
     while left and prod(shape_of(left[0])) >= least:
         common, group, others = shape_of(left[0]), [left[0]], []

@@ -184,65 +184,37 @@ class Scheduler:
         return min(map(crossing, reversed(lines)), key=len) or slots[:1]
 
     def _one_kernel(self, targets: list[Target]) -> Step | _First:
-        graph, found = self.graph, self._fusion(targets)
+        found = self._fusion(targets)
         if isinstance(found, list):
             return found
         walk, plan = found
-        written = [place.slot for place, _ in targets if place.slot is not None]
-        stored = [*written, *walk.side_outputs]
-        if not written:
-            effects = {source.slot for _, source in targets if source.slot is not None}
-            assert plan is not None
-            return Step(dict.fromkeys(stored), [plan], effects=effects)
-        walks = [walk] if plan else pieces.cut(walk.subgraph)
-        if walks is None:
+        cut = [] if plan else pieces.cut(walk.subgraph)
+        if cut is None or (placed := in_place.placed(walk, cut)) is None:
             return self._fewer_cuts(walk)
-        outputs: dict[int, int | None] = dict.fromkeys(stored)
-        parts, dying = [list(piece.targets) for piece in walks], graph.dying(stored)
-        loaded = sorted(walk.loaded() & dying)
-        for slot in written:
-            own, base = graph.types[slot], in_place.stored_base(graph, slot)
-            for donor in sorted(loaded, key=lambda other: other != base):
-                other = graph.types[donor]
-                # A compiler may assume that pointers to different types never meet.
-                is_alike = (other.pool, other.dtype, other.nbytes) == (
-                    own.pool,
-                    own.dtype,
-                    own.nbytes,
-                )
-                if not is_alike or donor in outputs.values():
-                    continue
-                left = parts
-                if not plan:
-                    left = [
-                        in_place.changed(*p, slot, donor) for p in zip(walks, parts, strict=True)
-                    ]
-                if in_place.is_safe(walks, left, slot, donor):
-                    outputs[slot], parts = donor, left
-                    break
-            else:
-                if base is not None and not plan and (first := self._to_spare(walks, slot, base)):
-                    return first
+        outputs, walks = placed
         if plan:
-            return Step(outputs, [plan])
-        if not any(parts):
+            effects = {source.slot for place, source in targets if place.slot is None}
+            return Step(outputs, [plan], effects={slot for slot in effects if slot is not None})
+        for slot, donor in outputs.items():
+            if donor is None and (first := self._to_spare(cut, slot)):
+                return first
+        if not walks:
             return Step(outputs, [])
-        walks = pieces.merged(walk.subgraph, [targets for targets in parts if targets])
-        plan = (walks and plan_in_pieces(self.backend, walks)) or None
+        plan = plan_in_pieces(self.backend, walks)
         return Step(outputs, [plan]) if plan else self._fewer_cuts(walk)
 
     def _fewer_cuts(self, walk: Walk) -> _First:
         cutters = [*dict.fromkeys(walk.cutters)]
         return [cutters[len(cutters) // 2]]
 
-    def _to_spare(self, walks: list[Walk], slot: int, base: int) -> _First:
+    def _to_spare(self, walks: list[Walk], slot: int) -> _First:
         """Return nodes to store first, if a small update can then do without a copy of its base."""
-        graph = self.graph
-        if graph.types[base].nbytes <= policy.CHEAP_COPY_BYTES:
+        graph, base = self.graph, in_place.stored_base(self.graph, slot)
+        if base is None or graph.types[base].nbytes <= policy.CHEAP_COPY_BYTES:
             return []
-        own = [(piece, [t for t in piece.targets if t.place.slot == slot]) for piece in walks]
-        elements = sum(prod(p.shape) for p, t in own if in_place.changed(p, t, slot, base))
-        if 2 * elements >= graph.types[base].layout.size:
+        own = [(piece, t) for piece in walks for t in piece.targets if t.place.slot == slot]
+        changed = [prod(piece.shape) for piece, t in own if not in_place.is_there(piece, t, base)]
+        if 2 * sum(changed) >= graph.types[base].layout.size:
             return []
         group = [target.place.slot for target in walks[0].targets]
         if len(group) > 1:
