@@ -32,6 +32,7 @@ class Match(Enum):
     """What it means for a result to agree with the reference."""
 
     CLOSE = auto()  # within TOLERANCE
+    ROUGH = auto()  # within ten times that, where the program itself magnifies rounding
     UP_TO_SIGN = auto()  # close, once each column has the reference's sign
     EXACT = auto()
     NEAR_TIES = auto()  # integers chosen by rounded values: equal, but for NEAR_TIE_SHARE
@@ -41,7 +42,7 @@ class Match(Enum):
     @property
     def needs_float64_reference(self) -> bool:
         """NumPy's own float32 column sums and scans drift by more than the tolerance."""
-        return self in (Match.CLOSE, Match.UP_TO_SIGN, Match.NEAR_TIES)
+        return self in (Match.CLOSE, Match.ROUGH, Match.UP_TO_SIGN, Match.NEAR_TIES)
 
 
 def find_mismatch(
@@ -61,8 +62,9 @@ def find_mismatch(
         return _differing_moment(result, expected)
     if match is Match.UP_TO_SIGN:
         result = np.where(np.sum(result * expected, axis=0) < 0, -result, result)
-    if match in (Match.CLOSE, Match.UP_TO_SIGN):
+    if match in (Match.CLOSE, Match.ROUGH, Match.UP_TO_SIGN):
         error, limit = _relative_error(result, expected), TOLERANCE[np.finfo(result.dtype).bits]
+        limit *= 10 if match is Match.ROUGH else 1
         return None if error <= limit else f"relative error {error:.1e}, limit {limit:.0e}"
     if match is Match.SORTS_INPUT:
         if not np.array_equal(np.sort(result), np.arange(result.size)):

@@ -1,25 +1,16 @@
 """Whole programs, as a user of the standard would write them. None is shaped for a library."""
 
 from math import isqrt, pi, sqrt
-from typing import Any
 
 import numpy as np
 
 from benchmarks.accuracy import Match
-from benchmarks.workloads import Array, Generator, Namespace, Workload, uniform, workload
+from benchmarks.workloads import Array, Generator, Namespace, Workload, put, uniform, workload
 
 PROGRAMS: dict[str, Workload] = {}
 
 _CLUSTERS, _FEATURES = 16, 16
 _RATE, _VOLATILITY = 0.02, 0.3
-
-
-def _assign(x: Array, index: Any, values: Array) -> Array:
-    """Write in place, or as JAX does: the one difference between the libraries' code."""
-    if hasattr(x, "at"):
-        return x.at[index].set(values)
-    x[index] = values
-    return x
 
 
 def _clusters(rng: Generator, n: int) -> list[Array]:
@@ -91,7 +82,7 @@ def heat(xp: Namespace, start: Array) -> Array:
     u, inner = xp.asarray(start, copy=True), (slice(1, -1), slice(1, -1))
     for _ in range(6):
         laplacian = u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - 4 * u[inner]
-        u = _assign(u, inner, u[inner] + 0.2 * laplacian)
+        u = put(u, inner, u[inner] + 0.2 * laplacian)
     return u
 
 

@@ -64,6 +64,15 @@ class Workload:
     by_rows: int = 0  # this many of the first inputs can be cut into rows, and the result with them
     calls_blas: bool = False  # NumPy's answer does
 
+    @property
+    def is_application(self) -> bool:
+        return self.group.startswith("apps")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is array code alone, with no other library, generator or user's kernel."""
+        return self.interface is Interface.STANDARD and not self.is_pipeline
+
     def computation(self, size: int) -> Computation:
         """Return `run` as a function of the interface and the input arrays."""
         return partial(self.run, size=size) if self.interface is Interface.RANDOM else self.run
@@ -96,6 +105,14 @@ def workload(
         return run
 
     return register
+
+
+def put(x: Array, index: Any, values: Array) -> Array:
+    """Write in place, or as JAX does: the one difference between the libraries' code."""
+    if hasattr(x, "at"):
+        return x.at[index].set(values)
+    x[index] = values
+    return x
 
 
 def uniform(rng: Generator, *shape: int, dtype: Any = np.float32) -> Array:

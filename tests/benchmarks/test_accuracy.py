@@ -23,6 +23,13 @@ def test_one_wrong_element_is_rejected(gaussian, error):
     assert "relative error" in gaussian.find_mismatch(result)
 
 
+@pytest.mark.parametrize(("error", "accepted"), [(2e-4, True), (1e-3, False)])
+def test_a_rough_match_allows_ten_times_the_error(error, accepted):
+    result = np.ones(3, np.float32)
+    assert find_mismatch(Match.CLOSE, result, np.ones(3) + error, [result])
+    assert (find_mismatch(Match.ROUGH, result, np.ones(3) + error, [result]) is None) == accepted
+
+
 def test_wrong_shape_or_dtype_is_rejected(gaussian):
     assert "shape" in gaussian.find_mismatch(gaussian.expected.astype(np.float32)[None])
     assert "dtype" in gaussian.find_mismatch(gaussian.expected)
