@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
@@ -11,6 +11,7 @@ from threading import Lock
 import numpy as np
 
 from benchmarks.accuracy import HostArray, find_mismatch
+from benchmarks.libraries import Library
 from benchmarks.threads import CORES, SLAB, map_slabs
 from benchmarks.workloads import GPU_SIZE, Interface, Workload
 
@@ -18,6 +19,7 @@ _MAX_ELEMENTS = 16 * GPU_SIZE  # over the cases that are prepared at once
 _MAX_SAVED_BYTES = 2**24
 _BYTES_PER_ELEMENT = 32  # more than the references of a batch hold at once, on average
 _BLAS = Lock()  # it has threads of its own
+_JUDGE = Lock()  # its device holds one reference's temporaries at a time
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,12 @@ def prepare(
     size: int,
     references: Path | None = None,
     on_inputs: Callable[[Workload, list[HostArray]], None] = lambda workload, inputs: None,
+    judge: Library | None = None,
 ) -> Case:
-    """Make the case. A small answer is read from the folder `references`, or else saved there."""
+    """Make the case. A small answer is read from the folder `references`, or else saved there.
+
+    NumPy gives the answer, unless there is a `judge` that can.
+    """
     turn = _BLAS if workload.calls_blas else nullcontext()
     with turn:
         inputs = workload.inputs(size)
@@ -51,6 +57,9 @@ def prepare(
     path = references / f"{workload.name}-{size}.npy" if references else None
     if path and path.exists():
         return Case(workload, size, inputs, np.load(path))
+    if judge and workload.is_plain:
+        with _JUDGE, suppress(Exception):  # a gap in a library surfaces as any error
+            return Case(workload, size, inputs, _answer_of(judge, workload, inputs))
     with turn:
         expected = (_answer_by_rows if workload.by_rows else _answer)(workload, size, inputs)
     if path and expected.nbytes <= _MAX_SAVED_BYTES:
@@ -62,6 +71,7 @@ def prepare_all(
     wanted: Sequence[tuple[Workload, int]],
     references: Path | None,
     compilers: Sequence[Callable[[Workload, list[HostArray]], None]],
+    judge: Library | None = None,
 ) -> Iterator[Case]:
     """Yield a case per workload and size, preparing several at once: NumPy is slow at GPU sizes.
 
@@ -75,7 +85,9 @@ def prepare_all(
 
     for batch in _batches(wanted):
         with ThreadPoolExecutor(CORES) as compiling, ThreadPoolExecutor(CORES) as pool:
-            cases = [pool.submit(prepare, *pair, references, compile_ahead) for pair in batch]
+            cases = [
+                pool.submit(prepare, *pair, references, compile_ahead, judge) for pair in batch
+            ]
         while cases:
             yield cases.pop(0).result()
 
@@ -90,6 +102,14 @@ def _answer(workload: Workload, size: int, inputs: list[HostArray]) -> HostArray
         operands = list(map(np.asfortranarray, operands))
     first = np.random.default_rng(0) if workload.interface is Interface.RANDOM else np
     return np.asarray((workload.built_in or workload).computation(size)(first, *operands))
+
+
+def _answer_of(judge: Library, workload: Workload, inputs: list[HostArray]) -> HostArray:
+    operands = map(_widened, inputs) if workload.match.needs_float64_reference else inputs
+    try:
+        return judge.download(judge.bind(workload.run)(*map(judge.upload, operands)))
+    finally:
+        judge.release_memory()
 
 
 def _answer_by_rows(workload: Workload, size: int, inputs: list[HostArray]) -> HostArray:

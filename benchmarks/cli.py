@@ -14,32 +14,17 @@ from time import perf_counter
 import clxp
 from benchmarks.accuracy import HostArray
 from benchmarks.cases import Case, prepare_all
-from benchmarks.extensions import EXTENSIONS
+from benchmarks.catalogue import all_workloads
 from benchmarks.libraries import PEERS, Clxp, Library
 from benchmarks.measure import Uploads, measure, measure_copy_bandwidth, why_unavailable
-from benchmarks.pipelines import PIPELINES
-from benchmarks.programs import PROGRAMS
 from benchmarks.record import make_record
 from benchmarks.report import chart_path, save_chart
 from benchmarks.results import Results, Row
 from benchmarks.startup import StartupError, measure_startup
 from benchmarks.table import format_measurement, format_results
-from benchmarks.variants import SIZES, VARIANTS
-from benchmarks.workloads import (
-    CPU_SIZE,
-    GPU_SIZE,
-    SMALLEST_SIZE,
-    WORKLOADS,
-    Interface,
-    Workload,
-)
+from benchmarks.workloads import CPU_SIZE, GPU_SIZE, SMALLEST_SIZE, Workload
 
-
-def _all_workloads() -> dict[str, Workload]:
-    return WORKLOADS | PROGRAMS | VARIANTS | SIZES | EXTENSIONS | PIPELINES
-
-
-_GROUPS = [*dict.fromkeys(workload.group for workload in _all_workloads().values()), "startup"]
+_GROUPS = [*dict.fromkeys(workload.group for workload in all_workloads().values()), "startup"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     size = args.size or (GPU_SIZE if device.kind == "gpu" else CPU_SIZE)
     wanted = [
         (w, w.fixed_size or args.size or w.default_size(device.kind))
-        for w in _all_workloads().values()
+        for w in all_workloads().values()
         if _is_wanted(w.name, w.group, args)
         and (w.name in args.names or (w.fixed_size or 0) <= size)
     ]
@@ -65,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.json:
             args.json.write_text(json.dumps(make_record(results, own, peers), indent=2) + "\n")
 
-    for row in _run(wanted, own, peers, args.seconds, args.references):
+    for row in _run(wanted, own, peers, args):
         results.rows.append(row)
         save()  # after every row, so that an interrupted run keeps what it measured
     wrong = results.wrong_workloads()
@@ -98,7 +83,7 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Time clxp and its peers on the same code, and check results against NumPy.",
-        epilog=f"groups: {', '.join(_GROUPS)}. workloads: {', '.join(_all_workloads())}.",
+        epilog=f"groups: {', '.join(_GROUPS)}. workloads: {', '.join(all_workloads())}.",
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="workloads or groups to run (default: all)")
@@ -126,8 +111,20 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="FOLDER",
         help="keep NumPy's answers of up to 16 MiB there, and use those of an earlier run",
     )
+    add(
+        "--judge",
+        choices=["torch", "cupy"],
+        help="a peer to give the float64 answers in NumPy's place, which is faster on a GPU",
+    )
+    add(
+        "--compile-limit",
+        type=float,
+        default=600,
+        metavar="SECONDS",
+        help="leave torch.compile out of a workload that it takes longer to compile (default: 600)",
+    )
     args = parser.parse_args(argv)
-    known = (*_all_workloads(), *_GROUPS)
+    known = (*all_workloads(), *_GROUPS)
     if unknown := [name for name in (*args.names, *args.skip) if name not in known]:
         parser.error(f"no workload or group named {', '.join(unknown)}; --help lists them")
     if args.size is not None and args.size < SMALLEST_SIZE:
@@ -136,6 +133,8 @@ def _parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error(f"--json: there is no folder {args.json.parent}")
     if args.references and not args.references.is_dir():
         parser.error(f"--references: there is no folder {args.references}")
+    if args.judge and args.peers is not None and args.judge not in args.peers:
+        parser.error(f"--judge: {args.judge} is not among --peers")
     return args
 
 
@@ -155,13 +154,14 @@ def _run(
     wanted: list[tuple[Workload, int]],
     own: Clxp,
     peers: list[Library],
-    budget: float,
-    references: Path | None,
+    args: argparse.Namespace,
 ) -> Iterator[Row]:
     began, uploads = perf_counter(), Uploads()
     missing = {w.name: why_unavailable(own, w) for w, _ in wanted}
     runnable = [(w, size) for w, size in wanted if not missing[w.name]]
-    cases = prepare_all(runnable, references, [partial(_compile_ahead, peer) for peer in peers])
+    compilers = [partial(_compile_ahead, peer, args.compile_limit) for peer in peers]
+    judge = next((peer for peer in peers if peer.name == args.judge), None)
+    cases = prepare_all(runnable, args.references, compilers, judge)
     gc.freeze()  # every collection would otherwise walk all that the peers imported
     try:
         for number, (workload, size) in enumerate(wanted, 1):
@@ -171,14 +171,16 @@ def _run(
                 _progress(" not available")
                 yield Row(workload, size, unavailable=reason)
             else:
-                yield _compare(next(cases), own, peers, budget, uploads)
+                yield _compare(next(cases), own, peers, args.seconds, uploads)
     finally:
         gc.unfreeze()
 
 
-def _compile_ahead(peer: Library, workload: Workload, inputs: list[HostArray]) -> None:
-    if workload.interface is Interface.STANDARD and not workload.is_pipeline:
-        peer.compile_ahead(workload, inputs)
+def _compile_ahead(
+    peer: Library, limit: float, workload: Workload, inputs: list[HostArray]
+) -> None:
+    if workload.is_plain and not peer.refusal(workload):
+        peer.compile_ahead(workload, inputs, limit)
 
 
 def _compare(case: Case, own: Clxp, peers: list[Library], budget: float, uploads: Uploads) -> Row:

@@ -57,6 +57,18 @@ def of_torch(device: str) -> Draws:
     return Draws(partial(draw, torch.rand), partial(draw, torch.randn))
 
 
+def of_torch_compile(device: str) -> Draws:
+    """Draw from the global generator: with any other, the compiler leaves the call as it is."""
+    torch = import_module("torch")
+    torch.manual_seed(SEED)
+
+    def compiled(sampler: Callable[..., Array]) -> Callable[..., Array]:
+        draw = torch.compile(lambda n, own: sampler(n, dtype=own, device=device), dynamic=False)
+        return lambda size, dtype: draw(size, getattr(torch, dtype.__name__))
+
+    return Draws(compiled(torch.rand), compiled(torch.randn))
+
+
 def of_pyopencl(queue: Any, allocator: Any) -> Draws:
     generator = import_module("pyopencl.clrandom").PhiloxGenerator(queue.context, seed=SEED)
 

@@ -1,6 +1,9 @@
 """One adapter per library: how to move arrays, run a workload and wait for its result."""
 
+import json
 import os
+import subprocess
+import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +15,7 @@ import numpy as np
 import clxp
 from benchmarks import generators
 from benchmarks.accuracy import HostArray
+from benchmarks.threads import CORES
 from benchmarks.workloads import (
     SMALLEST_SIZE,
     Array,
@@ -48,8 +52,15 @@ class Library:
         """Return the function that copies a NumPy array to the device, or back."""
         return self.upload if interface is Interface.UPLOAD else self.download
 
-    def compile_ahead(self, workload: Workload, inputs: list[HostArray]) -> None:
-        """Shorten the first run of a workload. Several threads call this at once."""
+    def compile_ahead(self, workload: Workload, inputs: list[HostArray], limit: float) -> None:
+        """Shorten the first run of a workload. Several threads call this at once.
+
+        A library that can stop its compiler does so after `limit` seconds, and then refuses it.
+        """
+
+    def refusal(self, workload: Workload) -> str | None:
+        """Say why the workload is not worth trying."""
+        return f"it runs no {workload.group}" if workload.group in self.skipped_groups else None
 
     def new_generators(self) -> list[Namespace]:
         """Return one for each of the library's ways to draw random numbers."""
@@ -145,7 +156,7 @@ class Jax(Library):
         self.device_name = self._device.device_kind
         self._jitted: dict[Computation, Any] = {}
 
-    def compile_ahead(self, workload: Workload, inputs: list[HostArray]) -> None:
+    def compile_ahead(self, workload: Workload, inputs: list[HostArray], limit: float) -> None:
         jax = self._jax
         place = jax.sharding.SingleDeviceSharding(self._device)
         shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=place) for x in inputs]
@@ -182,7 +193,7 @@ class CuPy(Library):
         self._device = cupy.cuda.Device()
         self.device_name = cupy.cuda.runtime.getDeviceProperties(self._device.id)["name"].decode()
 
-    def compile_ahead(self, workload: Workload, inputs: list[HostArray]) -> None:
+    def compile_ahead(self, workload: Workload, inputs: list[HostArray], limit: float) -> None:
         # Its kernels are keyed on dtypes and ranks, which small inputs share.
         if not workload.calls_blas:
             workload.run(self.xp, *map(self.upload, workload.inputs(SMALLEST_SIZE)))
@@ -203,11 +214,19 @@ class CuPy(Library):
         self._cupy.get_default_memory_pool().free_all_blocks()
 
 
+def import_torch() -> tuple[Any, Namespace]:
+    """Return PyTorch, set up as it is timed, and the standard's namespace for it."""
+    torch = import_module("torch")
+    torch.set_float32_matmul_precision("highest")  # no tf32
+    return torch, import_module("array_api_compat.torch")
+
+
 class Torch(Library):
     name = "torch"
 
     def __init__(self, device: clxp.Device) -> None:
-        self._torch = torch = import_module("torch")
+        torch, self.xp = import_torch()
+        self._torch, self.version = torch, str(torch.__version__)
         self._on_gpu = device.kind == "gpu" and torch.cuda.is_available()
         if self._on_gpu:
             self.device_name = torch.cuda.get_device_name()
@@ -216,14 +235,13 @@ class Torch(Library):
         else:
             self.skipped_groups += ("transfers",)  # it shares the memory of a NumPy array
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-        torch.set_float32_matmul_precision("highest")  # no tf32
-        self.xp, self.version = import_module("array_api_compat.torch"), str(torch.__version__)
+        self._place = "cuda" if self._on_gpu else "cpu"
 
     def new_generators(self) -> list[Namespace]:
-        return [generators.of_torch("cuda" if self._on_gpu else "cpu")]
+        return [generators.of_torch(self._place)]
 
     def upload(self, host: HostArray) -> Array:
-        return self._torch.from_numpy(host).to("cuda" if self._on_gpu else "cpu")
+        return self._torch.from_numpy(host).to(self._place)
 
     def download(self, array: Array) -> HostArray:
         return np.asarray(array.cpu().numpy())
@@ -248,7 +266,33 @@ class Torch(Library):
 class TorchCompile(Torch):
     name = "torch.compile"
     # These call libraries or copy, and leave a compiler nothing to do.
-    skipped_groups = ("pipelines", "transfers", "random")
+    skipped_groups = ("pipelines", "transfers")
+
+    def __init__(self, device: clxp.Device) -> None:
+        super().__init__(device)
+        warnings.filterwarnings("ignore", "Dynamo detected a call to a `functools.lru_cache`")
+        self._given_up: dict[str, str] = {}
+
+    def compile_ahead(self, workload: Workload, inputs: list[HostArray], limit: float) -> None:
+        # Its compiler serves one thread at a time, so another process fills its cache on disk.
+        described = json.dumps([(x.shape, x.dtype.name) for x in inputs])
+        arguments = ["-m", "benchmarks.precompile", workload.name, self._place, described]
+        try:
+            subprocess.run(
+                [sys.executable, *arguments],
+                env={"TORCHINDUCTOR_COMPILE_THREADS": str(CORES // 4 or 1), **os.environ},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=limit,
+            )
+        except subprocess.TimeoutExpired:
+            self._given_up[workload.name] = f"compiling takes more than {limit:g} s"
+
+    def refusal(self, workload: Workload) -> str | None:
+        return super().refusal(workload) or self._given_up.get(workload.name)
+
+    def new_generators(self) -> list[Namespace]:
+        return [generators.of_torch_compile(self._place)]
 
     def bind(self, computation: Computation) -> Computation:
         # Past a few compiles of one function, PyTorch would silently run it eagerly.
@@ -261,7 +305,16 @@ class PyOpenCL(Library):
 
     name = "pyopencl"
     # Its adapter serves float32 and whole arrays only.
-    skipped_groups = ("programs", "variants", "sizes", "transfers", "pipelines")
+    skipped_groups = (
+        "programs",
+        "apps",
+        "apps_medium",
+        "apps_more",
+        "variants",
+        "sizes",
+        "transfers",
+        "pipelines",
+    )
 
     def __init__(self, device: clxp.Device) -> None:
         cl, tools = import_module("pyopencl"), import_module("pyopencl.tools")

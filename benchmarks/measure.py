@@ -15,7 +15,7 @@ from benchmarks.inputs import SharedGenerator
 from benchmarks.libraries import Clxp, Library
 from benchmarks.pipelines import import_consumers
 from benchmarks.results import Measurement
-from benchmarks.timing import time_repeats, warm_up_clxp
+from benchmarks.timing import time_kernels, time_repeats, warm_up_clxp
 from benchmarks.workloads import (
     CPU_SIZE,
     SMALLEST_SIZE,
@@ -107,8 +107,8 @@ def _time_fastest_way(
     library: Library, case: Case, budget: float, uploads: Uploads
 ) -> tuple[Measurement, Array]:
     workload = case.workload
-    if workload.group in library.skipped_groups:
-        raise NotRunnableError(f"it runs no {workload.group}")
+    if reason := library.refusal(workload):
+        raise NotRunnableError(reason)
     ways = library.ways_to_run(workload.computation(case.size), workload.interface)
     from_host = workload.interface is Interface.UPLOAD
     operands = case.inputs if from_host else [uploads.get(library, x) for x in case.inputs]
@@ -121,7 +121,10 @@ def _time_fastest_way(
                 library.wait(result)
             return result
 
-        return _time(library, call, budget)
+        measurement, result = _time(library, call, budget)
+        if isinstance(library, Clxp) and workload.is_application:  # tracing would slow the timing
+            measurement = replace(measurement, kernel_seconds=time_kernels(call))
+        return measurement, result
 
     return min(map(time_way, ways), key=lambda outcome: outcome[0].timing.seconds)
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks.kernel_table import kernel_table
 from benchmarks.results import BEST, RIVALS, TITLES
 from benchmarks.saved import Entry, Record, groups_of, load, mean, merge
 from benchmarks.startup import Startup
@@ -86,16 +87,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("files", nargs="+", type=Path, metavar="FILE", help="a later file's workload overrides")
     add("--only", nargs="+", metavar="NAME", help="workloads or groups to show, in this order")
     add("--chart", type=chart_path, metavar="FILE.svg", help="also draw the speed-ups")
+    add(
+        "--kernels",
+        action="store_true",
+        help="show the applications' launches, peaks and time in kernels instead. A peer's figures "
+        "come from the last file that has them",
+    )
     args = parser.parse_args(argv)
     try:
-        record = merge([load(path) for path in args.files])
+        runs = [load(path) for path in args.files]
+        record = merge(runs)
         if args.only:
             record = _only(record, args.only)
         if args.chart:
             save_chart(record, args.chart)
+        text = kernel_table(record, runs) if args.kernels else markdown(record)
     except ValueError as error:
         parser.error(str(error))
-    print(markdown(record))
+    print(text)
     return 0
 
 

@@ -10,6 +10,7 @@ from benchmarks.workloads import Workload
 
 BEST = "best"  # stands for a peer: on each workload, the fastest of these
 RIVALS = ("cupy", "torch", "torch.compile", "jax")
+COMPILERS = ("torch.compile", "jax")
 TITLES = {
     "numpy": "NumPy",
     "torch": "PyTorch",
@@ -29,6 +30,7 @@ class Measurement:
     mismatch: str | None
     kernels: int | None = None  # known for clxp only
     peak_bytes: int | None = None  # above the inputs; known for clxp, and for PyTorch on a GPU
+    kernel_seconds: float | None = None  # summed from a trace; known for clxp on the applications
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ def format_results(results: Results) -> str:
     ratio_titles = [f"{peer}/clxp" for peer in results.compared()]
     peak_titles = ["peak", *(f"{peer} peak" for peer in _with_peaks(results))]
     table = [["workload", "clxp", *peers, *ratio_titles, "kernels", *peak_titles, "of copy"]]
+    if _has_applications(results):
+        table[0].append("in kernels")
     if any(row.built_in for row in results.rows):
         table[0] += ["built-in", "clxp/built-in"]
     for group, rows in results.groups().items():
@@ -41,6 +43,10 @@ def format_seconds(seconds: float) -> str:
     return f"{seconds * 1e6:.1f} us" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
 
 
+def _has_applications(results: Results) -> bool:
+    return any(row.workload.is_application for row in results.rows)
+
+
 def _with_peaks(results: Results) -> list[str]:
     """Return the peers whose peak memory is known."""
     return [peer for peer in results.peers if any(_peak(row, peer) != "-" for row in results.rows)]
@@ -58,6 +64,7 @@ def _cells(results: Results, row: Row) -> list[str]:
     if "clxp" in row.errors:
         return [name, "failed"]
     own = row.measurements["clxp"]
+    traced = "-" if own.kernel_seconds is None else format_seconds(own.kernel_seconds)
     beside = (
         [format_measurement(row.built_in), _format_ratio(row.kernel_ratio())]
         if row.built_in
@@ -70,6 +77,7 @@ def _cells(results: Results, row: Row) -> list[str]:
         str(own.kernels),
         *(_peak(row, library) for library in ["clxp", *_with_peaks(results)]),
         f"{results.bandwidth_share(row):.0%}",
+        *([traced] if _has_applications(results) else []),
         *beside,
     ]
 
@@ -82,6 +90,8 @@ def _notes(results: Results) -> list[str]:
     ]
     if BEST in results.compared():
         notes.append(f"'best' is the fastest of {', '.join(RIVALS)} on each workload.")
+    if _has_applications(results):
+        notes.append("'in kernels' is the time of clxp's kernels on the device, in a traced run.")
     if any(row.built_in for row in results.rows):
         notes.append("'built-in' is clxp on the same work without a user's kernel.")
     for size in {row.size for row in results.rows if row.workload.is_pipeline}:
@@ -94,6 +104,11 @@ def _notes(results: Results) -> list[str]:
             notes.append(f"{name} is not available: {row.unavailable}")
         if "clxp" in row.errors:
             notes.append(f"! {name} fails on clxp: {row.errors['clxp']}")
+        notes += [
+            f"{name} does not run on {peer}: {error}"
+            for peer, error in row.errors.items()
+            if peer != "clxp" and not error.startswith(("it has no", "it runs no"))
+        ]
         if costs := row.microseconds_per_operation():
             listed = ", ".join(f"{library} {cost:.2f}" for library, cost in costs.items())
             notes.append(f"{name}, us per operation: {listed}")

@@ -1,9 +1,12 @@
 """Time a call that waits for its own result."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
@@ -45,6 +48,19 @@ def time_repeats(
         if enough and (end - began >= budget or len(times) == _MAX_REPEATS):
             return Timing(median(times), min(times), max(times), len(times)), result
         del result  # off the clock, and in time for the next run to reuse its memory
+
+
+def time_kernels(call: Callable[[], object]) -> float:
+    """Return the seconds that clxp's kernels take on the device: the median of traced runs."""
+    totals = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "trace.json")
+        for _ in range(_MIN_REPEATS):
+            with clxp.profile(trace=path):
+                call()
+            events = json.loads(path.read_text())["traceEvents"]
+            totals.append(sum(event["dur"] for event in events if event["ph"] == "X") / 1e6)
+    return float(median(totals))
 
 
 def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int, float]:

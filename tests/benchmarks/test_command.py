@@ -93,6 +93,13 @@ def test_a_saved_reference_is_the_one_that_judges(tmp_path):
     assert main(arguments) == 1
 
 
+@pytest.mark.parametrize(("download", "status"), [(np.asarray, 0), (np.negative, 1), (None, 0)])
+def test_a_peer_judges_unless_it_fails(monkeypatch, download, status):
+    judge = type("Judge", (NumPy,), {"name": "torch", "download": staticmethod(download)})
+    monkeypatch.setitem(PEERS, "torch", judge)
+    assert main(["rmse", *QUICK, "torch", "--judge", "torch"]) == status
+
+
 def test_an_unknown_name_is_refused(capsys):
     with pytest.raises(SystemExit):
         main(["fusde"])

@@ -9,16 +9,18 @@ import pytest
 
 import clxp
 from benchmarks import startup
+from benchmarks.applications import APPLICATIONS
 from benchmarks.cases import prepare
 from benchmarks.cli import main
 from benchmarks.libraries import NumPy
 from benchmarks.measure import Uploads
+from benchmarks.more_applications import MORE_APPLICATIONS
 from benchmarks.programs import PROGRAMS
 from benchmarks.threads import SLAB
 from benchmarks.variants import VARIANTS
 from benchmarks.workloads import SMALLEST_SIZE, WORKLOADS
 
-ALL = WORKLOADS | PROGRAMS | VARIANTS
+ALL = WORKLOADS | PROGRAMS | VARIANTS | APPLICATIONS | MORE_APPLICATIONS
 
 
 def recorded(tmp_path, *arguments, status=0):
@@ -28,7 +30,7 @@ def recorded(tmp_path, *arguments, status=0):
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("name", [*PROGRAMS, *VARIANTS])
+@pytest.mark.parametrize("name", [*PROGRAMS, *VARIANTS, *APPLICATIONS, *MORE_APPLICATIONS])
 def test_the_inputs_own_precision_meets_the_reference_and_leaves_them_unchanged(name):
     case = prepare(ALL[name], 8 * SMALLEST_SIZE)
     inputs = [x.copy() for x in case.inputs]
@@ -53,6 +55,12 @@ def test_black_scholes_gives_the_price_of_a_call():
 
 def test_a_program_that_writes_in_place_runs_on_clxp(tmp_path):
     assert recorded(tmp_path, "heat")["workloads"]["heat"]["libraries"]["clxp"]["mismatch"] is None
+
+
+def test_only_an_application_is_traced(tmp_path):
+    rows = recorded(tmp_path, "add", "attention_medium")["workloads"]
+    assert rows["attention_medium"]["libraries"]["clxp"]["kernel_seconds"] > 0
+    assert rows["add"]["libraries"]["clxp"]["kernel_seconds"] is None
 
 
 def test_inputs_are_shared_and_do_not_depend_on_what_was_made_before():

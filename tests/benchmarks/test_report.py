@@ -48,6 +48,24 @@ def test_parts_make_one_table(parts, capsys):
     ]
 
 
+def test_the_kernel_table_takes_each_peer_from_its_last_run_at_that_size(saved, capsys):
+    def run(name, size, **seconds):
+        common = {"mismatch": None, "peak_bytes": 2**20, "kernels": 7, "kernel_seconds": 0.001}
+        libraries = {key: common | {"timing": {"seconds": t}} for key, t in seconds.items()}
+        return saved(name, flow={"group": "apps", "size": size, "libraries": libraries})
+
+    files = [
+        run("a", 1, clxp=0.009, jax=0.004, **{"torch.compile": 0.003}),
+        run("b", 2, clxp=0.009, jax=0.001),
+        run("c", 1, clxp=0.002, torch=0.008),
+    ]
+    assert main([*files, "--kernels"]) == 0
+    assert capsys.readouterr().out.splitlines()[2:] == [
+        "| `flow` | 7 | 1.0 MiB | 1.0 MiB | 8.00 ms | 2.00 ms | 1.00 ms "
+        "| 3.00 ms (torch.compile) | 1.50 | 3.00 |"
+    ]
+
+
 def test_the_chart_shows_losses_and_faults_and_is_the_same_each_time(parts, tmp_path):
     first, second = tmp_path / "first.svg", tmp_path / "second.svg"
     for path in (first, second):
@@ -64,6 +82,7 @@ def test_bad_requests_are_refused(parts, saved, tmp_path, capsys):
         ([str(tmp_path / "absent.json")], "cannot read"),
         ([str(tmp_path / "other.json")], "is not the --json output"),
         (["--only", "fusde"], "no workload or group named fusde"),
+        (["--only", "add", "--kernels"], "no application"),
         (["--chart", "speed.txt"], "must end in .svg"),
         (["--only", "sort", "--chart", str(tmp_path / "c.svg")], "nothing to chart"),
     ]:

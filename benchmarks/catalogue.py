@@ -1,0 +1,14 @@
+"""Every workload, in the order of a run."""
+
+from benchmarks.applications import APPLICATIONS, MEDIUM_APPLICATIONS
+from benchmarks.extensions import EXTENSIONS
+from benchmarks.more_applications import MORE_APPLICATIONS
+from benchmarks.pipelines import PIPELINES
+from benchmarks.programs import PROGRAMS
+from benchmarks.variants import SIZES, VARIANTS
+from benchmarks.workloads import WORKLOADS, Workload
+
+
+def all_workloads() -> dict[str, Workload]:
+    applications = APPLICATIONS | MEDIUM_APPLICATIONS | MORE_APPLICATIONS
+    return WORKLOADS | PROGRAMS | applications | VARIANTS | SIZES | EXTENSIONS | PIPELINES
