@@ -195,14 +195,14 @@ def _board(rng: Generator, n: int) -> list[Array]:
 @workload("apps_more", _board, Match.EXACT, into=MORE_APPLICATIONS)
 def game_of_life(xp: Namespace, board: Array) -> Array:
     shifts = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx]
-    for _ in range(12):
+    for _ in range(6):
         neighbours = sum(xp.roll(board, shift, axis=(0, 1)) for shift in shifts)
         board = xp.astype((neighbours == 3) | ((board == 1) & (neighbours == 2)), xp.uint8)
     return board
 
 
 def _market(rng: Generator, n: int) -> list[Array]:
-    shocks = sqrt(12) * (uniform(rng, 24, 2, side(n) ** 2 // 4) - 0.5)
+    shocks = sqrt(12) * (uniform(rng, 12, 2, side(n) ** 2 // 2) - 0.5)
     return [shocks, np.linspace(80, 120, 16, dtype=np.float32)]
 
 
