@@ -194,9 +194,9 @@ def _board(rng: Generator, n: int) -> list[Array]:
 
 @workload("apps_more", _board, Match.EXACT, into=MORE_APPLICATIONS)
 def game_of_life(xp: Namespace, board: Array) -> Array:
-    shifts = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx]
     for _ in range(6):
-        neighbours = sum(xp.roll(board, shift, axis=(0, 1)) for shift in shifts)
+        column = board + xp.roll(board, 1, axis=0) + xp.roll(board, -1, axis=0)
+        neighbours = column + xp.roll(column, 1, axis=1) + xp.roll(column, -1, axis=1) - board
         board = xp.astype((neighbours == 3) | ((board == 1) & (neighbours == 2)), xp.uint8)
     return board
 
