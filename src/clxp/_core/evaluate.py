@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Final
 from weakref import ref
 
@@ -42,8 +43,11 @@ def _evaluate(backend: Backend, roots: list[Node], is_stage: bool = False) -> in
     if known.lines != [] or known.lost_launches is not None:
         ordered = [*map(nodes.__getitem__, in_order(nodes))]
         if (lines := lines_of_graph(known, ordered, is_stage)) and not is_stage:
+            # The steps have more work than this value needs, and it would pile up.
+            ends = [ordered[line].serial for line in lines]
+            ordered = sorted({*ordered, *_pending_in(backend.window)}, key=attrgetter("serial"))
             del nodes
-            _evaluate_stages(backend, ordered, lines)
+            _evaluate_stages(backend, ordered, ends)
             if left := [root for root in roots if root.operation is not None]:
                 _evaluate_with_sharers(backend, left)
             return count
@@ -81,9 +85,9 @@ def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) 
     return [*found][:_MOST_READERS]
 
 
-def _evaluate_stages(backend: Backend, nodes: list[Node], lines: Sequence[int]) -> None:
-    """Evaluate the nodes before the last line. This empties `nodes`, so that they can go."""
-    planned = stages(nodes, lines)
+def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -> None:
+    """Evaluate the nodes before the last end. This empties `nodes`, so that they can go."""
+    planned = stages(nodes, ends)
     nodes.clear()
     for stage in planned:
         if roots := _pending_in(stage):
@@ -109,4 +113,4 @@ def cut_window(backend: Backend) -> None:
     lines = lines_of_window(nodes) if len(nodes) > backend.due // 2 >= FIRST_LOOK // 2 else []
     _keep_in_window(backend, nodes[lines[-1] :] if lines else nodes)
     if lines:
-        _evaluate_stages(backend, nodes, lines)
+        _evaluate_stages(backend, nodes, [nodes[line].serial for line in lines])

@@ -7,7 +7,6 @@ Everything here is called with the lock held.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Final
 from weakref import ref
 
@@ -49,7 +48,7 @@ def lines_of_window(nodes: Sequence[Node]) -> list[int]:
             and is_long
             and (is_full or tiers.orders_seen(backend, signatures) > tiers.FEW_ORDERS)
         ):
-            found = lines.of_varying_steps() or (lines.cheapest() if is_full else [])
+            found = lines.of_varying_steps()[:-2] or (lines.cheapest() if is_full else [])
         backend.remember(key, found, 1 + len(found) // 8)
     return found
 
@@ -69,7 +68,7 @@ def lines_of_graph(known: Known, nodes: Sequence[Node], is_stage: bool) -> list[
         if backend.settings.fusion == "auto" and (
             count > _LONG_WINDOW or orders > tiers.FEW_ORDERS
         ):
-            steps = lines and (lines.of_bundles(to_the_end=True) or lines.of_varying_steps())
+            steps = lines and (lines.of_varying_steps() or lines.of_bundles(to_the_end=True))
             if steps or count > _LONG_WINDOW or orders > tiers.MANY_ORDERS:
                 known.lines, known.lost_launches = steps or [], 0
     if known.lost_launches is not None:
@@ -89,18 +88,23 @@ def _stays_pending(node: Node, is_read_later: bool) -> bool:
     return not is_read_later or node.nbytes > 4 * sum([source.nbytes for source in node.sources])
 
 
-def stages(nodes: Sequence[Node], lines: Sequence[int]) -> list[list[ref[Node]]]:
-    """Return for each line the nodes since the last one that are read later, or are results."""
-    found = []
-    for start, end in pairwise([0, *lines]):
-        roots, after = [], nodes[end].serial
-        for node in nodes[start:end]:
-            latest = node.readers[-1]() if node.readers else None
-            if latest is None or latest.serial >= after or latest.operation is None:
-                readers = pending_readers(node)
-                is_read_later = any(reader.serial >= after for reader in readers)
-                is_needed = is_read_later or (not readers and node.owner() is not None)
-                if is_needed and not _stays_pending(node, is_read_later):
-                    roots.append(ref(node))
-        found.append(roots)
+def stages(nodes: Sequence[Node], ends: Sequence[int]) -> list[list[ref[Node]]]:
+    """Return for each stage the nodes that later ones read, and those that are results.
+
+    A stage ends before the node with one of the serial numbers `ends`.
+    """
+    found: list[list[ref[Node]]] = []
+    end, later = -1, iter(ends)
+    for node in nodes:
+        while node.serial >= end:
+            if (end := next(later, -1)) < 0:
+                return found
+            found.append([])
+        latest = node.readers[-1]() if node.readers else None
+        if latest is None or latest.serial >= end or latest.operation is None:
+            readers = pending_readers(node)
+            is_read_later = any(reader.serial >= end for reader in readers)
+            is_needed = is_read_later or (not readers and node.owner() is not None)
+            if is_needed and not _stays_pending(node, is_read_later):
+                found[-1].append(ref(node))
     return found

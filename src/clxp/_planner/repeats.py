@@ -130,7 +130,7 @@ class Lines:
         if not (runs := self._long_runs()):
             return []
         signatures, most = self._signatures, self._costs[runs[0][0]]
-        lines = [line for line in range(1, runs[0][-1]) if self._costs[line] <= most]
+        lines = [line for line in range(1, len(signatures)) if self._costs[line] <= most]
         successors = defaultdict(set)
         for line in lines:
             successors[signatures[line - 1]].add(signatures[line])

@@ -28,7 +28,7 @@ _OPERATIONS_PER_COMPILE: Final = 200
 LONG: Final = 12
 #: A loop that branches on data strings the same operations together in ever new orders. Past the
 #: first number of them it is cut into its steps. Past the second it runs on generic kernels.
-FEW_ORDERS: Final = 3
+FEW_ORDERS: Final = 2
 MANY_ORDERS: Final = 16
 
 
