@@ -9,8 +9,10 @@ from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar
 from clxp._core.results import cast, constant
 from clxp._dtypes import DType
+from clxp._indexing.bounds import note_within
 from clxp._indexing.gather_scatter import search
-from clxp._indexing.indices import true_indices
+from clxp._indexing.indices import unravelled
+from clxp._indexing.masks import true_positions
 from clxp._indexing.take import take
 from clxp._layout import dense
 
@@ -19,7 +21,10 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     """Return, for each axis, the indices of the elements that are not zero, in C order."""
     if not require_array("nonzero", x).ndim:
         raise ValueError("nonzero needs at least one dimension, got a 0-d array")
-    return tuple(true_indices(x))
+    found = unravelled(true_positions(x), x.shape)
+    for indices, length in zip(found, x.shape, strict=True):
+        note_within(indices, length, distinct=x.ndim == 1)
+    return tuple(found)
 
 
 def _search_scalar(ordered: Array, value: _dtypes.Scalar, dtype: DType, right: bool) -> Array:

@@ -8,12 +8,13 @@ from typing import Final, NamedTuple
 from clxp import _dtypes
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, Operand, as_array
-from clxp._core.results import cast, constant, copy_of, counting, temporary, uninitialised
+from clxp._core.results import cast, constant, copy_of, temporary, uninitialised
 from clxp._elementwise.comparison import equal
 from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import minimum, where
-from clxp._indexing.gather_scatter import compress, scatter, search, start_of
+from clxp._indexing.gather_scatter import scatter, search, start_of
+from clxp._indexing.masks import true_positions
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import dense
 from clxp._manipulation.differences import diff
@@ -67,7 +68,7 @@ class _Runs:
         self._opens = uninitialised(_dtypes.bool_, layout, pool_of(x))
         self._opens[:1] = True
         self._opens[1:] = ordered[1:] != ordered[:-1]
-        self._starts = compress(self._opens, counting(x.size, pool_of(x)))
+        self._starts = true_positions(self._opens)
         self.values = take_in_bounds(ordered, self._starts, 0)
 
     def counts(self) -> Array:
@@ -91,7 +92,7 @@ class _Tally:
         # A uint64 beyond the range of int64 wraps, here as in the casts.
         self._x, self._lowest = x, lowest - (lowest >= 2**63) * 2**64
         self._totals = totals_by_bin(reshape(x, (-1,)), None, bins, self._lowest)
-        self._filled = compress(self._totals, counting(bins, pool_of(x)))
+        self._filled = true_positions(self._totals)
         self.values = cast(self._filled + self._lowest, x.dtype)
 
     def counts(self) -> Array:

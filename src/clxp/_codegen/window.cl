@@ -80,6 +80,93 @@ INLINE T NAME(window_raise)(NAME(window) w, VECTOR(long) distance, T value, VECT
 }
 #endif
 
+#if KIND == KIND_SIGNED && BITS == 64
+/* Set those bytes of the window's one element that are set in `flags`. Work-items only ever write
+ * a one, so their order does not matter. Looking first keeps them from queueing for one address. */
+INLINE T NAME(window_flag)(NAME(window) w, T flags)
+{
+#if !ON_OCLGRIND
+    flags &= ~w.data[w.at];
+#endif
+#if WIDTH == 1
+    const long raised = flags;
+#else
+    const long16 used = flags & (LANE_NUMBERS >= w.first) & (LANE_NUMBERS < w.first + w.count);
+    const long8 eight = used.lo | used.hi;
+    const long4 four = eight.lo | eight.hi;
+    const long raised = four.x | four.y | four.z | four.w;
+#endif
+    for (int byte = 0; byte < 8 && raised >> 8 * byte; ++byte) {
+        if (raised >> 8 * byte & 1)
+            ((__global uchar *)(w.data + w.at))[byte] = 1;
+    }
+    return flags;
+}
+#endif
+
+#if KIND == KIND_SIGNED || KIND == KIND_UNSIGNED
+/* The window is on a vector of indices that lie `step` apart from position `start` on. Add to
+ * `faults` a one if an index is out of bounds, and `repeats` if it is negative or no greater than
+ * the one before it. */
+INLINE VECTOR(long) NAME(window_check)(NAME(window) w, VECTOR(long) faults, VECTOR(long) lowest,
+                                       VECTOR(long) length, VECTOR(long) start, VECTOR(long) step,
+                                       VECTOR(long) repeats)
+{
+    const VECTOR(long) none = 0, back = w.at + LANE_NUMBERS * w.stride == start ? none : -step;
+    const VECTOR(long) own = CONVERT(long, NAME(load)(w.data, w.at, w.stride, w.first, w.count));
+    const VECTOR(long) before = CONVERT(long, NAME(window_gather)(w, back));
+    return faults | ((own < lowest) | (own >= length) ? none + 1 : none)
+         | ((own < none) | ((back != none) & (own <= before)) ? repeats : none);
+}
+#endif
+
+#if KIND == KIND_UNSIGNED && BITS == 16
+/* The memory starts with a directory of pairs, and has the lists of `masks.cl` from `lists` on.
+ * Pair `rank >> shift` bounds the search among the later pairs. Those have, for each list that is
+ * not empty, the rank of its first element and the position of its span. */
+INLINE __global const long2 *NAME(list_with)(__global const S *memory, long rank, int shift)
+{
+    __global const long2 *pairs = (__global const long2 *)memory;
+    const long2 bounds = pairs[rank >> shift];
+    int low = bounds.x, high = bounds.y;
+    while (low < high) {
+        const int middle = high - (high - low) / 2;
+        const bool passed = pairs[middle].x <= rank;
+        low = passed ? middle : low, high = passed ? high : middle - 1;
+    }
+    return pairs + low;
+}
+
+INLINE long NAME(listed_at)(__global const S *memory, long rank, long lists, int shift)
+{
+    const long2 list = *NAME(list_with)(memory, rank, shift);
+    return list.y + memory[lists + list.y + (rank - list.x)];
+}
+
+/* Return the position of the true element whose rank is the window's own position. */
+INLINE VECTOR(long) NAME(window_listed)(NAME(window) w, VECTOR(long) lists, VECTOR(long) shift)
+{
+#if WIDTH == 1
+    return NAME(listed_at)(w.data, w.at, lists, shift);
+#else
+    if (w.stride == 0)
+        return NAME(listed_at)(w.data, w.at, lists.s0, shift.s0);
+    if (w.stride == 1 && w.count == WIDTH) {
+        __global const long2 *list = NAME(list_with)(w.data, w.at, shift.s0);
+        if (w.at + WIDTH <= list[1].x)
+            return list->y + convert_long16(vload16(0, w.data + (lists.s0 + list->y + w.at - list->x)));
+    }
+    long lanes[WIDTH];
+#pragma unroll 1
+    for (int l = 0; l < WIDTH; ++l) {
+        const long rank = w.at + clamp(l, w.first, w.first + w.count - 1) * w.stride;
+        lanes[l] = NAME(listed_at)(w.data, rank, lists.s0, shift.s0);
+    }
+    return vload16(0, lanes);
+#endif
+}
+#endif
+
 #if KIND != KIND_RECORD
 /* The order of sorting, in which NaN comes last, and the real part decides first. */
 INLINE VECTOR(long) NAME(precedes)(T a, T b)

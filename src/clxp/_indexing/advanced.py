@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Any
+from typing import Any, Final
 
 from numpy.typing import NDArray
 
@@ -11,13 +11,20 @@ from clxp import _dtypes
 from clxp._conversion.asarray import on_device
 from clxp._core.arguments import common_pool, pool_of, require_writable
 from clxp._core.array import Array, Operand, view_of
-from clxp._core.results import assign, cast, copy_of
+from clxp._core.results import assign, cast, constant, copy_of
 from clxp._elementwise.selection import where
-from clxp._indexing.gather_scatter import compress, gather, is_last_occurrence, scatter
-from clxp._indexing.indices import Index, checked, distance_of, true_indices
+from clxp._indexing.bounds import checked
+from clxp._indexing.combine_kernels import Combination
+from clxp._indexing.combining import combine_at
+from clxp._indexing.gather_scatter import gather, is_last_occurrence, scatter
+from clxp._indexing.indices import Index, distance_of, indices_at, may_repeat, position_of
 from clxp._indexing.key import Key
-from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense, reshaped
+from clxp._indexing.masks import true_positions
+from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense
 from clxp._manipulation.views import reshape
+
+# A mask's positions are stored if each picks this many elements.
+_LONG_ROW: Final = 32
 
 
 def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:
@@ -46,10 +53,9 @@ def _mask(x: Array, given: Array | NDArray[Any], axis: int) -> tuple[Array, Layo
     return mask, covered._replace(shape=mask.shape)
 
 
-def _mask_indices(mask: Array, covered: Layout) -> list[Index]:
-    if (merged := reshaped(covered, (mask.size,))) is not None:
-        mask, covered = reshape(mask, merged.shape), merged
-    return list(map(Index, true_indices(mask), covered.shape, covered.strides))
+def _mask_indices(key: Key, mask: Array, covered: Layout) -> list[Index]:
+    positions = true_positions(mask, often=key.layout.size >= _LONG_ROW)
+    return indices_at(positions, covered, distinct=True)
 
 
 def _is_one_mask(key: Key) -> bool:
@@ -61,7 +67,7 @@ def _indices(x: Array, key: Key) -> tuple[list[Index], Shape]:
     common_pool([x, *[values for values, _ in key.arrays if isinstance(values, Array)]])
     masks = [_mask(x, values, axis) for values, axis in key.arrays if values.dtype.kind == "b"]
     integers = [(values, axis) for values, axis in key.arrays if values.dtype.kind != "b"]
-    indices = [index for mask in masks for index in _mask_indices(*mask)]
+    indices = [index for mask in masks for index in _mask_indices(key, *mask)]
     shapes = [index.values.shape for index in indices] + [values.shape for values, _ in integers]
     try:
         shape = broadcast_shapes(shapes)
@@ -70,15 +76,10 @@ def _indices(x: Array, key: Key) -> tuple[list[Index], Shape]:
     if 0 in shape:
         return [], shape
     check_shape(key.layout.shape + shape)  # Reading all indices of a broadcast can take for ever.
-    for values, (_, axis) in zip(checked(integers, x.shape, pool_of(x)), integers, strict=True):
-        indices.append(Index(values, x.shape[axis], x._layout.strides[axis]))
-    return indices, shape
+    return indices + checked(integers, x._layout, pool_of(x)), shape
 
 
 def read(x: Array, key: Key) -> Array:
-    if _is_one_mask(key) and not key.layout.shape:
-        mask, covered = _mask(x, *key.arrays[0])
-        return compress(mask, view_of(x, covered._replace(offset=key.layout.offset)))
     indices, shape = _indices(x, key)
     window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
     if not window.size:
@@ -122,11 +123,28 @@ def write(x: Array, key: Key, given: Operand) -> None:
         assign(window, value)  # Nothing is written, but the shapes must agree.
         return
     keep: Operand = True
-    if prod(shape) > 1 and not _is_one_mask(key) and _varies(value, key, len(shape)):
-        table = dense(tuple([index.length for index in indices]))
-        places = [i._replace(stride=s) for i, s in zip(indices, table.strides, strict=True)]
-        keep = _in_place(key, is_last_occurrence(distance_of(places), table.size))
+    if _varies(value, key, len(shape)) and may_repeat(indices, shape):
+        places = prod([index.length for index in indices])
+        keep = _in_place(key, is_last_occurrence(position_of(indices), places))
     scatter(window, _in_place(key, distance_of(indices)), value, keep)
+
+
+def combine(how: Combination, x: Array, key: Key, terms: Array) -> None:
+    """Combine `terms`, broadcast to `x[key]`, with those elements, as often as each is picked."""
+    require_writable(x)
+    pool = common_pool([x, terms])
+    indices, shape = _indices(x, key)
+    spread = broadcast(terms._layout, _with_axes(key, shape, (0,) * len(shape)).shape)
+    if not spread.size:
+        return
+    if not indices:
+        indices = [Index(constant(0, _dtypes.int64, dense(()), pool), 1, 0)]
+    first = range(key.place, key.place + len(shape))
+    order = [*first, *[axis for axis in range(len(spread.shape)) if axis not in first]]
+    rows = reshape(view_of(terms, spread.permuted(order)), (prod(shape), key.layout.size))
+    axes = Layout(tuple([i.length for i in indices]), tuple([i.stride for i in indices]))
+    places = reshape(position_of(indices), (-1,))
+    combine_at(how, view_of(x, key.layout), axes, places, rows)
 
 
 def without_leading_ones(value: Operand, ndim: int) -> Operand:

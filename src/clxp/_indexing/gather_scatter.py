@@ -13,27 +13,21 @@ from clxp._codegen.operations import Cost, WindowOp
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, Operand, view_of, wrap
 from clxp._core.barrier import write_windowed
-from clxp._core.results import (
-    constant,
-    copy_of,
-    counting,
-    fixed_copy,
-    source_of,
-    temporary,
-    uninitialised,
-)
-from clxp._core.storage import buffers_of, defer_windowed
+from clxp._core.results import constant, copy_of, counting, source_of, uninitialised
+from clxp._core.storage import defer_windowed
 from clxp._dtypes import bool_, int32, int64
 from clxp._layout import Layout, Shape, dense
 from clxp._manipulation.views import reshape
 from clxp._sorting.sorts import sort_last_axis
-from clxp._statistics.cumulative import cumulative_sum
-from clxp._statistics.reductions import count_nonzero
 
 _GATHER: Final = WindowOp("gather", (int64,))
 _SEARCH: Final = WindowOp("search", (None, int64, bool_), int64, cost=Cost.HEAVY)
 _SCATTER: Final = WindowOp("scatter", (int64, None, bool_), writes=True)
 _RAISE: Final = WindowOp("raise", (int64, None, bool_), writes=True)
+_FLAG: Final = WindowOp("flag", (None,), writes=True)
+_CHECK: Final = WindowOp("check", (int64,) * 6, int64)
+# Its few loads hit the cache, so it is better repeated along a short row than stored.
+_LISTED: Final = WindowOp("listed", (int64, int64), int64, cost=Cost.CHEAP)
 
 # Repeated places are found with a table of all places, unless that is far larger than the indices.
 _TABLE_PER_INDEX: Final = 16
@@ -81,20 +75,21 @@ def search(ordered: Array, values: Array, *, right: bool) -> Array:
     return _read(_SEARCH, start_of(ordered, values.shape), values, ordered.size, right)
 
 
-def compress(mask: Array, x: Array) -> Array:
-    """Return, in C order, the elements of `x` where `mask`, of the same shape, is true."""
-    flat, pool = reshape(fixed_copy(mask, bool_), (-1,)), common_pool([x, mask])
-    # The device counts while the host prepares the rest.
-    count = count_nonzero(flat)
-    with buffers_of(count._storage):
-        pass
-    # The running count, which starts at one, is computed in the kernel that writes.
-    places = temporary(cumulative_sum(flat, dtype=int32 if flat.size < 2**31 else int64))
-    values = reshape(x, (-1,))
-    kept = uninitialised(x.dtype, dense((int(count),)), pool)
-    if kept.size:
-        scatter(start_of(kept, flat.shape, -1), places, values, flat)
-    return kept
+def listed(window: Array, lists: int, shift: int) -> Array:
+    """Return the positions of a mask's true elements, from the memory that `masks` fills."""
+    return _read(_LISTED, window, lists, shift)
+
+
+def faults_of_vector(
+    window: Array, so_far: Operand, lowest: int, length: int, step: int, repeats: int
+) -> Array:
+    """Return the faults that `bounds` describes, for a stored vector of indices `step` apart."""
+    return _read(_CHECK, window, so_far, lowest, length, window._layout.offset, step, repeats)
+
+
+def raise_flags(flags: Array, raised: Array) -> None:
+    """Set to one each byte of `flags`, a single int64, that is one in any element of `raised`."""
+    _write(_FLAG, start_of(flags, raised.shape), raised)
 
 
 def is_last_occurrence(places: Array, bound: int) -> Array:

@@ -1,4 +1,4 @@
-"""Arrays of indices: checking them, and turning them into distances."""
+"""Arrays of indices: bringing them into range, and turning them into distances."""
 
 from __future__ import annotations
 
@@ -9,25 +9,16 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
-from clxp._codegen.operations import ElementwiseOp, Result
-from clxp._conversion.asarray import asarray_in
+from clxp._codegen.operations import ElementwiseOp
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
-from clxp._core.results import positions, result, source_of
+from clxp._core.results import result, source_of
 from clxp._dtypes import SIGNED, bool_, int64, uint64
-from clxp._elementwise.logic import logical_or
 from clxp._elementwise.selection import clip
-from clxp._indexing import bounds_cache
-from clxp._indexing.gather_scatter import compress
-from clxp._layout import Shape, dense
-from clxp._runtime.backend import Pool
-from clxp._statistics import reductions
+from clxp._layout import Layout, Shape, dense, reshaped
 
 Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
-_OUTSIDE: Final = ElementwiseOp(
-    "outside", 3, {SIGNED: "TRUTH((a < b) | (a >= c))"}, result=Result.BOOL
-)
 _DISTANCE: Final = ElementwiseOp("distance", 3, {SIGNED: "(a < N(0) ? a + b : a) * c"})
 
 
@@ -37,15 +28,12 @@ class Index(NamedTuple):
     values: Array
     length: int
     stride: int
+    #: Whether it is known that, with the rest of their key, no two of them lead to one place.
+    distinct: bool = False
 
 
 def out_of_bounds(index: int, axis: int, length: int) -> IndexError:
     return IndexError(f"index {index} is out of bounds for axis {axis} of length {length}")
-
-
-def _apply(op: ElementwiseOp, values: Array, *numbers: int) -> Array:
-    inputs = [source_of(values, int64), *numbers]
-    return result(op.loops[int64], inputs, dense(values.shape), pool_of(values))
 
 
 def confined(
@@ -64,54 +52,44 @@ def confined(
     return wide % length if mode == "wrap" else wide
 
 
-def checked(
-    indices: Sequence[tuple[Array | NDArray[Any], int]], shape: Shape, pool: Pool
-) -> list[Array]:
-    """Return private copies of indices along axes of `shape`, if all are within bounds.
-
-    Indices on the device cost one read-back between them, unless they have passed before.
-    """
-    copies, doubtful, flags = [], [], []
-    for values, axis in indices:
-        length = shape[axis]
-        if isinstance(values, Array):
-            copy, version = bounds_cache.versioned_copy(values)
-            if not bounds_cache.has_passed(version, length):
-                # A uint64 beyond the range of int64 turns negative.
-                lowest = -length if values.dtype.kind == "i" else 0
-                flags.append(reductions.any(_apply(_OUTSIDE, copy, lowest, length)))
-                doubtful.append((copy, axis, version))
-        else:
-            if values.size:
-                _require_within(int(values.min()), int(values.max()), axis, length)
-            copy = asarray_in(pool, values, int64)
-        copies.append(copy)
-    if flags and bool(reduce(logical_or, flags)):
-        for copy, axis, _ in doubtful:
-            low, high = int(reductions.min(copy)), int(reductions.max(copy))
-            _require_within(low, high, axis, shape[axis])
-    for _, axis, version in doubtful:
-        bounds_cache.note_passed(version, shape[axis])
-    return copies
-
-
-def _require_within(low: int, high: int, axis: int, length: int) -> None:
-    if low < -length or high >= length:
-        raise out_of_bounds(high if high >= length else low, axis, length)
+def _distance(index: Index) -> Array:
+    values = index.values
+    inputs = [source_of(values, int64), index.length, index.stride]
+    return result(_DISTANCE.loops[int64], inputs, dense(values.shape), pool_of(values))
 
 
 def distance_of(indices: Sequence[Index]) -> Array:
     """Return how far from the first element the indices, broadcast together, lead."""
-    return reduce(add, [_apply(_DISTANCE, *index) for index in indices])
+    return reduce(add, map(_distance, indices))
 
 
-def true_indices(mask: Array) -> list[Array]:
-    """Return, for each axis, the indices of the true elements in C order."""
-    layout = dense(mask.shape)
-    flat = compress(mask, positions(layout.strides, layout, pool_of(mask)))
+def position_of(indices: Sequence[Index]) -> Array:
+    """Return where the indices lead if their axes are counted through in C order."""
+    strides = dense(tuple([index.length for index in indices])).strides
+    return distance_of([i._replace(stride=s) for i, s in zip(indices, strides, strict=True)])
+
+
+def unravelled(positions: Array, shape: Shape) -> list[Array]:
+    """Return, for each axis of `shape`, the indices of int64 positions in C order."""
     indices = []
-    for length in reversed(mask.shape[1:]):
-        outer = flat // length
-        indices.append(flat - outer * length)
-        flat = outer
-    return [flat, *reversed(indices)]
+    for length in reversed(shape[1:]):
+        outer = positions // length
+        indices.append(positions - outer * length)
+        positions = outer
+    return [positions, *reversed(indices)]
+
+
+def indices_at(positions: Array, axes: Layout, *, distinct: bool = False) -> list[Index]:
+    """Return indices that lead to int64 positions in the C order of `axes`."""
+    shape, strides, _ = reshaped(axes, (axes.size,)) or axes
+    each = zip(unravelled(positions, shape), shape, strides, strict=True)
+    return [Index(*index, distinct) for index in each]
+
+
+def may_repeat(indices: Sequence[Index], shape: Shape) -> bool:
+    """Tell whether the indices, broadcast to `shape`, may lead to one place twice."""
+    open_axes = {-axis for axis, length in enumerate(reversed(shape), 1) if length > 1}
+    for index in indices:
+        if index.distinct:
+            open_axes -= {-axis for axis, n in enumerate(reversed(index.values.shape), 1) if n > 1}
+    return bool(open_axes)

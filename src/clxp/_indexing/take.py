@@ -11,8 +11,9 @@ from clxp._core.arguments import common_pool, not_an_array, pool_of, require_arr
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.results import fixed_copy
 from clxp._dtypes import UnsupportedError
+from clxp._indexing.bounds import checked
 from clxp._indexing.gather_scatter import gather
-from clxp._indexing.indices import Index, Mode, checked, confined, distance_of
+from clxp._indexing.indices import Index, Mode, confined, distance_of
 from clxp._indexing.key import index_array
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
 from clxp._manipulation.views import reshape
@@ -48,7 +49,7 @@ def _in_bounds(
         indices = confined(function, indices, x.shape[axis], mode)
         if isinstance(indices, Array):
             return fixed_copy(indices)
-    return checked([(indices, axis)], x.shape, pool_of(x))[0]
+    return checked([(indices, axis)], x._layout, pool_of(x))[0].values
 
 
 def take(

@@ -1,53 +1,9 @@
-/* Totals per bin. `places` holds a bin for each term, counted from `lowest`. Terms outside the bins
+/* Counts per bin. `places` holds a bin for each term, counted from `lowest`. Terms outside the bins
  * are dropped. */
 #define Bin JOIN(u, PLACE)
 #define BIN_OF(i) ((Bin)places[args.places_offset + (i)] - (Bin)args.lowest)
 #define IS_BIN(place) ((place) < (Bin)args.bins)
 
-#if KIND == KIND_FLOAT
-#define PLUS(a, b) ((a) + (b))
-#else
-#define PLUS(a, b) WRAP(UNSIGNED(a) + UNSIGNED(b))
-#endif
-#define COMPENSATED (KIND == KIND_FLOAT && BITS == 32)
-
-/* Each work-item adds `span` terms, `step` apart, to a table of its own, so the order is fixed.
- * Without weights, each term is one. Only float32 has `errors`, which is laid out as `tables`. */
-GPU_KERNEL void add_privately(__global const PLACE *places, __global const T *weights,
-                              __global T *tables, __global T *errors, const Args args)
-{
-    const long item = get_global_id(0), table = item * args.table_stride;
-    if (item >= args.tables)
-        return;
-    for (long bin = 0; bin < args.bins; ++bin) {
-        tables[table + bin * args.bin_stride] = 0;
-#if COMPENSATED
-        errors[table + bin * args.bin_stride] = 0;
-#endif
-    }
-    const long first = args.step == 1 ? item * args.span : item;
-    const long end = min(args.size, first + args.span * args.step);
-    for (long i = first; i < end; i += args.step) {
-        const Bin place = BIN_OF(i);
-        if (!IS_BIN(place))
-            continue;
-        const long at = table + place * args.bin_stride;
-        const T term = weights ? weights[args.weights_offset + i] : 1;
-#if COMPENSATED
-        ADD_EXACTLY(tables[at], errors[at], term)
-#else
-        tables[at] = PLUS(tables[at], term);
-#endif
-    }
-#if COMPENSATED
-    for (long bin = 0; bin < args.bins; ++bin) {
-        const long at = table + bin * args.bin_stride;
-        tables[at] = CORRECTED(tables[at], errors[at]);
-    }
-#endif
-}
-
-#if KIND != KIND_FLOAT
 /* Run `statement` for the `place` of each term in the span with this `number`, with several loads
  * in flight. */
 #define AHEAD 8
@@ -118,24 +74,4 @@ GPU_KERNEL void count_globally(__global const PLACE *places, __global uint *tabl
         if (counters[slot])
             atomic_add(table + owners[slot], counters[slot]);
     }
-}
-#endif
-
-/* The terms are sorted by bin, and a bin's run lies between two `starts`. Each element of `level`
- * is the sum of `span` terms. Add those of a run's elements that no whole BLOCK of them covers: the
- * next level has the rest. */
-GPU_KERNEL void add_runs(__global const long *starts, __global const T *level, __global T *totals,
-                         const Args args)
-{
-    const long bin = get_global_id(0);
-    if (bin >= args.bins)
-        return;
-    const long low = (starts[bin] + args.span - 1) / args.span, high = starts[bin + 1] / args.span;
-    const long head_end = min(high, (low + BLOCK - 1) / BLOCK * BLOCK);
-    T total = args.span == 1 ? 0 : totals[bin];
-    for (long i = low; i < head_end; ++i)
-        total = PLUS(total, level[i]);
-    for (long i = max(head_end, high / BLOCK * BLOCK); i < high; ++i)
-        total = PLUS(total, level[i]);
-    totals[bin] = total;
 }

@@ -10,22 +10,15 @@ from clxp import _dtypes
 from clxp._conversion.operands import Values, cast, on_host, require_numeric, together
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, view_of
-from clxp._core.results import constant, copy_of, counting, uninitialised
+from clxp._core.results import constant, counting, uninitialised
 from clxp._core.storage import buffers_of
-from clxp._dtypes import float64, int32, int64, uint32
+from clxp._dtypes import float64, int64, uint32
 from clxp._elementwise.selection import where
-from clxp._indexing.gather_scatter import search
-from clxp._indexing.take import take_in_bounds
+from clxp._indexing.combining import as_places, sums_by_place
 from clxp._layout import Layout, as_index, check_shape, dense
-from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool
-from clxp._sorting.sorts import sort_last_axis
 from clxp._statistics import bin_kernels as kernels
 from clxp._statistics import reductions
-
-
-def _contiguous(x: Array) -> Array:
-    return x if x._layout.strides == (1,) else copy_of(x, layout=dense(x.shape))
 
 
 def _counted(places: Array, lowest: int, bins: int, pool: Pool) -> Array:
@@ -41,35 +34,6 @@ def _counted(places: Array, lowest: int, bins: int, pool: Pool) -> Array:
     return reductions.sum(tables, axis=0, dtype=int64)
 
 
-def _added_privately(
-    places: Array, lowest: int, weights: Array | None, layout: Layout, pool: Pool
-) -> Array:
-    dtype = int64 if weights is None else weights.dtype
-    tables = uninitialised(dtype, dense((layout.span()[1] + 1,)), pool)
-    storages = [] if weights is None else [weights._storage]
-    with buffers_of(places._storage, tables._storage, *storages) as (source, sums, *given):
-        terms = kernels.Terms(source, places.dtype, places._layout.offset, places.size, lowest)
-        addends, offset = (None, 0) if weights is None else (given[0], weights._layout.offset)
-        kernels.add_privately(pool.backend, dtype, terms, addends, offset, sums, layout)
-    return reductions.sum(view_of(tables, layout), axis=0)
-
-
-def _added_in_runs(places: Array, weights: Array, bins: int, pool: Pool) -> Array:
-    """Sort the terms by bin and sum each run. Sums of blocks keep long runs from being serial."""
-    key = next(d for d in (_dtypes.uint16, uint32, int64) if bins <= _dtypes.bounds(d)[1])
-    keys = cast(where((places >= 0) & (places < bins), places, bins), key)
-    ordered, origins = sort_last_axis(keys, values=True, positions=True)
-    starts = search(ordered, cast(counting(bins + 1, pool), key), right=False)
-    levels = [take_in_bounds(weights, origins, 0)]
-    while blocks := levels[-1].size // kernels.BLOCK:
-        whole = reshape(levels[-1][: blocks * kernels.BLOCK], (blocks, kernels.BLOCK))
-        levels.append(reductions.sum(whole, axis=1))
-    totals = uninitialised(weights.dtype, dense((bins,)), pool)
-    with buffers_of(*[x._storage for x in (starts, totals, *levels)]) as (bounds, sums, *addends):
-        kernels.add_runs(pool.backend, weights.dtype, bounds, addends, bins, sums)
-    return totals
-
-
 def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int = 0) -> Array:
     """Return the count, or the total weight, of the terms that `places` puts in each bin.
 
@@ -80,16 +44,12 @@ def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int =
     layout = dense(check_shape((bins,)))
     if not places.size or not bins:
         return constant(0, int64 if weights is None else weights.dtype, layout, pool)
-    narrow = places.dtype != int64 and places.itemsize <= 4 and bins <= _dtypes.bounds(int32)[1]
-    places = _contiguous(cast(places, int32 if narrow else int64))
-    if weights is None and pool.backend.style == "gpu":
-        return _counted(places, lowest, bins, pool)
-    tables = kernels.private_tables(pool.backend, places.size, bins)
-    if tables is None:
-        assert weights is not None
-        return _added_in_runs(places, weights, bins, pool)
-    addends = None if weights is None else _contiguous(weights)
-    return _added_privately(places, lowest, addends, tables, pool)
+    if weights is not None:
+        return sums_by_place(places, weights, bins)
+    if pool.backend.style == "gpu":
+        return _counted(as_places(places, bins), lowest, bins, pool)
+    ones = view_of(constant(1, int64, dense(()), pool), Layout(places.shape, (0,)))
+    return sums_by_place(places, ones, bins, lowest)
 
 
 def extremes(x: Array) -> NDArray[Any]:

@@ -23,7 +23,7 @@ np.roll(a, 2.0) | np.repeat(a, 2.0) | np.split(v, 2.0) | np.isin(i, [None, 1])
 np.isin(i, 2**70) | np.concatenate(UserList([np.ones(2), np.ones(1), v]))
 """
 WRITES = """
-np.putmask(a.T, mask.T, 3) | np.add.at(v, i, 1)
+np.putmask(a.T, mask.T, 3) | np.multiply.at(v, i, 2)
 np.fill_diagonal(a, [1, 2])
 np.spacing(a, out=b) is b
 np.spacing(a, a) is a | np.spacing(a[0], out=a[::-1][0]).shape

@@ -18,7 +18,7 @@ from clxp._core.results import assign, check_out, check_out_shape
 from clxp._data_types import functions as data_types
 from clxp._dtypes import DType, UnsupportedError
 from clxp._elementwise import selection
-from clxp._interop.numpy import reductions
+from clxp._interop.numpy import reductions, ufunc_at
 from clxp._interop.numpy.fallback import on_host
 from clxp._interop.numpy.overrides import (
     Override,
@@ -207,6 +207,7 @@ _METHODS: Final[dict[str, Override]] = {
     "outer": _outer,
     "reduce": _reduce,
     "accumulate": _accumulate,
+    "at": ufunc_at.at,
 }
 
 
