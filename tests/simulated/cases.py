@@ -50,6 +50,8 @@ MODULES = {
     "chaining": "_codegen.forward_progress",
     "scan": "_codegen.scan",
     "sort": "_sorting.sort_kernels",
+    "masks": "_indexing.masks",
+    "combine": "_indexing.combine_kernels",
     "bins": "_statistics.bin_kernels",
     "matmul": "_linear_algebra.matmul_kernels",
     "lu": "linalg._lu_kernels",
@@ -196,6 +198,45 @@ def test_bins(rng, monkeypatch, size, bins, weighted):
         near(xp.bincount(xp.asarray(a), xp.asarray(weights), bins), np.bincount(a, weights, bins))
     else:
         check(xp.bincount(xp.asarray(a), minlength=bins), np.bincount(a, minlength=bins))
+
+
+@pytest.mark.parametrize(
+    ("size", "span", "layout"), [(8300, 1 << 16, "C"), (333, 64, "unaligned")], ids=str
+)
+def test_masks(rng, monkeypatch, size, span, layout):
+    lower(monkeypatch, masks__SPAN=span)
+    m, mask = laid_out((rng.random(size) < 99 / size) & (np.arange(size) // 64 != 2), layout)
+    a, x = laid_out(sample(rng, size, "int16"), "C")
+    check(written(x, mask, x[mask] * 2), written(a, m, a[m] * 2))
+
+
+def test_checks_of_indices(rng):
+    (a, x), key = laid_out(sample(rng, (261, 3), "int16"), "C"), rng.integers(-3, 3, 261, "int8")
+    x[xp.arange(261), xp.asarray(key)] -= 1
+    a[np.arange(261), key] -= 1
+    check(x, a)
+    with pytest.raises(IndexError):
+        x[0, xp.asarray(key) * 2]
+
+
+@pytest.mark.parametrize(
+    ("ufunc", "shape", "dtype", "given"),
+    [
+        (np.add, (5, 3), "float32", "float32"),
+        (np.subtract, (520, 2), "int16", "int16"),
+        (np.maximum, (5,), COMPLEX, COMPLEX),
+        (np.minimum, (5,), "int8", "int16"),
+    ],
+    ids=["tables", "runs", "complex", "in turn"],
+)
+def test_at(rng, monkeypatch, ufunc, shape, dtype, given):
+    lower(monkeypatch, combine__LOG_BLOCK=2)
+    a, x = laid_out(sample(rng, shape, dtype), "C")
+    key, terms = rng.integers(0, 4, 90) // 3 * rng.integers(0, 5, 90), sample(rng, 90, given)
+    terms = terms.reshape(-1, *[1] * (len(shape) - 1))
+    ufunc.at(x, key, xp.asarray(terms))
+    ufunc.at(a, key, terms)
+    near(x, a)
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,9 @@ def _prepared(
         copy = copy_of(x, layout=dense(x.shape))
         found[number] = Index(copy, length, layout.strides[axis], bool(facts and facts.distinct))
         if not has_passed:
-            unknown.append((number, copy if version is None else x, axis, version))
+            # A costly value that has a reader besides its check would be stored.
+            is_at_hand = version and (x._storage.node.operation is None or _is_range(x))
+            unknown.append((number, x if is_at_hand else copy, axis, version))
     if not unknown:
         return [], []
     shape = broadcast_shapes([x.shape for _, x, _, _ in unknown])

@@ -119,15 +119,15 @@ INLINE long end_of_run(__global const PLACE *places, long start, long size)
     return last + 1;
 }
 
-/* With IN_TURN, each result passes through the target's dtype, so no tree can be used. */
+/* With IN_TURN, a result passes through the target's dtype on its way to the next term. */
 INLINE T with_rows(T total, __global const T *level, long start, long end, long width)
 {
     for (long i = start; i < end; ++i) {
-        total = combined(total, level[i * width]);
 #if IN_TURN
         const TARGET held = TO_TARGET;
-        total = FROM_TARGET;
+        total = i > start ? FROM_TARGET : total;
 #endif
+        total = combined(total, level[i * width]);
     }
     return total;
 }
