@@ -204,6 +204,14 @@ def test_bins(rng, monkeypatch, size, bins, weighted):
     ("size", "span", "layout"), [(8300, 1 << 16, "C"), (333, 64, "unaligned")], ids=str
 )
 def test_masks(rng, monkeypatch, size, span, layout):
+    def upload_whole(transfers, buffer, source):
+        """After a write to part of a buffer, Oclgrind takes all the rest for uninitialised."""
+        whole = np.empty(buffer.size, np.uint8)
+        cl.enqueue_copy(transfers._queue, whole, buffer)
+        whole[: source.size] = source
+        cl.enqueue_copy(transfers._queue, buffer, whole)
+
+    monkeypatch.setattr("clxp._runtime.transfer.Transfers.upload", upload_whole)
     lower(monkeypatch, masks__SPAN=span)
     m, mask = laid_out((rng.random(size) < 99 / size) & (np.arange(size) // 64 != 2), layout)
     a, x = laid_out(sample(rng, size, "int16"), "C")

@@ -91,8 +91,10 @@ INLINE T NAME(window_flag)(NAME(window) w, T flags)
 #if WIDTH == 1
     const long raised = flags;
 #else
-    const long16 used = flags & (LANE_NUMBERS >= w.first) & (LANE_NUMBERS < w.first + w.count);
-    const long8 eight = used.lo | used.hi;
+    if (__builtin_expect(!any(flags != 0), 1))
+        return flags;
+    flags &= (LANE_NUMBERS >= w.first) & (LANE_NUMBERS < w.first + w.count);
+    const long8 eight = flags.lo | flags.hi;
     const long4 four = eight.lo | eight.hi;
     const long raised = four.x | four.y | four.z | four.w;
 #endif
@@ -105,18 +107,38 @@ INLINE T NAME(window_flag)(NAME(window) w, T flags)
 #endif
 
 #if KIND == KIND_SIGNED || KIND == KIND_UNSIGNED
+INLINE bool NAME(descends)(__global const S *data, long at, long start, long step)
+{
+    const S before = data[at == start ? at : at - step];
+    return at == start ? (long)before < 0 : data[at] <= before;
+}
+
 /* The window is on a vector of indices that lie `step` apart from position `start` on. Add to
- * `faults` a one if an index is out of bounds, and `repeats` if it is negative or no greater than
- * the one before it. */
+ * `faults` a one if an index is out of bounds, and `repeats` if the first is negative or another no
+ * greater than the one before it. All lanes get the faults of each. */
 INLINE VECTOR(long) NAME(window_check)(NAME(window) w, VECTOR(long) faults, VECTOR(long) lowest,
                                        VECTOR(long) length, VECTOR(long) start, VECTOR(long) step,
                                        VECTOR(long) repeats)
 {
-    const VECTOR(long) none = 0, back = w.at + LANE_NUMBERS * w.stride == start ? none : -step;
-    const VECTOR(long) own = CONVERT(long, NAME(load)(w.data, w.at, w.stride, w.first, w.count));
-    const VECTOR(long) before = CONVERT(long, NAME(window_gather)(w, back));
-    return faults | ((own < lowest) | (own >= length) ? none + 1 : none)
-         | ((own < none) | ((back != none) & (own <= before)) ? repeats : none);
+    const T own = NAME(load)(w.data, w.at, w.stride, w.first, w.count);
+    const S low = max(FIRST_LANE(lowest), (long)LOWEST);
+    const S high = min((ulong)FIRST_LANE(length) - 1, (ulong)HIGHEST);
+#if WIDTH == 1
+    const bool outside = (own < low) | (own > high);
+    const bool descends = NAME(descends)(w.data, w.at, start, step);
+#else
+    const bool outside = any((own < (T)low) | (own > (T)high));
+    const long first = w.at + w.first * w.stride, last = first + (w.count - 1) * w.stride;
+    bool descends = false;
+    if (__builtin_expect(first != start.s0 && last != start.s0, 1)) {
+        descends = any(own <= NAME(load)(w.data, w.at - step.s0, w.stride, w.first, w.count));
+    } else {
+#pragma unroll 1
+        for (int l = 0; l < w.count; ++l)
+            descends |= NAME(descends)(w.data, first + l * w.stride, start.s0, step.s0);
+    }
+#endif
+    return faults | (long)(outside | !FIRST_LANE(length)) | (descends ? FIRST_LANE(repeats) : 0);
 }
 #endif
 

@@ -31,11 +31,13 @@ INLINE T combined(T a, T b)
 
 /* On a CPU a work-item takes `rows_each` whole rows, and on a GPU one column of one row. */
 #if WHOLE_ROWS
+#define COMBINE_KERNEL CPU_KERNEL
 #define EACH_ROW(count)                                                                      \
     for (long row = get_global_id(0) * args.rows_each, stop = min(row + args.rows_each, count); \
          row < stop; ++row)
 #define EACH_COLUMN for (long column = 0; column < COLUMNS; ++column)
 #else
+#define COMBINE_KERNEL GPU_KERNEL
 #define EACH_ROW(count)                                                                       \
     for (long row = get_global_id(0) / COLUMNS, column = get_global_id(0) - row * COLUMNS, once = 1; \
          once && row < count; once = 0)
@@ -45,12 +47,13 @@ INLINE T combined(T a, T b)
 
 #define COMPENSATED (OPERATION == ADD && KIND == KIND_FLOAT && BITS == 32)
 
-/* Each table takes `span` rows of terms, `step` apart. Only sums of float32 have `errors`, which is
- * laid out as `tables`. */
-GPU_KERNEL void combine_in_tables(__global const PLACE *places, __global const T *terms,
+/* Each table takes `span` rows of terms. On a GPU, tables interleave, and so do their terms. Only
+ * sums of float32 have `errors`, which is laid out as `tables`. */
+COMBINE_KERNEL void combine_in_tables(__global const PLACE *places, __global const T *terms,
                                   __global T *tables, __global T *errors, const Args args)
 {
-#define CELL(bin) (row * args.table_stride + (bin) * args.bin_stride + column)
+    const long step = WHOLE_ROWS ? 1 : args.tables, bin_stride = step * COLUMNS;
+#define CELL(bin) (row * args.table_stride + (bin) * bin_stride + column)
     EACH_ROW(args.tables) {
         for (long bin = 0; bin < args.bins; ++bin) EACH_COLUMN {
             tables[CELL(bin)] = NEUTRAL;
@@ -58,20 +61,20 @@ GPU_KERNEL void combine_in_tables(__global const PLACE *places, __global const T
             errors[CELL(bin)] = 0;
 #endif
         }
-        const long first = args.step == 1 ? row * args.span : row;
-        const long end = min(args.size, first + args.span * args.step);
-        for (long i = first; i < end; i += args.step) {
+        const long first = WHOLE_ROWS ? row * args.span : row;
+        const long end = min(args.size, first + args.span * step);
+        for (long i = first; i < end; i += step) {
             const UNSIGNED_PLACE bin =
                 (UNSIGNED_PLACE)places[args.places_offset + i] - (UNSIGNED_PLACE)args.lowest;
             if (bin >= (UNSIGNED_PLACE)args.bins)
                 continue;
+            __global const T *own = terms + (args.terms_offset + i * args.row_stride);
             EACH_COLUMN {
                 const long at = CELL((long)bin);
-                const T term = terms[args.terms_offset + i * args.row_stride + column * args.column_stride];
 #if COMPENSATED
-                ADD_EXACTLY(tables[at], errors[at], term)
+                ADD_EXACTLY(tables[at], errors[at], own[column * args.column_stride])
 #else
-                tables[at] = combined(tables[at], term);
+                tables[at] = combined(tables[at], own[column * args.column_stride]);
 #endif
             }
         }
@@ -89,7 +92,7 @@ GPU_KERNEL void combine_in_tables(__global const PLACE *places, __global const T
 
 /* Fill the level from row `above` on, whose rows stand for `span` terms, from the one at `below`.
  * Only the rows that lie within one run are needed. */
-GPU_KERNEL void combine_blocks(__global const PLACE *places, __global const T *terms,
+COMBINE_KERNEL void combine_blocks(__global const PLACE *places, __global const T *terms,
                                __global T *levels, const Args args)
 {
     __global const T *level = args.span == BLOCK ? terms : levels + args.below * COLUMNS;
@@ -134,7 +137,7 @@ INLINE T with_rows(T total, __global const T *level, long start, long end, long 
 
 /* Mark in `heads` the first row of each run, and combine the run into that row of `totals`, which
  * has the target's values. The way leads up the tree and down again, so terms keep their order. */
-GPU_KERNEL void combine_runs(__global const PLACE *places, __global const T *terms,
+COMBINE_KERNEL void combine_runs(__global const PLACE *places, __global const T *terms,
                              __global const T *levels, __global T *totals, __global uchar *heads,
                              const Args args)
 {

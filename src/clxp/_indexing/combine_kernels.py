@@ -18,9 +18,9 @@ from clxp._runtime.memory import Buffer
 _COMBINE: Final = Routine(
     ("_indexing/combine.cl",),
     (
-        *("size", "width", "bins", "rows_each", "span", "step", "below", "above", "lowest"),
+        *("size", "width", "bins", "rows_each", "span", "below", "above", "lowest"),
         *("places_offset", "terms_offset", "row_stride", "column_stride"),
-        *("tables", "table_stride", "bin_stride"),
+        *("tables", "table_stride"),
     ),
 )
 
@@ -132,10 +132,8 @@ def fill_tables(
         row_stride=terms.strides[0],
         column_stride=terms.strides[1],
         span=ceil_div(work.size, count),
-        step=1 if backend.style == "cpu" else count,
         tables=count,
         table_stride=tables.strides[0],
-        bin_stride=tables.strides[1],
     )
 
 
