@@ -90,8 +90,14 @@ def test_a_mask_is_scanned_once(rng, cost, n):
 @pytest.mark.parametrize("n", [300, 1_000_003])
 @pytest.mark.parametrize(
     "rows",
-    [xp.arange, np.arange, lambda n: xp.arange(n).finish(), lambda n: xp.arange(n - 1, -1, -1)],
-    ids=["pending", "NumPy", "stored", "backwards"],
+    [
+        xp.arange,
+        np.arange,
+        lambda n: xp.arange(n).finish(),
+        lambda n: xp.arange(n - 1, -1, -1),
+        lambda n: xp.arange(n, dtype=xp.int32),
+    ],
+    ids=["pending", "NumPy", "stored", "backwards", "int32"],
 )
 def test_one_element_of_each_row(rng, cost, n, rows):
     a, y = rng.random((n, 3), "float32"), rng.integers(-3, 3, n)

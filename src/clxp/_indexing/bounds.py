@@ -31,7 +31,7 @@ from clxp._statistics import reductions
 # `a` has the faults so far, and the index `b` must lie from `c` to before `d`.
 _WITH_BOUNDS: Final = "a | ((b < c) | (b >= d) ? N(1) : N(0))"
 _FAULTS: Final = ElementwiseOp("faults", 4, {SIGNED: _WITH_BOUNDS}, family=None)
-# `b` has the number `e` in a vector that starts with `f` and `g`. Unequal steps are the fault `h`.
+# `b` has the number `e` in its vector, and the fault `h` unless that runs `f`, `g` and so on.
 _OFF_STEP: Final = "b != WRAP(UNSIGNED(f) + UNSIGNED(e) * (UNSIGNED(g) - UNSIGNED(f)))"
 _FAULTS_OF_RANGE: Final = ElementwiseOp(
     "faults_of_range",
@@ -86,7 +86,8 @@ def _with_faults(
 ) -> tuple[Array, int]:
     """Return the faults with those of `x` added, and `repeats` if they tell whether it does.
 
-    Reading an element's neighbour would have the planner store most pending arrays.
+    Reading an element's neighbour would have the planner store most pending arrays. So those are
+    only tested for counting from zero, or for equal steps if they cost next to nothing.
     """
     # A uint64 beyond the range of int64 turns negative.
     lowest, (own, strides, offset) = -length if x.dtype.kind == "i" else 0, x._layout
@@ -95,9 +96,11 @@ def _with_faults(
     if step and repeats and x._storage.node.operation is None:
         window = view_of(x, broadcast(x._layout, shape))
         return faults_of_vector(window, so_far, lowest, length, step, repeats), repeats
-    if step and repeats and _is_range(x):
+    if step and repeats:
         numbers = positions(tuple([int(n > 1) for n in own]), dense(own), pool_of(x))
-        starts = [view_of(x, Layout((), (), at)) for at in (offset, offset + step)]
+        starts: list[Operand] = [0, 1]
+        if _is_range(x):
+            starts = [view_of(x, Layout((), (), at)) for at in (offset, offset + step)]
         op, operands = _FAULTS_OF_RANGE, [*operands, numbers, *starts, repeats]
     else:
         repeats = 0
