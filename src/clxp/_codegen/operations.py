@@ -234,3 +234,13 @@ Operation: TypeAlias = Loop | Fold | Update | Call
 
 #: Copies its operand. Since operands are cast as they are read, this is also every cast.
 COPY: Final = ElementwiseOp("copy", 1, {MOVABLE: "a"})
+WHERE: Final = ElementwiseOp(
+    "where",
+    3,
+    {
+        _dtypes.REAL + HALF_BITS: "MASK(a) ? b : c",
+        _dtypes.COMPLEX: "Z(MASK(a) ? b.x : c.x, MASK(a) ? b.y : c.y)",
+        _dtypes.RECORD: "NAME(choose)(a, b, c)",
+    },
+    conditional=True,
+)

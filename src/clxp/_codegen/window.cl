@@ -13,6 +13,12 @@ INLINE T NAME(window_gather)(NAME(window) w, long distance)
     return NAME(loaded)(w.data[w.at + distance]);
 }
 
+/* Read the window's own element where `keep` holds, and otherwise any that exists. */
+INLINE T NAME(window_masked)(NAME(window) w, uchar keep)
+{
+    return NAME(loaded)(w.data[keep ? w.at : 0]);
+}
+
 #define EACH_KEPT(statement)                  \
     if (keep) {                               \
         __global S *p = w.data + (w.at + distance); \
@@ -50,6 +56,16 @@ INLINE uint NAME(kept_lanes)(NAME(window) w, uchar16 keep)
     return (halves.x | halves.y << 8) & ((1u << w.count) - 1) << w.first;
 }
 
+/* The lanes that are kept are neighbours. */
+INLINE T NAME(window_masked)(NAME(window) w, uchar16 keep)
+{
+    const uint kept = NAME(kept_lanes)(w, keep);
+    if (!kept)
+        return NAME(load)(w.data, 0, 0, 0, WIDTH);
+    const int first = 31 - clz(kept & -kept);
+    return NAME(load)(w.data, w.at, w.stride, first, 32 - clz(kept) - first);
+}
+
 /* It walks the bits, since a branch per lane would often be mispredicted. */
 #define EACH_KEPT(statement)                                             \
     long at[WIDTH];                                                      \
@@ -77,6 +93,115 @@ INLINE T NAME(window_raise)(NAME(window) w, VECTOR(long) distance, T value, VECT
 {
     EACH_KEPT(atomic_max(p, x))
     return value;
+}
+#endif
+
+#if KIND == KIND_SIGNED && BITS == 64
+/* Set those bytes of the window's one element that are set in `flags`. Work-items only ever write
+ * a one, so their order does not matter. Looking first keeps them from queueing for one address. */
+INLINE T NAME(window_flag)(NAME(window) w, T flags)
+{
+#if !ON_OCLGRIND
+    flags &= ~w.data[w.at];
+#endif
+#if WIDTH == 1
+    const long raised = flags;
+#else
+    if (__builtin_expect(!any(flags != 0), 1))
+        return flags;
+    flags &= (LANE_NUMBERS >= w.first) & (LANE_NUMBERS < w.first + w.count);
+    const long8 eight = flags.lo | flags.hi;
+    const long4 four = eight.lo | eight.hi;
+    const long raised = four.x | four.y | four.z | four.w;
+#endif
+    for (int byte = 0; byte < 8 && raised >> 8 * byte; ++byte) {
+        if (raised >> 8 * byte & 1)
+            ((__global uchar *)(w.data + w.at))[byte] = 1;
+    }
+    return flags;
+}
+#endif
+
+#if KIND == KIND_SIGNED || KIND == KIND_UNSIGNED
+INLINE bool NAME(descends)(__global const S *data, long at, long start, long step)
+{
+    const S before = data[at == start ? at : at - step];
+    return at == start ? (long)before < 0 : data[at] <= before;
+}
+
+/* The window is on a vector of indices that lie `step` apart from position `start` on. Add to
+ * `faults` a one if an index is out of bounds, and `repeats` if the first is negative or another no
+ * greater than the one before it. All lanes get the faults of each. */
+INLINE VECTOR(long) NAME(window_check)(NAME(window) w, VECTOR(long) faults, VECTOR(long) lowest,
+                                       VECTOR(long) length, VECTOR(long) start, VECTOR(long) step,
+                                       VECTOR(long) repeats)
+{
+    const T own = NAME(load)(w.data, w.at, w.stride, w.first, w.count);
+    const S low = max(FIRST_LANE(lowest), (long)LOWEST);
+    const S high = min((ulong)FIRST_LANE(length) - 1, (ulong)HIGHEST);
+#if WIDTH == 1
+    const bool outside = (own < low) | (own > high);
+    const bool descends = NAME(descends)(w.data, w.at, start, step);
+#else
+    const bool outside = any((own < (T)low) | (own > (T)high));
+    const long first = w.at + w.first * w.stride, last = first + (w.count - 1) * w.stride;
+    bool descends = false;
+    if (__builtin_expect(first != start.s0 && last != start.s0, 1)) {
+        descends = any(own <= NAME(load)(w.data, w.at - step.s0, w.stride, w.first, w.count));
+    } else {
+#pragma unroll 1
+        for (int l = 0; l < w.count; ++l)
+            descends |= NAME(descends)(w.data, first + l * w.stride, start.s0, step.s0);
+    }
+#endif
+    return faults | (long)(outside | !FIRST_LANE(length)) | (descends ? FIRST_LANE(repeats) : 0);
+}
+#endif
+
+#if KIND == KIND_UNSIGNED && BITS == 16
+/* The memory starts with a directory of pairs, and has the lists of `masks.cl` from `lists` on.
+ * Pair `rank >> shift` bounds the search among the later pairs. Those have, for each list that is
+ * not empty, the rank of its first element and the position of its span. */
+INLINE __global const long2 *NAME(list_with)(__global const S *memory, long rank, int shift)
+{
+    __global const long2 *pairs = (__global const long2 *)memory;
+    const long2 bounds = pairs[rank >> shift];
+    int low = bounds.x, high = bounds.y;
+    while (low < high) {
+        const int middle = high - (high - low) / 2;
+        const bool passed = pairs[middle].x <= rank;
+        low = passed ? middle : low, high = passed ? high : middle - 1;
+    }
+    return pairs + low;
+}
+
+INLINE long NAME(listed_at)(__global const S *memory, long rank, long lists, int shift)
+{
+    const long2 list = *NAME(list_with)(memory, rank, shift);
+    return list.y + memory[lists + list.y + (rank - list.x)];
+}
+
+/* Return the position of the true element whose rank is the window's own position. */
+INLINE VECTOR(long) NAME(window_listed)(NAME(window) w, VECTOR(long) lists, VECTOR(long) shift)
+{
+#if WIDTH == 1
+    return NAME(listed_at)(w.data, w.at, lists, shift);
+#else
+    if (w.stride == 0)
+        return NAME(listed_at)(w.data, w.at, lists.s0, shift.s0);
+    if (w.stride == 1 && w.count == WIDTH) {
+        __global const long2 *list = NAME(list_with)(w.data, w.at, shift.s0);
+        if (w.at + WIDTH <= list[1].x)
+            return list->y + convert_long16(vload16(0, w.data + (lists.s0 + list->y + w.at - list->x)));
+    }
+    long lanes[WIDTH];
+#pragma unroll 1
+    for (int l = 0; l < WIDTH; ++l) {
+        const long rank = w.at + clamp(l, w.first, w.first + w.count - 1) * w.stride;
+        lanes[l] = NAME(listed_at)(w.data, rank, lists.s0, shift.s0);
+    }
+    return vload16(0, lanes);
+#endif
 }
 #endif
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from clxp import _dtypes
-from clxp._codegen.operations import HALF_BITS, ElementwiseOp
+from clxp._codegen.operations import WHERE, ElementwiseOp
 from clxp._core.arguments import require_array, result_type_of
 from clxp._core.array import Array, Operand, as_array
 from clxp._core.results import cast, copy_of
-from clxp._dtypes import COMPLEX, INTEGRAL
+from clxp._dtypes import INTEGRAL
 from clxp._elementwise.dispatch import apply, binary
 
 _MAXIMUM = ElementwiseOp("maximum", 2, {_dtypes.REAL: "(a > b) | (a != a) ? a : b"})
@@ -48,21 +48,9 @@ def clip(
     return binary(_MINIMUM, binary(_MAXIMUM, cast(x, dtype), low, None), high, out)
 
 
-_WHERE = ElementwiseOp(
-    "where",
-    3,
-    {
-        _dtypes.REAL + HALF_BITS: "MASK(a) ? b : c",
-        COMPLEX: "Z(MASK(a) ? b.x : c.x, MASK(a) ? b.y : c.y)",
-        _dtypes.RECORD: "NAME(choose)(a, b, c)",
-    },
-    conditional=True,
-)
-
-
 def where(condition: Array, x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1` where `condition` is true, and `x2` elsewhere."""
     if require_array("where", condition).dtype != _dtypes.bool_:
         condition = copy_of(condition, _dtypes.bool_)
-    chosen = apply(_WHERE, (condition, x1, x2), out)
+    chosen = apply(WHERE, (condition, x1, x2), out)
     return as_array(chosen) if out is None else chosen

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from clxp._codegen.operations import Update
 from clxp._layout import Layout, may_overlap, same_elements
 from clxp._planner import boxes, pieces
-from clxp._planner.fusion import Walk
 from clxp._planner.subgraph import Edge, Graph, Target, is_window
+from clxp._planner.walk import Walk
 
 
 class Guard(NamedTuple):
@@ -31,6 +31,8 @@ def _reads(walk: Walk, slot: int) -> set[Edge | None]:
     # Only with one target is it sure that a reduction's last pass makes all of the writes.
     in_step = not walk.folds or (len(walk.targets) == 1 and walk.starts()[0].per_term)
     found: set[Edge | None] = {source for _, source in walk.targets if source.slot == slot}
+    if any(slot in piece.loaded() for piece in walk.with_inlays()[1:]):
+        return {None}
     for visit, edges in walk.visits.items():
         operation = walk.subgraph.pending[visit.slot].operation
         is_plain = in_step and visit.within is None and visit.slot not in walk.nests

@@ -2,13 +2,41 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from typing import Final, NamedTuple
+
 from clxp import _dtypes
 from clxp._codegen import expression as ex
-from clxp._codegen.operations import COPY, Fold, Loop, Update
+from clxp._codegen.operations import (
+    COPY,
+    WHERE,
+    Cost,
+    ElementwiseOp,
+    Fold,
+    Loop,
+    Result,
+    Update,
+    WindowOp,
+)
 from clxp._codegen.user_ops import UserLoop
-from clxp._layout import Layout
-from clxp._planner.fusion import Visit, Walk
+from clxp._dtypes import int64
+from clxp._layout import Layout, Shape, dense
 from clxp._planner.subgraph import Edge, is_window
+from clxp._planner.walk import Visit, Walk
+
+_EITHER: Final = ElementwiseOp("either", 2, {"i": "a | b"}, family=None).loops[int64]
+_NOT_NEGATIVE: Final = ElementwiseOp(
+    "not_negative", 1, {"i": "TRUTH(a >= N(0))"}, result=Result.BOOL, family=None
+).loops[int64]
+_MASKED: Final = WindowOp("masked", (_dtypes.bool_,), cost=Cost.CHEAP)
+
+
+class _Mask(NamedTuple):
+    """A piece of an inlay: its first index in the `whole` index space, and the step that finds it."""
+
+    corner: list[int]
+    whole: Shape
+    inside: int
 
 
 class Lowering:
@@ -25,6 +53,7 @@ class Lowering:
         #: The reductions and what follows from them. Other values of a result last for one phase.
         self._carried: dict[Edge, int] = {}
         self._side_outputs = set(fusion.side_outputs)
+        self._mask: _Mask | None = None
         self._starts = set(fusion.starts())
         #: Where each value that is yet to be stored goes.
         self._places: dict[Edge, list[Edge]] = {}
@@ -88,6 +117,10 @@ class Lowering:
         loop, edges = self.subgraph.pending[visit.slot].operation, self.fusion.visits[visit]
         if (own := Edge(visit.slot, visit.layout, 0)) in self._numbers:
             return
+        if visit in self.fusion.inlays:
+            self._numbers[own] = self._inlay(visit)
+            self._store(visit, self._numbers[own])
+            return
         loop = COPY.loops[loop.output] if isinstance(loop, Update) else loop
         assert isinstance(loop, Loop)
         operands = tuple(
@@ -101,7 +134,7 @@ class Lowering:
         else:
             number = self._add(ex.Apply(loop.output, loop, operands))
         self._numbers[own] = number
-        if not self._per_term and any(edge in self._carried for edge in edges):
+        if not (self._per_term or self._mask) and any(edge in self._carried for edge in edges):
             self._carried[own] = number
         if loop.op.writes:
             if isinstance(loop, UserLoop):
@@ -111,9 +144,48 @@ class Lowering:
         else:
             self._store(visit, number)
 
+    def _inlay(self, visit: Visit) -> int:
+        """Compute each piece of an update everywhere, and choose the one that has the element."""
+        outer, whole, chosen = (self.fusion, self._numbers, self._starts), visit.layout.shape, None
+        dtype = self.types[visit.slot].dtype
+        for piece in self.fusion.inlays[visit]:
+            ((place, source),) = piece.targets
+            assert place.layout is not None
+            steps = dense(whole).strides
+            corner = [place.layout.offset // s % n for n, s in zip(whole, steps, strict=True)]
+            inside = self._inside(corner, piece.shape, whole)
+            self._mask = _Mask(corner, whole, inside)
+            self.fusion, self._numbers, self._starts = piece, {}, set()
+            for inner in piece.visits_within(None):
+                self._apply(inner)
+            value = self._operand(source, dtype)
+            self.fusion, self._numbers, self._starts = outer
+            self._mask = None
+            if chosen is not None:
+                value = self._add(ex.Apply(dtype, WHERE.loops[dtype], (inside, value, chosen)))
+            chosen = value
+        assert chosen is not None
+        return chosen
+
+    def _inside(self, corner: list[int], shape: Shape, whole: Shape) -> int:
+        """Return the step that tells whether an index is in a box, which is not all of `whole`."""
+        distances = []
+        for axis, (first, length) in enumerate(zip(corner, shape, strict=True)):
+            # Neither the distance from the box's start nor that to its end is negative inside.
+            ends = [(1, -first)] * (first > 0) + [(-1, first + length - 1)] * (
+                first + length < whole[axis]
+            )
+            for stride, offset in ends:
+                strides = tuple([stride * (other == axis) for other in range(len(whole))])
+                distances.append(
+                    self._operand(Edge(None, Layout(whole, strides, offset), 0), int64)
+                )
+        either = reduce(lambda a, b: self._add(ex.Apply(int64, _EITHER, (a, b))), distances)
+        return self._add(ex.Apply(_dtypes.bool_, _NOT_NEGATIVE, (either,)))
+
     def _store(self, visit: Visit, number: int) -> None:
         own = Edge(visit.slot, visit.layout, 0)
-        if visit.slot in self._side_outputs:
+        if visit.slot in self._side_outputs and not self._mask:
             self._side_outputs.remove(visit.slot)
             self._write(own, number)
         if visit in self._starts:
@@ -142,6 +214,10 @@ class Lowering:
 
     def _access(self, edge: Edge) -> int:
         assert edge.layout is not None
+        if self._mask:
+            (corner, whole, _), (_, strides, offset) = self._mask, edge.layout
+            offset -= sum([first * stride for first, stride in zip(corner, strides, strict=True)])
+            edge = edge._replace(layout=Layout(whole, strides, offset))
         self.accesses.append(edge)
         return len(self.accesses) - 1
 
@@ -158,6 +234,10 @@ class Lowering:
                 step = ex.Constant(dtype)
             elif edge.slot is None:
                 step = ex.Position(_dtypes.int64, self._access(edge))
+            elif self._mask:
+                stored = self.types[edge.slot].dtype
+                operands = self._window(edge, stored), self._mask.inside
+                step = ex.Apply(stored, _MASKED.loops[stored], operands)
             else:
                 stored = self.types[edge.slot].dtype
                 step = ex.Load(stored, self._buffer(edge.slot), self._access(edge))

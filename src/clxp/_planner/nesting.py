@@ -11,8 +11,9 @@ from math import prod
 from clxp._codegen.operations import Fold, Loop
 from clxp._codegen.reduce import nested_lanes
 from clxp._planner import policy
-from clxp._planner.fusion import Fusion, Nest
+from clxp._planner.fusion import Fusion
 from clxp._planner.subgraph import Subgraph
+from clxp._planner.walk import Nest
 from clxp._runtime.backend import Backend
 
 

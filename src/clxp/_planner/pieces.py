@@ -10,8 +10,8 @@ from clxp._codegen.operations import Update
 from clxp._dtypes import DType
 from clxp._layout import Shape
 from clxp._planner import boxes, policy
-from clxp._planner.fusion import Visit, Walk
 from clxp._planner.subgraph import Edge, Subgraph, Target
+from clxp._planner.walk import Visit, Walk
 
 # A piece is large if it has at least this share of the largest one's elements.
 _LARGE: Final = 1 / 8

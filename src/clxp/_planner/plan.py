@@ -20,9 +20,9 @@ from clxp._codegen.user_ops import UserReduction
 from clxp._dtypes import DType
 from clxp._layout import Layout, Shape
 from clxp._planner import pieces, policy
-from clxp._planner.fusion import Walk
 from clxp._planner.lowering import Lowering
 from clxp._planner.subgraph import Edge, Graph
+from clxp._planner.walk import Walk
 from clxp._runtime.backend import Backend
 
 

@@ -22,6 +22,9 @@ MOST_STEPS: Final = 2400
 #: The most reads of updates that may cut one kernel, and the most pieces that they may make.
 MOST_CUTS: Final = 96
 MOST_PIECES: Final = 160
+#: In a reduction: what choosing one piece of an update costs, and what all of them may cost.
+INLAY_COST: Final = 8
+MOST_INLAID: Final = 80
 
 #: The most reductions in one kernel, and the most passes over a row that they may take.
 MOST_REDUCTIONS: Final = 4

@@ -14,8 +14,9 @@ from typing_extensions import override
 from clxp._codegen.operations import Fold, Loop
 from clxp._layout import Layout, Shape
 from clxp._planner import policy
-from clxp._planner.fusion import Fusion, Visit
+from clxp._planner.fusion import Fusion
 from clxp._planner.subgraph import Edge, Target
+from clxp._planner.walk import Visit
 
 
 def _squeezed(shape: Shape) -> Shape:
@@ -133,7 +134,7 @@ def row_fusion(plain: Fusion) -> RowFusion | None:
     """
     subgraph, targets = plain.subgraph, plain.targets
     reducing, starts = subgraph.after_reductions(), plain.starts()
-    left_out = [slot for slot in plain.first if slot in reducing]
+    left_out = [slot for slot in plain.first if slot in reducing and slot in plain.reached]
     if not left_out or plain.cutters or not subgraph.is_pure():
         return None
     if len(starts) < len(targets) or any(visit.layout.repeats() for visit in starts):

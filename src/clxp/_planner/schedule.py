@@ -12,12 +12,13 @@ from clxp._codegen.operations import Call, Fold, Loop, Update
 from clxp._codegen.program import most_buffers
 from clxp._codegen.reduce import UnsuitedError
 from clxp._planner import boxes, in_place, pieces, policy
-from clxp._planner.fusion import Fusion, Walk
+from clxp._planner.fusion import Fusion
 from clxp._planner.in_place import Guard
 from clxp._planner.nesting import nested_fusion
 from clxp._planner.plan import Plan, fused_plan, generic_plan, plan_in_pieces
 from clxp._planner.row_fusion import row_fusion
 from clxp._planner.subgraph import Edge, Graph, Pending, Subgraph, Target, has_no_value
+from clxp._planner.walk import Walk
 from clxp._runtime.backend import Backend
 
 # How many of the nodes that are due with a root are asked to share its kernel.

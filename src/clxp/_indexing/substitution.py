@@ -1,0 +1,83 @@
+"""A gather of a few elements of a pending array, as the same expression of gathered operands."""
+
+from __future__ import annotations
+
+from functools import reduce
+from operator import add
+from typing import Final
+
+from clxp._codegen.operations import Loop, WindowOp
+from clxp._codegen.user_ops import UserLoop
+from clxp._core.array import Array
+from clxp._core.graph import Node, Operand, View
+from clxp._core.results import constant, positions, result, source_of
+from clxp._dtypes import int64
+from clxp._layout import Layout, dense, merge_axes
+from clxp._planner.structure import COMPUTED
+from clxp._planner.tiers import LARGE
+from clxp._runtime.lock import locked
+
+GATHER: Final = WindowOp("gather", (int64,))
+
+# A gathered element costs about as much as this many that are read in their order.
+_GATHER_COST: Final = 8
+_MOST_NODES: Final = 64
+
+
+def _is_worth_it(node: Node, count: int) -> bool:
+    """Tell whether to compute `count` elements of a node, and not all of them."""
+    loop = node.operation
+    is_plain = isinstance(loop, Loop) and not isinstance(loop, UserLoop) and not loop.op.windowed
+    return is_plain and node.layout.size >= max(_GATHER_COST * count, LARGE)
+
+
+def _carried_over(places: Array, stored: Layout, operand: Layout) -> Array:
+    """Return the positions in an operand from which the result's `places` are computed."""
+    loops = merge_axes(stored.shape, (stored.strides, operand.strides), stored.order())
+    if len(loops) == 1:
+        return places * loops[0][1][1] + operand.offset
+    terms = [places // own % length * stride for length, (own, stride) in loops if stride]
+    start = constant(operand.offset, int64, places._layout, places._storage.node.pool)
+    return reduce(add, terms, start)
+
+
+@locked
+def substituted(window: Array, distance: Array) -> Array | None:
+    """Return what `gather` does, unless it is better to store the whole of `window` first.
+
+    So it is for an array that has been read in this way before.
+    """
+    root, layout = window._storage.node, dense(window.shape)
+    if root.note or not layout.size or not _is_worth_it(root, layout.size):
+        return None
+    pool, (shape, strides, offset) = root.pool, window._layout
+    made: dict[tuple[Node, int], tuple[Array, Array]] = {}
+    left = _MOST_NODES
+
+    def at(node: Node, places: Array) -> Array:
+        nonlocal left
+        if known := made.get((node, id(places))):
+            return known[0]
+        operands: list[Operand] = []
+        if left and _is_worth_it(node, layout.size):
+            left -= 1
+            # Making nodes may start a cut, and that may store this one.
+            signature, sources = node.signature, iter(node.sources)
+            operation = signature.operation
+            for (has_node, walk), value in zip(signature.readings, node.values, strict=True):
+                own = _carried_over(places, node.layout, Layout(*walk, value)) if walk else places
+                part = at(next(sources), own) if has_node else own
+                operands.append(source_of(part, part.dtype) if has_node or walk else value)
+        else:
+            operation = GATHER.loops[node.dtype]
+            operands += View(node, Layout(shape, (0,) * len(shape))), source_of(places, int64)
+        made[node, id(places)] = result(operation, operands, layout, pool), places
+        return made[node, id(places)][0]
+
+    try:
+        found = at(root, positions(strides, layout, pool) + offset + distance)
+    finally:
+        made.clear()
+        del at  # It refers to itself, and so would keep the nodes alive.
+    root.note = COMPUTED if root.operation else None
+    return found
