@@ -30,13 +30,14 @@ def evaluate(*roots: Node) -> None:
     pending = [root for root in roots if root.operation is not None]
     if pending:
         backend = pending[0].pool.backend
-        count = _evaluate(backend, pending if len(pending) == 1 else [*dict.fromkeys(pending)])
+        distinct = pending if len(pending) == 1 else [*dict.fromkeys(pending)]
+        count = _evaluate(backend, distinct, is_stage=progress.is_calling)
         if FIRST_LOOK // 2 <= len(backend.window) <= 8 * count:
             _keep_in_window(backend, _pending_in(backend.window))
 
 
 def _evaluate(backend: Backend, roots: list[Node], is_stage: bool = False) -> int:
-    """Store pending roots, and return how many operations that took."""
+    """Store pending roots, and return how many operations that took. A stage takes no others."""
     structure, nodes, values = snapshot(roots)
     known = backend.plans.get(structure) or known_of(backend, structure)
     count: int = known.operations

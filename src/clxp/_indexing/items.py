@@ -36,7 +36,8 @@ def get_item(x: Array, given: Any) -> Array:
     return element
 
 
-def _assigned(x: Array, value: Any) -> Operand:
+def assigned(x: Array, value: Any) -> Operand:
+    """Return `value` as what an assignment to `x` writes."""
     if isinstance(value, Array):
         return value
     scalar = scalar_for(value, x.dtype)
@@ -53,7 +54,7 @@ def set_item(x: Array, given: Any, value: Any) -> None:
     if caller_checks.is_from_xarray(given):
         basic, given = split_orthogonal(given, x.shape)
         x = x[(*basic, ...)]
-    key, operand = read_key(x._layout, given), _assigned(x, value)
+    key, operand = read_key(x._layout, given), assigned(x, value)
     if key.arrays:
         advanced.write(x, key, operand)
     else:

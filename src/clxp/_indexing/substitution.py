@@ -8,6 +8,7 @@ from typing import Final
 
 from clxp._codegen.operations import Loop, WindowOp
 from clxp._codegen.user_ops import UserLoop
+from clxp._core.arguments import common_pool
 from clxp._core.array import Array
 from clxp._core.graph import Node, Operand, View
 from clxp._core.results import constant, positions, result, source_of
@@ -41,43 +42,45 @@ def _carried_over(places: Array, stored: Layout, operand: Layout) -> Array:
     return reduce(add, terms, start)
 
 
+class _Substitution:
+    """Makes each node's values at some places, which all have one layout."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._made: dict[tuple[Node, int], tuple[Array, Array]] = {}
+        self._left = _MOST_NODES
+
+    def at(self, node: Node, places: Array) -> Array:
+        if known := self._made.get((node, id(places))):
+            return known[0]
+        operands: list[Operand] = []
+        if self._left and _is_worth_it(node, self._layout.size):
+            self._left -= 1
+            # Making nodes may start a cut, and that may store this one.
+            operation, sources = node.signature.operation, iter(node.sources)
+            for (has_node, walk), value in zip(node.signature.readings, node.values, strict=True):
+                own = _carried_over(places, node.layout, Layout(*walk, value)) if walk else places
+                part = self.at(next(sources), own) if has_node else own
+                operands.append(source_of(part, part.dtype) if has_node or walk else value)
+        else:
+            operation, shape = GATHER.loops[node.dtype], self._layout.shape
+            operands += View(node, Layout(shape, (0,) * len(shape))), source_of(places, int64)
+        found = result(operation, operands, self._layout, node.pool)
+        self._made[node, id(places)] = found, places
+        return found
+
+
 @locked
 def substituted(window: Array, distance: Array) -> Array | None:
     """Return what `gather` does, unless it is better to store the whole of `window` first.
 
     So it is for an array that has been read in this way before.
     """
-    root, layout = window._storage.node, dense(window.shape)
-    if root.note or not layout.size or not _is_worth_it(root, layout.size):
+    root, (shape, strides, offset) = window._storage.node, window._layout
+    if root.note or not window.size or not _is_worth_it(root, window.size):
         return None
-    pool, (shape, strides, offset) = root.pool, window._layout
-    made: dict[tuple[Node, int], tuple[Array, Array]] = {}
-    left = _MOST_NODES
-
-    def at(node: Node, places: Array) -> Array:
-        nonlocal left
-        if known := made.get((node, id(places))):
-            return known[0]
-        operands: list[Operand] = []
-        if left and _is_worth_it(node, layout.size):
-            left -= 1
-            # Making nodes may start a cut, and that may store this one.
-            signature, sources = node.signature, iter(node.sources)
-            operation = signature.operation
-            for (has_node, walk), value in zip(signature.readings, node.values, strict=True):
-                own = _carried_over(places, node.layout, Layout(*walk, value)) if walk else places
-                part = at(next(sources), own) if has_node else own
-                operands.append(source_of(part, part.dtype) if has_node or walk else value)
-        else:
-            operation = GATHER.loops[node.dtype]
-            operands += View(node, Layout(shape, (0,) * len(shape))), source_of(places, int64)
-        made[node, id(places)] = result(operation, operands, layout, pool), places
-        return made[node, id(places)][0]
-
-    try:
-        found = at(root, positions(strides, layout, pool) + offset + distance)
-    finally:
-        made.clear()
-        del at  # It refers to itself, and so would keep the nodes alive.
-    root.note = COMPUTED if root.operation else None
-    return found
+    if common_pool([window, distance]) is not root.pool:
+        return None
+    root.note = COMPUTED
+    places = positions(strides, dense(shape), root.pool) + offset + distance
+    return _Substitution(dense(shape)).at(root, places)

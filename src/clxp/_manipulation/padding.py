@@ -8,11 +8,15 @@ import numpy as np
 
 from clxp._conversion.nested import check_nesting
 from clxp._core.arguments import pool_of, require_array
-from clxp._core.array import Array
-from clxp._core.results import counting, uninitialised
-from clxp._elementwise.selection import clip, minimum
+from clxp._core.array import Array, Operand
+from clxp._core.results import assembled, counting
+from clxp._elementwise.selection import minimum
+from clxp._indexing.items import assigned
 from clxp._indexing.take import take_in_bounds
-from clxp._layout import as_indices, check_shape, dense
+from clxp._layout import Layout, as_indices, check_shape, dense
+from clxp._manipulation.joining import concat
+from clxp._manipulation.views import broadcast_to, moveaxis
+from clxp._planner.boxes import restricted, whole
 
 _MODES: Final = ("constant", "edge", "reflect", "symmetric", "wrap")
 
@@ -38,10 +42,21 @@ def _repeated(x: Array, axis: int, before: int, after: int, mode: str) -> Array:
     length = x.shape[axis]
     if not length:
         raise ValueError(f"pad cannot extend the empty axis {axis} in mode {mode!r}")
+    if mode == "edge" or max(before, after) < length:
+        rows = moveaxis(x, axis, 0)
+        if mode == "edge":
+            first, last = rows[:1], rows[-1:]
+            first, last = (
+                broadcast_to(e, (n, *e.shape[1:])) for e, n in ((first, before), (last, after))
+            )
+        elif mode == "wrap":
+            first, last = rows[length - before :], rows[:after]
+        else:
+            skipped = int(mode == "reflect")
+            first, last = rows[skipped:][:before][::-1], rows[::-1][skipped:][:after]
+        return concat([moveaxis(own, 0, axis) for own in (first, rows, last)], axis=axis)
     places = counting(before + length + after, pool_of(x)) - before
-    if mode == "edge" or length == 1:
-        places = clip(places, 0, length - 1)
-    elif mode == "wrap":
+    if mode == "wrap" or length == 1:
         places = places % length
     else:
         repeats_edge = int(mode == "symmetric")
@@ -66,13 +81,15 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         for axis, (before, after) in enumerate(widths):
             x = _repeated(x, axis, before, after, mode) if before or after else x
         return x.copy() if x is array else x
-    inside = [slice(pair[0], pair[0] + n) for pair, n in zip(widths, x.shape, strict=True)]
-    shape = check_shape(tuple([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)]))
-    padded = uninitialised(x.dtype, dense(shape), pool_of(x))
-    padded[(*inside, ...)] = x
+    layout = dense(
+        check_shape(tuple([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)]))
+    )
+    inside = tuple([(pair[0], length) for pair, length in zip(widths, x.shape, strict=True)])
+    parts: list[tuple[Layout, Operand]] = [(restricted(layout, inside), x)]
     # A corner takes the value of the later axis.
     for axis, values in enumerate(_pairs("constant_values", constant_values, x.ndim)):
-        ends = slice(inside[axis].start), slice(inside[axis].stop, None)
-        for end, value in zip(ends, values, strict=True):
-            padded[(*[slice(None)] * axis, end)] = value
-    return padded
+        before, after = widths[axis]
+        for end, value in zip([(0, before), (before + x.shape[axis], after)], values, strict=True):
+            box = (*whole(layout.shape[:axis]), end, *inside[axis + 1 :])
+            parts.append((restricted(layout, box), assigned(x, value)))
+    return assembled(x.dtype, layout, pool_of(x), parts)

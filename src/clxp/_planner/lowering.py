@@ -32,7 +32,7 @@ _MASKED: Final = WindowOp("masked", (_dtypes.bool_,), cost=Cost.CHEAP)
 
 
 class _Mask(NamedTuple):
-    """A piece of an inlay: its first index in the `whole` index space, and the step that finds it."""
+    """A piece of an inlay: its first index in the `whole` space, and the step that finds it."""
 
     corner: list[int]
     whole: Shape
