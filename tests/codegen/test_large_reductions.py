@@ -77,6 +77,7 @@ def test_the_last_pass_updates_an_array_in_place(devices, rng):
     x, y = (xp.asarray(a, device=devices[0]) for a in (host, host[::-1].copy()))
     with xp.profile() as p:
         y -= xp.min(x, axis=1, keepdims=True)
+        y.finish()
     assert p.kernels == 1
     check(y, host[::-1] - host.min(1, keepdims=True))
 

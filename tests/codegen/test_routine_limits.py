@@ -89,7 +89,7 @@ def test_scratch_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr("clxp._runtime.backend.driver_of", lambda _: "")  # NVIDIA's grants more.
     x = xp.asarray(np.ones(8191, "complex64"), device=new_device(CLXP_KERNEL_STYLE="gpu"))
     with pytest.raises(MemoryError, match="largest buffer is 65,536 bytes"):
-        xp.fft.fft(x)
+        xp.fft.fft(x).finish()
 
 
 @pytest.mark.parametrize("local_bytes", [4096, 16384, 32768])
@@ -147,7 +147,7 @@ def test_a_kernel_that_cannot_be_made_to_fit_is_refused(rng, monkeypatch):
     allow_kernels(monkeypatch, 8)
     x = xp.asarray(matrices(rng, 40, 40), device=device_within(group_size=16))
     with pytest.raises(RuntimeError, match="larger work-groups than the 8 work-items"):
-        xp.linalg.det(x)
+        xp.linalg.det(x).finish()
 
 
 def test_too_little_local_memory_is_refused_before_the_input_is_spoilt():

@@ -23,7 +23,7 @@ def results_held(rng, device, name, shape, usm_type="device", **options):
     x = xp.asarray(a, device=device, usm_type=usm_type)
     check_transform(name, a, x, **options)
     with xp.profile() as p:
-        y = getattr(xp.fft, name)(x, **options)
+        y = getattr(xp.fft, name)(x, **options).finish()
     return p.peak_bytes / y.nbytes
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import weakref
+from operator import iadd, imul, ior, irshift, isub, ixor
 
 import numpy as np
 import pytest
@@ -89,12 +90,10 @@ def test_a_working_set_stays_while_new_programs_pass(builds, monkeypatch, x):
 def test_queued_launches_outlive_their_programs(builds, x):
     big = xp.asarray(np.arange(1 << 20, dtype="int32"), device=x.device)
     for _ in range(5):
-        big += 1
-        big *= 3
-        big -= 2
-        big ^= 5
-        big |= 8
-        big >>= 1
+        for update, number in zip(
+            (iadd, imul, isub, ixor, ior, irshift), (1, 3, 2, 5, 8, 1), strict=True
+        ):
+            assert update(big, number).events
     want = np.arange(1 << 20, dtype="int32")
     for _ in range(5):
         want = (((want + 1) * 3 - 2) ^ 5 | 8) >> 1

@@ -12,7 +12,7 @@ def test_a_trace_has_each_kernel_with_its_time_and_bytes(auto, tmp_path, rng):
     x, path = xp.asarray(a, device=auto), tmp_path / "trace.json"
     with xp.profile(trace=path) as p, xp.profile() as inner:
         y = (x[:200] * x[0]).finish()
-        ordered = xp.sort(y)
+        ordered = xp.sort(y).finish()
     check(ordered, np.sort(a[:200] * a[0]))
     track, *spans = json.loads(path.read_text())["traceEvents"]
     assert track["args"]["name"] == str(auto)

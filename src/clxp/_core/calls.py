@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias, cast
 
 from clxp._codegen.operations import Call
-from clxp._core.arguments import common_pool
+from clxp._core.arguments import check_fits, common_pool
 from clxp._core.array import Array, wrap
 from clxp._core.evaluate import evaluate
 from clxp._core.graph import Node, Operand, Storage, View
@@ -69,6 +69,8 @@ def deferred(
     Nothing is empty. The function writes to no operand, and raises no error that values decide.
     """
     pool, made = common_pool(arrays), cast("Operand", {})
+    for dtype, layout in results:
+        check_fits(layout, dtype, pool)
     operands = [*[View(x._storage.node, x._layout) for x in arrays], made]
     return [
         result(

@@ -12,7 +12,7 @@ import numpy as np
 from clxp import _dtypes
 from clxp._codegen.operations import Call
 from clxp._conversion.host_libraries import host_call, shares_host
-from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.calls import deferred
 from clxp._core.graph import View
@@ -134,6 +134,7 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
 
     if on_host:
         return deferred("matmul", _on_host, (a, b), [(dtype, layout)])[0]
+    check_fits(layout, dtype, pool)
     operands = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
     parts, span = split_depth(pool.backend, dtype, *stacks)
     if parts == 1:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 from clxp import _dtypes
-from clxp._core.arguments import common_pool, require_array
+from clxp._core.arguments import check_fits, common_pool, require_array
 from clxp._core.array import Array
 from clxp._core.results import assembled
 from clxp._layout import Layout, as_axis, check_shape, common_order, dense
@@ -48,6 +48,7 @@ def concat(arrays: Sequence[Array], /, *, axis: SupportsIndex | None = 0) -> Arr
         tuple([stride * (n > 1) for n, stride in zip(*x._layout[:2], strict=True)]) for x in pieces
     }
     layout = dense(shape, common_order(shape, tuple(strides)))
+    check_fits(layout, dtype, pool)
     parts, offset = [], 0
     for x in pieces:
         parts.append((Layout(x.shape, layout.strides, offset), x))

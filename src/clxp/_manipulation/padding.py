@@ -7,7 +7,7 @@ from typing import Any, Final
 import numpy as np
 
 from clxp._conversion.nested import check_nesting
-from clxp._core.arguments import pool_of, require_array
+from clxp._core.arguments import check_fits, pool_of, require_array
 from clxp._core.array import Array, Operand
 from clxp._core.results import assembled, counting
 from clxp._elementwise.selection import minimum
@@ -84,6 +84,7 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     layout = dense(
         check_shape(tuple([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)]))
     )
+    check_fits(layout, x.dtype, pool_of(x))
     inside = tuple([(pair[0], length) for pair, length in zip(widths, x.shape, strict=True)])
     parts: list[tuple[Layout, Operand]] = [(restricted(layout, inside), x)]
     # A corner takes the value of the later axis.

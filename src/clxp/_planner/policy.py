@@ -65,7 +65,9 @@ def _cost(node: Pending, operands: dict[int | None, float]) -> float:
 
 def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
     graph, costs, side_outputs = subgraph.graph, dict[int, float](), set[int]()
-    written = {target.place.slot for target in subgraph.targets}
+    written = {
+        source.slot if place.slot is None else place.slot for place, source in subgraph.targets
+    }
     # Nodes built on a value that was computed once and has since been replaced: a loop's state.
     advanced: set[int] = set()
     # Some of the buffers that recomputing a node reads through, and that are as large as it is.

@@ -182,9 +182,16 @@ class Backend:
         return cl.Buffer(self.context, flags, hostbuf=content)
 
     def launch(
-        self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
+        self,
+        kernel: cl.Kernel,
+        label: str,
+        groups: int,
+        group_size: int,
+        args: Sequence[Any],
+        receipt: Receipt,
     ) -> None:
         """Enqueue a kernel. The caller holds `LOCK`, since a kernel's arguments are shared."""
+        sizes = (groups * group_size,), (group_size,)
         try:
             if counters.active.get():
                 self._launch_counted(kernel, label, sizes, args, receipt)
@@ -267,8 +274,8 @@ class Kernel:
         program.last_use = next(ticks)
         kernel = program.kernels.get(name) or program.load_kernel(name, *self._signature)
         args = (*buffers, struct if self._by_value else backend.constants(struct))
-        sizes = (groups * group_size,), (group_size,)
-        backend.launch(kernel, self._label, sizes, args, [] if receipt is None else receipt)
+        receipt = [] if receipt is None else receipt
+        backend.launch(kernel, self._label, groups, group_size, args, receipt)
 
 
 def kind_of(device: cl.Device) -> str:

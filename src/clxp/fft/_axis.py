@@ -64,8 +64,8 @@ def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: N
     dtype, layout = x.dtype, x._layout
     for kind, n, axis in steps:
         dtype, layout, _ = _arranged(dtype, layout, kind, inverse, n, axis, norm)
-    check_fits(layout, dtype, pool_of(x))
     if not x.size:
+        check_fits(layout, dtype, pool_of(x))
         return constant(0, dtype, layout, pool_of(x))
     return deferred(name, _in_turn, [x], [(dtype, layout)], tuple(steps), inverse, norm)[0]
 
