@@ -62,7 +62,7 @@ def test_a_planner_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
 
 
 def test_a_loop_that_drops_its_tail_is_caught(monkeypatch):
-    whole, tail_dropped = "j < right; j += WIDTH", "j == left || j + WIDTH <= right; j += WIDTH"
+    whole, tail_dropped = "next < right;", "next == left || next + WIDTH <= right;"
     source = program.cl_file
 
     def broken(name):

@@ -53,6 +53,8 @@ class _Kernel:
     width: int
     #: The per-term values that a work-item keeps for a later pass, in an array for each.
     held: Collection[int]
+    #: Whether loads are calls, which keeps the code short.
+    compact: bool
     #: The steps that have run per term. A later pass repeats those that are not held.
     per_term: set[int] = field(default_factory=set)
 
@@ -216,8 +218,11 @@ class _Phase:
                 self.packed_reads.append(f"EACH_PACKED(in[l].v{number} = {code});")
             case ex.Load(_, buffer, access):
                 start, at, stride = self.address(buffer, access)
+                load = (
+                    "load_compact" if self.kernel.compact and step.dtype.kind != RECORD else "load"
+                )
                 self.input(
-                    number, step.dtype, f"load_{kind}({start}, {at}, {stride}, first, count)"
+                    number, step.dtype, f"{load}_{kind}({start}, {at}, {stride}, first, count)"
                 )
                 if stride == "1":
                     self.aligned.append(f"ALIGNED({kind}, {start} + ({at}))")
@@ -313,7 +318,8 @@ def body(
     pass repeats what an earlier one did for a term. `files` follow the functions of each pass.
     """
     held = set[int]().union(*ex.between_passes(expression)) if macros.get("HELD") else ()
-    kernel, packed = _Kernel(expression, width, held), macros.get("LANES", 1) != 1
+    kernel = _Kernel(expression, width, held, "COMPACT" in macros)
+    packed = macros.get("LANES", 1) != 1
     phases, joint = [_Phase("each", kernel, strides, packed)], ex.has_joint_state(expression)
     nests = [range(s.first, n) for n, s in enumerate(expression) if isinstance(s, ex.Nested)]
     for number, step in enumerate(expression):

@@ -126,3 +126,11 @@ INLINE T NAME(load)(__global const S *p, long at, long stride, int first, int co
 {
     return NAME(loaded)(NAME(read)(p + at, stride, first, count));
 }
+
+#if WIDTH > 1
+/* For code that runs too little to be worth its compile time. */
+OPAQUE T NAME(load_compact)(__global const S *p, long at, long stride, int first, int count)
+{
+    return NAME(load)(p, at, stride, first, count);
+}
+#endif

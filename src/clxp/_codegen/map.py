@@ -162,6 +162,9 @@ def plan_map(
     macros: dict[str, int | str] = {"EACH_AXIS": len(loops) - 1}
     if backend.style == "cpu":
         template, group_size = _CPU, 1
+        applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
+        macros["OVERLAP"] = int(not any(loop.op.writes or has_effects(loop) for loop in applied))
+        macros |= {"COMPACT": 1} if small_rank else {}
         height, width = _cpu_tile(backend, rows, columns, crossing is not None)
         if interleaved:
             width = min(width, _CPU_INTERLEAVED)

@@ -235,6 +235,11 @@ _POW_HALF = ElementwiseOp(
     cost=Cost.MEDIUM,
 )
 _SIMPLE_POWERS = {2: _SQUARE, 0.5: _POW_HALF, -1: _RECIPROCAL}
+# A library's `pow` takes many times as long, above all for a negative base.
+_REAL_POWERS: dict[float, ElementwiseOp] = {
+    3: ElementwiseOp("cube", 1, {REAL_FLOATING: "a * a * a"}),
+    4: ElementwiseOp("fourth_power", 1, {REAL_FLOATING: "(a * a) * (a * a)"}),
+}
 _POW = ElementwiseOp(
     "pow",
     2,
@@ -257,4 +262,6 @@ def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
             raise ValueError(f"an integer array cannot be raised to the negative power {exponent}")
         if exponent in _SIMPLE_POWERS:
             return unary(_SIMPLE_POWERS[exponent], cast(x1, dtype), out)
+        if exponent in _REAL_POWERS and dtype.kind in REAL_FLOATING:
+            return unary(_REAL_POWERS[exponent], cast(x1, dtype), out)
     return binary(_POW, x1, x2, out)

@@ -30,7 +30,7 @@ MOST_INLAID: Final = 80
 MOST_REDUCTIONS: Final = 4
 MOST_PASSES: Final = 3
 #: What those passes may compute more than once, per element: about one trip to memory.
-REPEATED_COST: Final = 24
+REPEATED_COST: Final = {"cpu": 24, "gpu": 40}
 #: What the terms of a nested reduction may cost together, since each has its own code.
 NESTED_COST: Final = 1000
 #: The most terms that it may have if they are not broadcast.

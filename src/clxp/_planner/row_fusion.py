@@ -110,7 +110,7 @@ class RowFusion(Fusion):
             [visit for visit in reversed(self.visits) if visit in needed], key=self.reduces
         )
 
-    def pays(self) -> bool:
+    def pays(self, style: str) -> bool:
         """Tell whether the kernel is small enough, and computes little more than once."""
         phases = self.phases()
         again = [visit for phase in phases[::2] for visit in phase]
@@ -119,7 +119,8 @@ class RowFusion(Fusion):
         loops = [self.subgraph.pending[visit.slot].operation for visit in again]
         return (
             len(phases) // 2 <= policy.MOST_PASSES
-            and sum(loop.cost for loop in loops if isinstance(loop, Loop)) <= policy.REPEATED_COST
+            and sum(loop.cost for loop in loops if isinstance(loop, Loop))
+            <= policy.REPEATED_COST[style]
         )
 
 
@@ -127,7 +128,7 @@ def _turned(edge: Edge, axes: list[int]) -> Edge:
     return edge._replace(layout=edge.layout and edge.layout.permuted(axes))
 
 
-def row_fusion(plain: Fusion) -> RowFusion | None:
+def row_fusion(plain: Fusion, style: str) -> RowFusion | None:
     """Return a fusion that takes in the reductions which `plain` leaves out, if one may.
 
     All that it needs first is what no kernel could take in.
@@ -158,4 +159,4 @@ def row_fusion(plain: Fusion) -> RowFusion | None:
         pending = subgraph.pending
         is_plain = [isinstance(pending[slot].operation, Loop | Fold) for slot in fusion.first]
         return None if set(compress(fusion.first, is_plain)) - fusion.refused else fusion
-    return fusion if fusion.pays() else None
+    return fusion if fusion.pays(style) else None

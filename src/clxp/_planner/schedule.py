@@ -136,7 +136,7 @@ class Scheduler:
         if self.generic:
             return self._one_operation(targets[0])
         fusion = Fusion(subgraph, policy.costs_of(subgraph, backend.limits.memory_bytes))
-        if fusion.first and not self.cautious and (rows := row_fusion(fusion)):
+        if fusion.first and not self.cautious and (rows := row_fusion(fusion, backend.style)):
             if rows.first:
                 return rows.first
             with suppress(UnsuitedError):
