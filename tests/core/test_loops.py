@@ -2,11 +2,13 @@
 
 import random
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import clxp as xp
+from clxp._core import known
 from clxp._planner import policy
 from tests.support import check
 
@@ -29,19 +31,17 @@ def branching(ns, x, steps, chance=0.3, in_place=False, read_every=0):
 
 
 @pytest.mark.parametrize("in_place", [False, True])
-def test_cuts_that_never_come_again_are_not_compiled(cold_device, in_place):
+def test_a_loop_that_branches_needs_kernels_only_for_its_steps(cold_device, in_place):
     x = xp.asarray(START, device=cold_device)
     with xp.profile() as p:
-        x = branching(xp, x, 1500, in_place=in_place).finish()
-    assert p.compiles <= 5
-    # Generic kernels let go of each temporary once it is read.
-    assert p.peak_bytes < 8 * START.nbytes
-    check(x, branching(np, START.copy(), 1500, in_place=in_place))
+        x = branching(xp, x, 3000, in_place=in_place).finish()
+    assert p.compiles <= 4 and p.kernels <= 3010
+    assert p.peak_bytes < 3 * START.nbytes
+    check(x, branching(np, START.copy(), 3000, in_place=in_place))
 
 
 @pytest.mark.parametrize("options", [{"read_every": 12}, {"chance": 0.04}], ids=str)
-def test_a_loop_compiles_few_orders_of_its_operations(cold_device, monkeypatch, options):
-    monkeypatch.setattr(policy, "_MOST_VARIANTS", 3)
+def test_a_loop_compiles_few_orders_of_its_operations(cold_device, options):
     x = xp.asarray(START, device=cold_device)
     with xp.profile() as p:
         x = branching(xp, x, 2000, **options).finish()
@@ -49,31 +49,97 @@ def test_a_loop_compiles_few_orders_of_its_operations(cold_device, monkeypatch, 
     check(x, branching(np, START, 2000, **options))
 
 
-def test_a_regular_loop_is_fused_from_its_second_cut(cold_device):
+@pytest.mark.parametrize("period", [1, 7])
+def test_short_steps_that_repeat_share_a_kernel(cold_device, period):
+    def run(ns, x):
+        for step in range(4000):
+            x = x * 0.99 + 0.01
+            x = x if step % period else ns.abs(x - 0.5)
+        return x
+
     x = xp.asarray(START, device=cold_device)
     with xp.profile() as p:
-        x = branching(xp, x, 4000, chance=0).finish()
-    assert p.compiles <= 3 and p.kernels <= policy.MOST_NODES + 8000 // policy.CUT_ABOVE
-    check(x, branching(np, START, 4000, chance=0))
+        x = run(xp, x).finish()
+    assert p.compiles <= 3 and p.kernels <= 100
+    check(x, run(np, START))
 
 
-def test_a_regular_loop_earns_its_kernel_among_many_variants(cold_device, monkeypatch):
-    monkeypatch.setattr(policy, "_MOST_VARIANTS", 0)
-    x = branching(xp, xp.asarray(START, device=cold_device), 5000, chance=0)
+def test_operations_in_no_order_run_on_generic_kernels(cold_device):
+    def run(ns, x):
+        draws, values = random.Random(0), [x, x + 1, x + 2]
+        for _ in range(6000):
+            function = draws.choice([ns.add, ns.subtract, ns.bitwise_xor, ns.maximum])
+            values[draws.randrange(3)] = function(*draws.sample(values, 2)) + 1
+        return sum(values)
+
+    a = np.arange(70_000, dtype="int32")
     with xp.profile() as p:
-        x = branching(xp, x, 400, chance=0)
-    assert p.kernels <= 800 // policy.CUT_ABOVE
-    check(x, branching(np, START, 5400, chance=0))
+        x = run(xp, xp.asarray(a, device=cold_device)).finish()
+    assert p.compiles <= 8 and p.peak_bytes < 16 * a.nbytes
+    check(x, run(np, a))
 
 
-def test_a_cut_over_a_huge_array_is_compiled_at_first_sight(cold_device):
-    size = min(cold_device._backend.limits.memory_bytes // 2048, 1 << 27)
-    x = xp.zeros(size, dtype="uint8", device=cold_device).finish()
+def heat(ns, u, trace, steps):
+    for step in steps:
+        u[1:-1, 1:-1] += (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2]) // 5
+        u[0], u[:, -1] = 1, u[:, -2]
+        if trace is not None:
+            trace[step] = u[5, 5]
+        if step % 7 == 6:
+            int(u[9, 9])
+    return u
+
+
+def test_a_loop_settles_within_three_steps(cold_device):
+    a = np.arange(70_000, dtype="int32").reshape(280, 250)
+    u = heat(xp, xp.asarray(a, device=cold_device), None, range(3)).finish()
     with xp.profile() as p:
-        for _ in range(policy.MOST_NODES + 1):
-            x = x + 1
-    assert (p.kernels, p.compiles) == (1, 1)
-    check(x[:3], np.full(3, policy.MOST_NODES + 1, "uint8"))
+        heat(xp, u, None, range(3, 103)).finish()
+    assert (p.compiles, p.kernels) == (0, 100)
+    check(u, heat(np, a, None, range(103)))
+
+
+def test_a_write_that_moves_is_planned_once(cold_device):
+    a, want = np.arange(70_000, dtype="int32").reshape(280, 250), np.zeros(400, "int32")
+    u, trace = (xp.asarray(own, device=cold_device) for own in (a, want))
+    heat(xp, u, trace, range(200))
+    with mock.patch.object(known, "Scheduler", wraps=known.Scheduler) as planner:
+        heat(xp, u, trace, range(200, 400))
+    assert planner.call_count == 0
+    check(u, heat(np, a, want, range(400)))
+    check(trace, want)
+
+
+def test_conjugate_gradients_settle_although_read_every_seventh_step(cold_device):
+    def run(x, r, steps):
+        p, size = r, xp.sum(r * r)
+        for step in range(steps):
+            q = 4 * p - xp.roll(p, 1) - xp.roll(p, -1)
+            rate = size / xp.sum(p * q)
+            x, r = x + rate * p, r - rate * q
+            size, before = xp.sum(r * r), size
+            p = r + size / before * p
+            if step % 7 == 6:
+                float(size)
+        return x.finish()
+
+    x, r = (xp.asarray(own, device=cold_device) for own in (START * 0, START))
+    with xp.profile() as first:
+        run(x, r, 14)
+    with xp.profile() as later:
+        run(x, r, 70)
+    assert first.compiles <= 16 and later.compiles == 0
+
+
+def test_temporaries_that_are_kept_hold_on_to_few_old_states(monkeypatch):
+    monkeypatch.setattr(policy, "RETAINED_BYTES", 1 << 20)
+    u, probes = xp.asarray(START), []
+    with xp.profile() as p:
+        for _ in range(300):
+            probes.append(u[100:104] * 2)
+            u = (xp.roll(u, 1) + xp.roll(u, -1) + u) / 3
+            u[:4] += probes[-1]
+    assert p.peak_bytes < 40 * START.nbytes
 
 
 def lines_run(function):

@@ -70,6 +70,12 @@ _MOST_PART: Final = 1 << 30
 _GROUPS_PER_UNIT: Final = 4
 _EVEN_LOAD: Final = 0.97
 
+# On a CPU: the bytes of sums in registers, the most rows of them, and the rows of a work-item.
+_WIDE_SUM_BYTES: Final = 24 * 64
+_MOST_HEIGHT: Final = 8
+_LEAST_SPAN: Final = 48
+_MOST_SPAN: Final = 512
+
 
 class Matrices(NamedTuple):
     """A stack of matrices, which are the last two axes of `layout`."""
@@ -92,9 +98,17 @@ def _direct(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
 
 
 def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
-    width, span = 16, 256
-    items = fields["products"] * ceil_div(fields["rows"], span) * ceil_div(fields["columns"], width)
-    kernels = _STRIPS.built_for(backend, dtype, WIDTH=width)
+    width, rows, products = 16, fields["rows"], fields["products"]
+    # Sums take three quarters of the vector registers, of which there are 32 if they are wide.
+    room = _WIDE_SUM_BYTES if backend.limits.vector_width >= width else _WIDE_SUM_BYTES // 4
+    sums = room // (width * max(dtype.itemsize, 4))
+    vectors = min(power_of_two_above(ceil_div(fields["columns"], width)), max(sums // 6, 1))
+    height = min(sums // vectors, _MOST_HEIGHT)
+    strips = products * ceil_div(fields["columns"], vectors * width)
+    spans = ceil_div(_GROUPS_PER_UNIT * backend.limits.compute_units, strips)
+    span = round_up(min(max(ceil_div(rows, spans), _LEAST_SPAN), _MOST_SPAN), height)
+    kernels = _STRIPS.built_for(backend, dtype, WIDTH=width, VECTORS=vectors, HEIGHT=height)
+    items = strips * ceil_div(rows, span)
     return kernels.prepare("matmul_strips", items, 1, 3, 3, **fields, span=span)
 
 
@@ -213,7 +227,8 @@ def _plan(
     if not _is_small(rows, columns, depth, products):
         if backend.style == "gpu" and depth > _SHALLOW:
             return _in_tiles(backend, dtype, fields, a.layout, b.layout, span), outer
-        if backend.style == "cpu" and dtype.kind == "u":
+        suits_strips = dtype.kind == "u" or (dtype.kind == "f" and columns >= tiling.SHORT_LOOP)
+        if backend.style == "cpu" and suits_strips:
             return _in_strips(backend, dtype, fields), outer
     return _direct(backend, dtype, fields), outer
 

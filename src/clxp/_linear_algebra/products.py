@@ -11,6 +11,7 @@ import numpy as np
 
 from clxp import _dtypes
 from clxp._codegen.operations import Call
+from clxp._codegen.tiling import SHORT_LOOP
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
@@ -51,6 +52,10 @@ from clxp._statistics import reductions
 _HOST_PER_MATRIX = 5 * 5 * 5
 _HOST_IN_ALL = 1 << 15
 _HOST_WITH_VECTOR = 1 << 20
+# Up to this many, and this depth, a kernel is faster for real matrices. The driver's threads spin
+# for a while after each command, and take the cores from those of BLAS.
+_HOST_REAL = 1 << 29
+_HOST_DEPTH = 1 << 13
 # The kernel for small products adds one term after the other, so its error grows with the depth.
 _LONG_SUM = 256
 
@@ -123,6 +128,10 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
     if not depth or 0 in layout.shape:
         return constant(0, dtype, layout, pool)
     on_host = blas_pays and shares_host(pool) and dtype.kind in _dtypes.FLOATING
+    if on_host and dtype.kind == "f" and not as_sum:
+        on_host = (
+            layout.size * depth > _HOST_REAL or depth > _HOST_DEPTH or layout.shape[-1] < SHORT_LOOP
+        )
     # With a vector it is a reduction, which reads each element once and fuses with its neighbours.
     if as_sum and not on_host:
         terms = view_of(a, as_sum[0]) * view_of(b, as_sum[1])
