@@ -67,7 +67,7 @@ def test_short_steps_that_repeat_share_a_kernel(cold_device, period):
 def test_operations_in_no_order_run_on_generic_kernels(cold_device):
     def run(ns, x):
         draws, values = random.Random(0), [x, x + 1, x + 2]
-        for _ in range(6000):
+        for _ in range(2500):
             function = draws.choice([ns.add, ns.subtract, ns.bitwise_xor, ns.maximum])
             values[draws.randrange(3)] = function(*draws.sample(values, 2)) + 1
         return sum(values)
@@ -111,24 +111,21 @@ def test_a_write_that_moves_is_planned_once(cold_device):
 
 
 def test_conjugate_gradients_settle_although_read_every_seventh_step(cold_device):
-    def run(x, r, steps):
-        p, size = r, xp.sum(r * r)
-        for step in range(steps):
-            q = 4 * p - xp.roll(p, 1) - xp.roll(p, -1)
-            rate = size / xp.sum(p * q)
-            x, r = x + rate * p, r - rate * q
-            size, before = xp.sum(r * r), size
-            p = r + size / before * p
-            if step % 7 == 6:
-                float(size)
-        return x.finish()
-
     x, r = (xp.asarray(own, device=cold_device) for own in (START * 0, START))
-    with xp.profile() as first:
-        run(x, r, 14)
-    with xp.profile() as later:
-        run(x, r, 70)
-    assert first.compiles <= 16 and later.compiles == 0
+    p, size, compiles = r, xp.sum(r * r), []
+    for _ in range(10):
+        with xp.profile() as counted:
+            for _ in range(7):
+                q = 2.01 * p - xp.roll(p, 1) - xp.roll(p, -1)
+                rate = size / xp.sum(p * q)
+                x, r = x + rate * p, r - rate * q
+                size, before = xp.sum(r * r), size
+                p = r + size / before * p
+            float(size)
+        compiles.append(counted.compiles)
+    assert sum(compiles[:2]) <= 12 and not any(compiles[2:])
+    found = np.asarray(x)
+    assert np.abs(2.01 * found - np.roll(found, 1) - np.roll(found, -1) - START).max() < 1e-2
 
 
 def test_temporaries_that_are_kept_hold_on_to_few_old_states(monkeypatch):

@@ -160,11 +160,12 @@ def test_a_product_with_a_vector_fuses(device):
 def test_only_large_float_products_on_a_cpu_call_the_host(device_with):
     for style in ("cpu", "gpu"):
         device = device_with(CLXP_KERNEL_STYLE=style, CLXP_FUSION="auto")
-        x = xp.asarray(np.ones((64, 64), "float32"), device=device)
-        with xp.profile() as p:
-            (x @ x.T).finish()
-        assert p.host_calls == (style == "cpu" and device.kind == "cpu")
-        assert p.bytes_to_host == p.bytes_to_device == 0
+        for depth in (64, 10_000):
+            x = xp.asarray(np.ones((64, depth), "float32"), device=device)
+            with xp.profile() as p:
+                (x @ x.T).finish()
+            assert p.host_calls == (style == "cpu" and device.kind == "cpu" and depth > 64)
+            assert p.bytes_to_host == p.bytes_to_device == 0
 
 
 def test_in_place_and_mixed_dtypes(rng):

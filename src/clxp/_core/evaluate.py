@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from operator import attrgetter
 from typing import Final
 from weakref import ref
 
 from clxp._core.graph import Node, dependants
-from clxp._core.known import known_of
+from clxp._core.known import Known, known_of
 from clxp._core.schedule import progress
 from clxp._core.snapshot import in_order, snapshot
 from clxp._core.stages import FIRST_LOOK, lines_of_graph, lines_of_window, stages
@@ -20,6 +21,21 @@ _MOST_READERS: Final = 16
 _MOST_SEARCHED: Final = 640
 
 
+class _Role(Enum):
+    """Why nodes are evaluated."""
+
+    #: Their values are needed. They may be cut into stages, and others may join them.
+    READ = auto()
+    #: They are what is left of those after the stages.
+    REST = auto()
+    STAGE = auto()
+    #: It is one of a graph that runs on generic kernels.
+    GENERIC = auto()
+
+
+_READ, _REST, _STAGE, _GENERIC = _Role
+
+
 def evaluate(*roots: Node) -> None:
     """Store those of `roots` that are pending, and with them the arrays that share their work.
 
@@ -27,46 +43,63 @@ def evaluate(*roots: Node) -> None:
     """
     if progress.unrecorded:
         progress.record()
-    pending = [root for root in roots if root.operation is not None]
+    pending = []
+    for root in roots:
+        if root.operation is not None:
+            pending.append(root)
     if pending:
         backend = pending[0].pool.backend
         distinct = pending if len(pending) == 1 else [*dict.fromkeys(pending)]
-        count = _evaluate(backend, distinct, is_stage=progress.is_calling)
+        count = _evaluate(backend, distinct, _STAGE if progress.is_calling else _READ)
         if FIRST_LOOK // 2 <= len(backend.window) <= 8 * count:
             _keep_in_window(backend, _pending_in(backend.window))
 
 
-def _evaluate(backend: Backend, roots: list[Node], is_stage: bool = False) -> int:
-    """Store pending roots, and return how many operations that took. A stage takes no others."""
+def _evaluate(backend: Backend, roots: list[Node], role: _Role) -> int:
+    """Store pending roots, and return how many operations that took."""
     structure, nodes, values = snapshot(roots)
-    known = backend.plans.get(structure) or known_of(backend, structure)
-    count: int = known.operations
-    if known.lines != [] or known.lost_launches is not None:
-        ordered = [*map(nodes.__getitem__, in_order(nodes))]
-        if (lines := lines_of_graph(known, ordered, is_stage)) and not is_stage:
-            # The steps have more work than this value needs, and it would pile up.
-            ends = [ordered[line].serial for line in lines]
-            ordered = sorted({*ordered, *_pending_in(backend.window)}, key=attrgetter("serial"))
-            del nodes
-            _evaluate_stages(backend, ordered, ends)
-            if left := [root for root in roots if root.operation is not None]:
-                _evaluate_with_sharers(backend, left)
-            return count
-        del ordered
+    known: Known = backend.plans.get(structure) or known_of(backend, structure)
+    if not known.is_plain and _evaluate_in_parts(known, roots, nodes, role):
+        return known.operations
     referred = known.referred(nodes)
-    if not is_stage and True in referred and (others := _sharing(known.sharers, referred, nodes)):
-        del nodes
-        return _evaluate(backend, roots + others, is_stage=True)
-    known.variant(referred, nodes, values).schedule(values).run(nodes, values)
-    return count
+    may_share = (role is _READ or role is _REST) and True in referred
+    if may_share and (others := _sharing(known.sharers, referred, nodes)):
+        nodes.clear()
+        return _evaluate(backend, roots + others, _STAGE)
+    if schedule := known.variant(referred, nodes, values).schedule(values, role is _GENERIC):
+        schedule.run(nodes, values)
+    else:
+        _one_by_one(backend, nodes)
+    return known.operations
 
 
-def _evaluate_with_sharers(backend: Backend, roots: list[Node]) -> None:
-    structure, nodes, _ = snapshot(roots)
-    known = known_of(backend, structure)
-    others = _sharing(known.sharers, known.referred(nodes), nodes)
-    del nodes
-    _evaluate(backend, roots + others, is_stage=True)
+def _evaluate_in_parts(known: Known, roots: list[Node], nodes: list[Node], role: _Role) -> bool:
+    """Evaluate a long graph stage by stage, or node by node, unless it is to run as it is."""
+    backend, ordered = known.backend, [*map(nodes.__getitem__, in_order(nodes))]
+    lines = lines_of_graph(known, ordered, is_stage=role is not _READ)
+    if lines and role is _READ:
+        # The steps have more work than this value needs, and it would pile up.
+        ends = [ordered[line].serial for line in lines]
+        ordered = sorted({*ordered, *_pending_in(backend.window)}, key=attrgetter("serial"))
+        nodes.clear()
+        _evaluate_stages(backend, ordered, ends)
+        if left := [root for root in roots if root.operation is not None]:
+            _evaluate(backend, left, _REST)
+        return True
+    if lines or known.lost_launches is None:
+        return False
+    ordered.clear()
+    _one_by_one(backend, nodes)
+    return True
+
+
+def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
+    """Run each of a snapshot's nodes on a generic kernel. This empties `nodes`."""
+    references = [ref(nodes[slot]) for slot in in_order(nodes)]
+    nodes.clear()
+    for reference in references:
+        if alone := _pending_in([reference]):
+            _evaluate(backend, alone, _GENERIC)
 
 
 def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) -> list[Node]:
@@ -92,7 +125,7 @@ def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -
     nodes.clear()
     for stage in planned:
         if roots := _pending_in(stage):
-            _evaluate(backend, roots, is_stage=True)
+            _evaluate(backend, roots, _STAGE)
 
 
 def _pending_in(references: Sequence[ref[Node]]) -> list[Node]:

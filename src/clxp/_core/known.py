@@ -25,6 +25,8 @@ _IN_A_LIST: Final = next(map(getrefcount, [object()]))
 # Schedules count on the offsets of views, until a structure has come with this many sets of them.
 _MOST_OFFSETS: Final = 3
 _MOST_VARIANTS: Final = 64
+# The operations of a write: its value, and the update. A generic kernel does both at once.
+_ONE_WRITE: Final = 2
 #: Planning anew takes as long as computing about this many elements.
 ELEMENTS_PER_PLAN: Final = 1 << 18
 
@@ -62,6 +64,8 @@ class Known:
         self.lines: list[int] | None = None if self.operations >= tiers.LONG else []
         #: If it may never come again: how many launches it has taken in place of its own kernels.
         self.lost_launches: int | None = None
+        #: Whether it is known to run as it is.
+        self.is_plain = self.lines == []
 
     def referred(self, nodes: list[Node]) -> tuple[bool, ...]:
         """Tell for each node of a snapshot whether something else refers to it."""
@@ -157,23 +161,24 @@ class Variant:
         known, fusion = self._known, self._known.backend.settings.fusion
         if fusion != "auto":
             return fusion == "never"
-        if known.lost_launches is not None and not known.lines:
-            return True
         programs = [*{plan.launch.program for plan in self._schedule(generic=False).plans}]
         return not tiers.is_hot(programs, known.operations, known.elements)
 
-    def schedule(self, values: list[Any]) -> Schedule:
-        """Return the schedule to run now."""
-        schedule, generic = self.settled, not self._known.backend.defers
+    def schedule(self, values: list[Any], generic: bool) -> Schedule | None:
+        """Return the schedule to run now, or None if the nodes are to run one by one."""
+        schedule = self.settled
         if schedule is None:
-            schedule = self._schedule(generic := self._is_generic())
+            generic = generic or self._is_generic()
+            if generic and self._known.operations > _ONE_WRITE:
+                return None
+            schedule = self._schedule(generic)
             if not all(plan.launch.program.fits for plan in schedule.plans if plan.is_rigid):
                 schedule = self._schedule(generic, cautious=True)
-            if not (generic and self._known.backend.defers):
+            if not generic:
                 self.settled = schedule
         for guard in schedule.guards:
             if not guard.holds(values):
-                return self._schedule(generic, cautious=True)
+                return self._schedule(self.settled is None, cautious=True)
         return schedule
 
 

@@ -75,6 +75,7 @@ def lines_of_graph(known: Known, nodes: Sequence[Node], is_stage: bool) -> list[
         known.lost_launches += len(known.lines) or count
         if tiers.has_earned_compile(backend, known.lost_launches, known.elements, count):
             known.lines, known.lost_launches = [], None
+    known.is_plain = not known.lines and known.lost_launches is None
     return known.lines
 
 

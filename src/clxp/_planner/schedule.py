@@ -132,9 +132,9 @@ class Scheduler:
 
     def _fusion(self, targets: list[Target]) -> tuple[Walk, Plan | None] | _First:
         """Return what joins the kernel of some targets, and its plan unless it is cut."""
-        backend, subgraph = self.backend, Subgraph(self.graph, targets)
         if self.generic:
             return self._one_operation(targets[0])
+        backend, subgraph = self.backend, Subgraph(self.graph, targets)
         fusion = Fusion(subgraph, policy.costs_of(subgraph, backend.limits.memory_bytes))
         if fusion.first and not self.cautious and (rows := row_fusion(fusion, backend.style)):
             if rows.first:
