@@ -1,10 +1,15 @@
 """The Python Array API standard (2025.12) on OpenCL, with automatic kernel fusion."""
 
+# This comes first, since it decides which files the others are loaded from.
+from clxp import _compiled as _compiled
+
+# isort: split
 # `Array` reaches these through the namespace.
 from clxp._conversion import to_numpy as _to_numpy  # noqa: F401
 from clxp._core import array as _array  # noqa: F401
 from clxp._core import results as _results  # noqa: F401
 from clxp._indexing import items as _items  # noqa: F401
+from clxp._indexing import plain_items as _plain_items  # noqa: F401
 from clxp._inspection import printing as _printing  # noqa: F401
 from clxp._interop import dlpack as _dlpack  # noqa: F401
 from clxp._interop import numpy as _numpy  # noqa: F401

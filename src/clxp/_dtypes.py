@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Final, Literal, Protocol, TypeAlias
 
 import numpy as np
+
+from clxp._cache import remembered
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -208,7 +209,7 @@ def name_of(operand: DType | type) -> str:
     return f"Python {operand.__name__}" if is_python else str(np.dtype(operand))  # type: ignore[union-attr]
 
 
-@cache
+@remembered
 def promote(dtypes: tuple[DType, ...], scalar_types: tuple[type, ...] = ()) -> DType:
     """Return the common dtype of arrays and scalars. Python's count by their kind alone."""
     if any(dtype.kind == RECORD for dtype in dtypes):
@@ -263,7 +264,12 @@ def convert_scalar(value: Scalar, dtype: DType) -> Scalar:
     return whole
 
 
-@cache
+def float_limit(dtype: DType) -> float:
+    """Return the size below which `convert_scalar` leaves a float as it is."""
+    return _OVERFLOW_BY_SIZE.get(dtype.itemsize, math.inf) if dtype.kind == "f" else 0.0
+
+
+@remembered
 def scalar_converter(given: type, dtype: DType) -> Callable[[Any], Scalar]:
     """Return `convert_scalar` for the `python_scalar` of one type. Most values cost it little."""
     given = type(python_scalar(given()))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Container, Iterable, Sequence
-from functools import lru_cache
 from math import gcd, prod
 from typing import Any, Final, NamedTuple, SupportsIndex, TypeAlias
 
 from numpy.exceptions import AxisError
+
+from clxp._cache import remembered
 
 Shape: TypeAlias = tuple[int, ...]
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -19,10 +20,9 @@ MAX_DIMENSIONS: Final = 32
 MAX_ELEMENTS: Final = 2**59 - 1
 
 _SEQUENCES: Final = (tuple, list)
+_INT: Final = {int}
 # A range or a broadcast can be of any length at no cost, until it is spelt out.
 _MOST_INDICES: Final = 1 << 16
-# Programs meet the same few layouts again and again, and working one out takes microseconds.
-_remembered = lru_cache(maxsize=4096)
 
 
 class Layout(NamedTuple):
@@ -75,7 +75,7 @@ class Layout(NamedTuple):
         return any(n > 1 and s == 0 for n, s in zip(self.shape, self.strides, strict=True))
 
 
-@_remembered
+@remembered
 def _permuted(layout: Layout, axes: tuple[int, ...]) -> Layout:
     shape, strides, offset = layout
     return Layout(tuple([shape[i] for i in axes]), tuple([strides[i] for i in axes]), offset)
@@ -98,10 +98,12 @@ def as_indices(values: Any, what: str) -> tuple[int, ...]:
             return (as_index(values, what),)
         if len(values[: _MOST_INDICES + 1]) > _MOST_INDICES:
             raise ValueError(f"{what} has more than {_MOST_INDICES:,} entries")
+    if type(values) is tuple and {*map(type, values)} == _INT:
+        return values
     return tuple([v if type(v) is int else as_index(v, f"each entry of {what}") for v in values])
 
 
-@_remembered
+@remembered
 def check_shape(shape: Shape) -> Shape:
     """Return `shape` if an array can have it."""
     if len(shape) > MAX_DIMENSIONS:
@@ -141,7 +143,7 @@ def dense(shape: Shape, order: Sequence[int] | None = None) -> Layout:
     return _dense(shape, order if order is None else tuple(order))
 
 
-@_remembered
+@remembered
 def _dense(shape: Shape, order: tuple[int, ...] | None) -> Layout:
     strides = [0] * len(shape)
     step = 1
@@ -151,7 +153,7 @@ def _dense(shape: Shape, order: tuple[int, ...] | None) -> Layout:
     return Layout(shape, tuple(strides))
 
 
-@_remembered
+@remembered
 def common_order(shape: Shape, operands: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     """Return the order of axes, slowest first, on which the operands' strides agree.
 
@@ -176,7 +178,7 @@ def broadcast_shapes(shapes: Iterable[Shape]) -> Shape:
     return _broadcast_shapes(tuple(shapes))
 
 
-@_remembered
+@remembered
 def _broadcast_shapes(shapes: tuple[Shape, ...]) -> Shape:
     result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
@@ -194,7 +196,7 @@ def broadcast(layout: Layout, shape: Shape) -> Layout:
     return layout if layout.shape == shape else _stretched(layout, shape)
 
 
-@_remembered
+@remembered
 def _stretched(layout: Layout, shape: Shape) -> Layout:
     added = len(shape) - len(layout.shape)
     if added < 0 or any(n not in (1, m) for n, m in zip(layout.shape, shape[added:], strict=True)):
@@ -203,7 +205,7 @@ def _stretched(layout: Layout, shape: Shape) -> Layout:
     return Layout(shape, (0,) * added + tuple(kept), layout.offset)
 
 
-@_remembered
+@remembered
 def result_layout(operands: tuple[tuple[Shape, tuple[int, ...]], ...]) -> Layout:
     """Return the layout of an elementwise result, given each operand's shape and strides."""
     shape = broadcast_shapes(shape for shape, _ in operands)
@@ -235,7 +237,7 @@ def merge_axes(
     return merged
 
 
-@_remembered
+@remembered
 def reshaped(layout: Layout, shape: Shape) -> Layout | None:
     """Return the same elements in C order under a new shape, or None if strides cannot."""
     if 0 in shape:

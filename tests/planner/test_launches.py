@@ -136,7 +136,7 @@ def test_the_graph_is_bounded_in_nodes():
     with xp.profile() as p:
         for step in range(20_000):
             total = total + step
-            assert len(total.device._backend.window) <= MOST_NODES
+            assert len(total.device._backend.window.nodes) <= MOST_NODES
     assert p.kernels
     assert len(snapshot([total._storage.node])[1]) <= MOST_NODES
     check(total, np.full(8, sum(range(20_000)), "int32"))

@@ -14,7 +14,7 @@ CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexin
 _linear_algebra _manipulation _searching _sets _sorting _statistics"""
 SUBJECTS = "linalg fft random special _custom"
 ROOMS = [
-    "_dtypes _layout _version",
+    "_cache _compiled _dtypes _layout _version",
     "_runtime",
     "_codegen",
     "_planner",
@@ -27,7 +27,7 @@ ROOMS = [
 ]
 LEVELS = {name: level for level, room in enumerate(ROOMS) for name in room.split()}
 #: `Array`'s operators and methods call the public functions through the namespace.
-WAY_UP = {("clxp._core.array", "clxp"), ("clxp._core.methods", "clxp")}
+WAY_UP = {("clxp._core.array", "clxp"), ("clxp._core.methods", "clxp"), ("clxp._core.base", "clxp")}
 #: What a room could import by its level, and must know nothing of.
 UNKNOWN = {
     "_planner": {"Buffer", "Kernel", "Transfers"},

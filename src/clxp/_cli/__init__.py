@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from clxp._cli.demo import run_demo
+from clxp._compiled import PROBLEM
 from clxp._runtime import discovery
 from clxp._runtime.device import Device, default_device
 from clxp._runtime.disk_cache import MOST_BYTES, DiskCache
@@ -16,7 +17,8 @@ from clxp._version import __version__
 
 
 def _info() -> int:
-    print(f"clxp {__version__}")
+    core = f"plain Python, since {PROBLEM}" if PROBLEM else "compiled"
+    print(f"clxp {__version__}\ncore: {core}")
     seen: dict[str, int] = {}
     for candidate in discovery.candidates():
         print(f"\n{candidate.name}\n  driver:   {candidate.platform}", end=" ")

@@ -9,6 +9,7 @@ from math import gcd
 from typing import Any, Final
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._dtypes import DType
 
 _SIGNED: Final = {1: "char", 2: "short", 4: "int", 8: "long"}
@@ -65,7 +66,7 @@ def struct_values(scalar: Any, dtype: DType) -> tuple[Any, ...]:
     return (scalar.tobytes() if dtype.kind == _dtypes.RECORD else scalar,)
 
 
-@cache
+@remembered
 def _macros(dtype: DType) -> dict[str, object]:
     if dtype == _dtypes.float16:
         return _macros(_dtypes.uint16) | {"TAG": tag(dtype)}

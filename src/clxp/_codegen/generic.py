@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Final
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._codegen import expression as ex
 from clxp._codegen.functions import POSITION_CODE, SCALAR_CODE
 from clxp._codegen.operations import Fold, Loop
@@ -24,7 +24,7 @@ def _loads(dtype: DType, count: int) -> list[ex.Step]:
     return [ex.AnyLoad(dtype, number, number) for number in range(count)]
 
 
-@cache
+@remembered
 def _expression(operation: Loop | Fold) -> tuple[ex.Expression, int]:
     dtype = operation.dtype
     if isinstance(operation, Fold):

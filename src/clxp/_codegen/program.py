@@ -26,7 +26,8 @@ from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by, refitted
 from clxp._codegen.tiling import Loops, ceil_div
 from clxp._codegen.user_ops import units_source
 from clxp._dtypes import DType
-from clxp._runtime.backend import Backend, Kernel, Receipt
+from clxp._runtime.backend import Backend
+from clxp._runtime.kernel import Kernel
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 
@@ -300,19 +301,12 @@ class Launch:
     #: Plans this launch anew. `replannable` sets it.
     replan: Callable[[], Launch] = field(init=False)
 
-    def run(
-        self, buffers: Sequence[Buffer | None], arguments: Sequence[Any], receipt: Receipt
-    ) -> None:
-        """The arguments are offsets and then scalars."""
+    def built(self) -> Kernel:
+        """Return the kernel. This launch may change for it."""
         try:
-            kernel = self.program.kernel
+            return self.program.kernel
         except GroupTooLargeError:
-            kernel = self._refit()
-        varying = self.pack(*arguments)
-        if self.own_buffer:
-            buffers = (*buffers, self.own_buffer())
-        for groups, fixed in self.passes:
-            kernel.launch(groups, self.group_size, buffers, fixed + varying, receipt)
+            return self._refit()
 
     @refitted
     def _refit(self) -> Kernel:

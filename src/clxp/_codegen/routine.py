@@ -12,7 +12,8 @@ from clxp._codegen.c_types import cl_file, defines, in_dtype
 from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by
 from clxp._codegen.program import device_macros, make_room
 from clxp._dtypes import DType
-from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.backend import Backend
+from clxp._runtime.kernel import Kernel
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 

@@ -15,9 +15,10 @@ from typing_extensions import CapsuleType
 
 import clxp
 from clxp._core import storage as storages
+from clxp._core.base import ArrayBase, provide
+from clxp._core.base import wrap as wrap
 from clxp._core.events import depend_on, ready
 from clxp._core.flags import Flags
-from clxp._core.graph import Storage
 from clxp._core.methods import NumPyMethods
 from clxp._core.methods import Operand as Operand
 from clxp._dtypes import PYTHON_SCALARS, DType, python_scalar
@@ -28,7 +29,6 @@ from clxp._runtime.pyopencl_arrays import check_event, is_pyopencl_array
 
 API_VERSIONS: Final = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-_new = object.__new__
 #: The public names, for calls by name. It is filled once clxp has been imported.
 NAMESPACE: Final = vars(clxp)
 
@@ -92,16 +92,10 @@ def _in_place(name: str) -> Callable[[Array, Operand], Array]:
 
 
 @final
-class Array(NumPyMethods):
+class Array(ArrayBase, NumPyMethods):
     """An n-dimensional array on an OpenCL device. `asarray` and the creation functions make one."""
 
-    __slots__ = ("__weakref__", "_is_scalar", "_layout", "_storage", "_writable")
-    _storage: Storage
-    _layout: Layout
-    _writable: bool
-    #: Whether NumPy would have a scalar here. Neither `+=` nor a write to a view changes one.
-    _is_scalar: bool
-
+    __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -278,12 +272,6 @@ class Array(NumPyMethods):
     def __contains__(self, value: Operand) -> bool:
         return bool(clxp.any(clxp.equal(self, value)))
 
-    def __getitem__(self, key: Any, /) -> Array:
-        return clxp._items.get_item(self, key)
-
-    def __setitem__(self, key: Any, value: Any, /) -> None:
-        clxp._items.set_item(self, key, value)
-
     def __repr__(self) -> str:
         return clxp._printing.array_repr(self)
 
@@ -333,22 +321,6 @@ class Array(NumPyMethods):
     __gt__ = _binary("greater")
     __ge__ = _binary("greater_equal")
 
-    __add__ = _binary("add")
-    __radd__ = _reflected("add")
-    __iadd__ = _in_place("add")
-
-    __sub__ = _binary("subtract")
-    __rsub__ = _reflected("subtract")
-    __isub__ = _in_place("subtract")
-
-    __mul__ = _binary("multiply")
-    __rmul__ = _reflected("multiply")
-    __imul__ = _in_place("multiply")
-
-    __truediv__ = _binary("divide")
-    __rtruediv__ = _reflected("divide")
-    __itruediv__ = _in_place("divide")
-
     __floordiv__ = _binary("floor_divide")
     __rfloordiv__ = _reflected("floor_divide")
     __ifloordiv__ = _in_place("floor_divide")
@@ -383,16 +355,8 @@ class Array(NumPyMethods):
 
 
 Array.__module__ = "clxp"
+provide(array=Array, takes=_takes)
 PLAIN: Final = PYTHON_SCALARS | {Array}
-
-
-def wrap(storage: Storage, layout: Layout, writable: bool = True, scalar: bool = False) -> Array:
-    x = _new(Array)
-    x._storage = storage
-    x._layout = layout
-    x._writable = writable
-    x._is_scalar = scalar
-    return x
 
 
 def as_scalar(x: Array) -> Array:

@@ -27,7 +27,9 @@ def _as_array(node: Node, layout: Layout) -> Array:
     return wrap(storage, layout, writable=False)
 
 
-def _buffer_of(x: Array, wanted: _Wanted, pool: Pool, operands: Sequence[View]) -> Buffer:
+def _buffer_of(
+    x: Array, wanted: _Wanted, pool: Pool, operands: Sequence[tuple[Node, Layout]]
+) -> Buffer:
     """Return a buffer that nothing else has, with the elements of `x` in the `wanted` layout."""
     node, (dtype, layout) = x._storage.node, wanted
     is_alike = (node.dtype, node.layout.size, node.pool) == (dtype, layout.size, pool)
@@ -47,8 +49,8 @@ def _call(
     number: int,
     *options: Any,
 ) -> Buffer:
-    """Return one result. The last operand keeps the others, for the nodes that stand for them."""
-    *views, made = operands
+    """Return one result. If there are others, the last operand keeps them for their nodes."""
+    views, made = (operands[:-1], operands[-1]) if len(results) > 1 else (operands, {})
     if number not in made:
         found = function(*[_as_array(*view) for view in views], *options)
         made |= {n: _buffer_of(x, results[n], own.pool, views) for n, x in enumerate(found)}
@@ -71,7 +73,7 @@ def deferred(
     pool, made = common_pool(arrays), cast("Operand", {})
     for dtype, layout in results:
         check_fits(layout, dtype, pool)
-    operands = [*[View(x._storage.node, x._layout) for x in arrays], made]
+    operands = [*[View(x._storage.node, x._layout) for x in arrays], *[made] * (len(results) > 1)]
     return [
         result(
             Call(name, dtype, _call, (function, tuple(results), n, *options)), operands, own, pool

@@ -8,7 +8,8 @@ from operator import attrgetter
 from typing import Final
 from weakref import ref
 
-from clxp._core.graph import Node, dependants
+from clxp._core import weak
+from clxp._core.graph import Node, dependants, pending_among
 from clxp._core.known import Known, known_of
 from clxp._core.schedule import progress
 from clxp._core.snapshot import in_order, snapshot
@@ -41,8 +42,7 @@ def evaluate(*roots: Node) -> None:
 
     The kernels are queued, and not waited for.
     """
-    if progress.unrecorded:
-        progress.record()
+    progress.record()
     pending = []
     for root in roots:
         if root.operation is not None:
@@ -51,8 +51,8 @@ def evaluate(*roots: Node) -> None:
         backend = pending[0].pool.backend
         distinct = pending if len(pending) == 1 else [*dict.fromkeys(pending)]
         count = _evaluate(backend, distinct, _STAGE if progress.is_calling else _READ)
-        if FIRST_LOOK // 2 <= len(backend.window) <= 8 * count:
-            _keep_in_window(backend, _pending_in(backend.window))
+        if FIRST_LOOK // 2 <= len(backend.window.nodes) <= 8 * count:
+            _keep_in_window(backend, pending_among(backend.window.nodes))
 
 
 def _evaluate(backend: Backend, roots: list[Node], role: _Role) -> int:
@@ -80,7 +80,7 @@ def _evaluate_in_parts(known: Known, roots: list[Node], nodes: list[Node], role:
     if lines and role is _READ:
         # The steps have more work than this value needs, and it would pile up.
         ends = [ordered[line].serial for line in lines]
-        ordered = sorted({*ordered, *_pending_in(backend.window)}, key=attrgetter("serial"))
+        ordered = sorted({*ordered, *pending_among(backend.window.nodes)}, key=attrgetter("serial"))
         nodes.clear()
         _evaluate_stages(backend, ordered, ends)
         if left := [root for root in roots if root.operation is not None]:
@@ -98,7 +98,7 @@ def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
     references = [ref(nodes[slot]) for slot in in_order(nodes)]
     nodes.clear()
     for reference in references:
-        if alone := _pending_in([reference]):
+        if alone := pending_among([reference]):
             _evaluate(backend, alone, _GENERIC)
 
 
@@ -124,27 +124,26 @@ def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -
     planned = stages(nodes, ends)
     nodes.clear()
     for stage in planned:
-        if roots := _pending_in(stage):
+        if roots := pending_among(stage):
             _evaluate(backend, roots, _STAGE)
 
 
-def _pending_in(references: Sequence[ref[Node]]) -> list[Node]:
-    return [node for own in references if (node := own()) and node.operation is not None]
-
-
-def _keep_in_window(backend: Backend, nodes: Sequence[Node]) -> None:
-    backend.window = [*map(ref, nodes)]
-    backend.due = max(FIRST_LOOK, 1 << (len(nodes) + len(nodes) // 8).bit_length())
+def _keep_in_window(backend: Backend, nodes: list[Node]) -> None:
+    window = backend.window
+    window.nodes = [weak.to(node) for node in nodes]
+    window.due = max(FIRST_LOOK, 1 << (len(nodes) + len(nodes) // 8).bit_length())
+    window.limit = 0 if backend.is_ahead else window.due
 
 
 def cut_window(backend: Backend) -> None:
     """Look at the latest nodes, and evaluate the steps of a loop that are complete among them."""
     if progress.is_calling:
         return
-    if progress.unrecorded:
-        progress.record()
-    nodes = _pending_in(backend.window)
-    lines = lines_of_window(nodes) if len(nodes) > backend.due // 2 >= FIRST_LOOK // 2 else []
+    progress.record()
+    nodes = pending_among(backend.window.nodes)
+    lines = (
+        lines_of_window(nodes) if len(nodes) > backend.window.due // 2 >= FIRST_LOOK // 2 else []
+    )
     _keep_in_window(backend, nodes[lines[-1] :] if lines else nodes)
     if lines:
         _evaluate_stages(backend, nodes, [nodes[line].serial for line in lines])

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from clxp._core.aliases import publish
+from clxp._core.eager_writes import writable_node
 from clxp._core.evaluate import evaluate
 from clxp._core.exports import follow_others, store_with_readers
 from clxp._core.graph import Storage
-from clxp._core.writes import writable_node
 from clxp._runtime import ordering
 from clxp._runtime.lock import LOCK
 from clxp._runtime.ordering import Event

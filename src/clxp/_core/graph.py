@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Container, Sequence
-from itertools import count
 from math import inf
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
 
 from clxp._codegen.operations import Operation
+from clxp._core import weak
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout
 from clxp._planner.signature import (
@@ -23,12 +23,13 @@ from clxp._planner.signature import (
     Part,
     Reading,
     Signature,
+    part_of,
     reading_of,
     signature_of,
 )
 from clxp._planner.structure import TEMPORARY
 from clxp._planner.subgraph import has_no_value
-from clxp._runtime.backend import Pool, cached_per_device
+from clxp._runtime.backend import Pool
 from clxp._runtime.device import Queue
 from clxp._runtime.host_view import HostView
 from clxp._runtime.memory import Buffer
@@ -37,7 +38,8 @@ from clxp._runtime.ordering import Event
 # A buffer this small takes less memory than its node, so it is never reported as retained.
 _NEGLIGIBLE_BYTES: Final = 32
 
-_serials = count()
+_serial = 0
+_NO_SOURCES: Final[list[Node]] = []
 
 
 class Node:
@@ -59,7 +61,7 @@ class Node:
     operation: Operation | None
     #: While pending: its signature, the nodes that it reads, and each operand's scalar or offset.
     signature: Signature
-    sources: Sequence[Node]
+    sources: list[Node]
     values: tuple[Any, ...]
     #: None while pending, and for a value without elements.
     buffer: Buffer | None
@@ -134,6 +136,12 @@ class Storage:
         return self
 
 
+def value_of(storage: Storage) -> Node:
+    """Return `storage.node`. Compiled code would read the field even where it is a property."""
+    stand_in: Any = storage
+    return storage.node if type(storage) is Storage else stand_in.node
+
+
 #: An input of an operation, before it is broadcast: part of a storage, or a scalar.
 Source: TypeAlias = tuple[Storage, Layout] | Scalar
 Operand: TypeAlias = Node | View | Positions | Source
@@ -154,18 +162,10 @@ def _nobody() -> None:
     return None
 
 
-def part_of(node: Node, layout: Layout) -> Part:
-    """Return the key for the elements of `node` that `layout` reaches, wherever they start."""
-    return node.type if layout is node.layout else (node.type, layout[:2])
-
-
-@cached_per_device(4096)
 def _signature_for(operation: Operation, layout: Layout, pool: Pool, *operands: Any) -> Signature:
     """Each operand is a reading, the two fields of one, or a part to broadcast."""
     readings = [
-        reading_of(operand, layout)
-        if isinstance(operand, NodeType) or isinstance(operand[0], NodeType)
-        else Reading(*operand)
+        reading_of(operand, layout) if isinstance(operand, Part) else Reading(*operand)
         for operand in operands
     ]
     return signature_of(operation, layout, pool, *readings)
@@ -173,7 +173,7 @@ def _signature_for(operation: Operation, layout: Layout, pool: Pool, *operands: 
 
 def taken_apart(
     operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool
-) -> tuple[Signature, tuple[Node, ...], tuple[Any, ...]]:
+) -> tuple[Signature, list[Node], tuple[Any, ...]]:
     """Return the signature, the sources and the values of a node with these operands."""
     keys: list[Any] = []
     sources, values = [], []
@@ -182,7 +182,7 @@ def taken_apart(
         kind = type(operand)
         if kind is tuple:
             node, part = operand[0].node, operand[1]
-            keys.append(part_of(node, part))
+            keys.append(part_of(node.type, part))
             sources.append(node)
             values.append(part.offset)
         elif kind is View or kind is Positions:
@@ -197,8 +197,8 @@ def taken_apart(
             keys.append(SCALAR)
             values.append(operand)
     return (
-        pool.cached[_signature_for](operation, layout, pool, *keys),
-        tuple(sources),
+        pool.cached(_signature_for, operation, layout, pool, *keys),
+        sources,
         tuple(values),
     )
 
@@ -209,50 +209,58 @@ def pending_node(
     return node_of(*taken_apart(operation, operands, layout, pool))
 
 
-def node_of(signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Node:
-    node = Node()
+def node_of(signature: Signature, sources: list[Node], values: tuple[Any, ...]) -> Node:
+    """The node gets `sources` for itself, since the references to each are counted."""
+    global _serial
+    node = Node.__new__(Node)
     node.signature = signature
     node.type = signature.type
     node.dtype = signature.dtype
     node.layout = signature.layout
     node.pool = signature.pool
     node.operation = signature.operation
-    # A list of its own, since the references to a node are counted.
-    node.sources = [*sources]
+    node.sources = sources
     node.values = values
     node.buffer = node.exports = node.alias_set = node.note = None
     node.owner = _nobody
     node.readers = []
-    node.serial = next(_serials)
-    reader = ref(node)
+    node.serial = _serial = _serial + 1
+    reader = weak.to(node)
     for source in sources:
         readers = source.readers
         readers.append(reader)
         if not len(readers) & 63:
             _prune(readers)
-    signature.backend.window.append(reader)
+    signature.window.nodes.append(reader)
     return node
+
+
+def pending_among(references: list[ref[Node]]) -> list[Node]:
+    found = []
+    for reference in references:
+        node = weak.referent(reference)
+        if node is not None and node.operation is not None:
+            found.append(node)
+    return found
 
 
 def _prune(readers: list[ref[Node]]) -> None:
     """Drop dead and stored readers, rarely enough to cost O(1) per reader."""
     size = len(readers)
-    if size & (size - 1) == 0:
-        kept = [r for r in readers if (node := r()) is not None and node.operation is not None]
-        if len(kept) <= size // 2:
-            readers[:] = kept
+    if size & (size - 1) == 0 and len(kept := pending_among(readers)) <= size // 2:
+        readers[:] = map(ref, kept)
 
 
 def pending_readers(node: Node) -> list[Node]:
-    found = [n for r in node.readers if (n := r()) is not None and n.operation is not None]
+    found = pending_among(node.readers)
     if len(found) < len(node.readers):
         node.readers[:] = map(ref, found)
     return found
 
 
 def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
-    node = Node()
-    node.type = node_type = pool.cached[NodeType](dtype, layout, pool)
+    node = Node.__new__(Node)
+    node.type = node_type = pool.cached(NodeType, dtype, layout, pool)
     node.dtype = dtype
     node.layout = node_type.layout
     node.pool = pool
@@ -267,7 +275,7 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
     """Record that `buffer` holds the node's value, and let go of its operands."""
     node.buffer = buffer
     node.operation = node.note = None
-    node.sources = ()
+    node.sources = _NO_SOURCES
     if not is_kept or node.type.nbytes <= _NEGLIGIBLE_BYTES:
         return
     if (storage := node.owner()) is not None and storage.node is node:
@@ -277,7 +285,7 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
 
 
 def new_storage(node: Node) -> Storage:
-    storage = Storage()
+    storage = Storage.__new__(Storage)
     storage.writes = 0
     attach(storage, node)
     return storage
@@ -291,7 +299,7 @@ def attach(storage: Storage, node: Node) -> None:
         owner.node = ref(node)
         node.owner = owner
     else:
-        node.owner = ref(storage)
+        node.owner = weak.to(storage)
     storage.node = node
 
 
@@ -306,8 +314,9 @@ def replace(storage: Storage, node: Node) -> None:
 
 def give_up(storage: Storage) -> None:
     """Promise to use a pending storage in only one more operation, so no kernel need store it."""
-    if storage.node.operation is not None:
-        storage.node.owner, storage.node.note = _nobody, TEMPORARY
+    node = value_of(storage)
+    if node.operation is not None:
+        node.owner, node.note = _nobody, TEMPORARY
 
 
 def dependants(origin: Node, ignored: Container[Node] = (), most: float = inf) -> list[Node]:

@@ -2,80 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any
 
-from clxp._core.array import Array, wrap
-from clxp._core.graph import Node, Storage, part_of
-from clxp._core.snapshot import picker
+from clxp._core.array import Array
+from clxp._core.base import node_in, part_in, placed
+from clxp._core.graph import Node
 from clxp._core.storage import defer_signature
-from clxp._layout import Layout
-from clxp._planner.signature import Signature
-from clxp._runtime.backend import cached_per_device
 from clxp._runtime.lock import locked
 
 
-class _Step(NamedTuple):
-    signature: Signature
-    #: Takes the sources from the inputs and the earlier steps.
-    sources: Callable[[tuple[Node, ...]], tuple[Node, ...]]
-    values: tuple[Any, ...]
-    #: The place of each operand that is a view of an input, and the number of that input.
-    views: list[tuple[int, int]]
+class _Step:
+    __slots__ = ("signature", "sources", "values", "views")
+
+    def __init__(self, node: Node, numbers: dict[Node, int], inputs: int) -> None:
+        self.signature, self.values = node.signature, node.values
+        #: The number of each source among the inputs and the earlier steps.
+        self.sources = sources = [numbers[source] for source in node.sources]
+        #: The place of each operand that is a view of an input, and the number of that input.
+        self.views = [(p, sources[n]) for n, p in node.signature.views if sources[n] < inputs]
 
 
 class Tape:
     """The nodes that a call made, from which a like call makes its own without the checks."""
 
-    def __init__(self, steps: list[_Step], offsets: tuple[int, ...]) -> None:
-        self._steps = steps
-        self._offsets = offsets
+    __slots__ = ("is_scalar", "layout", "offsets", "part", "steps")
 
-    @classmethod
-    def of(cls, result: Node, inputs: Sequence[Node], offsets: tuple[int, ...]) -> Tape | None:
-        """Return the tape, unless an input is repeated or something on the way was stored.
+    def __init__(self, compute: Callable[..., Array], *call: Hashable) -> None:
+        #: None until the call has been recorded.
+        self.steps: list[_Step] | None = None
 
-        Called with the lock held.
-        """
-        numbers = {node: number for number, node in enumerate(inputs)}
-        if len(numbers) < len(inputs) or result in numbers:
-            return None
-        steps, stack = [], [result]
+    def record(self, result: Array, inputs: list[Node], offsets: list[int]) -> None:
+        """Do nothing if an input is repeated, or something on the way was stored."""
+        numbers, root = {node: number for number, node in enumerate(inputs)}, node_in(result)
+        if len(numbers) < len(inputs) or root in numbers:
+            return
+        steps, stack = [], [root]
         while stack:
             node = stack.pop()
             if node in numbers:
                 continue
             if node.operation is None:
-                return None
+                return
             if missing := [source for source in node.sources if source not in numbers]:
                 stack += [node, *missing]
                 continue
-            signature, sources = node.signature, [numbers[source] for source in node.sources]
-            views = [
-                (place, sources[n]) for n, place in signature.views if sources[n] < len(inputs)
-            ]
+            steps.append(_Step(node, numbers, len(inputs)))
             numbers[node] = len(numbers)
-            steps.append(_Step(signature, picker(sources), node.values, views))
-        return cls(steps, offsets)
+        self.layout, self.part, self.offsets = result._layout, part_in(result, root), offsets
+        self.is_scalar = result._is_scalar
+        self.steps = steps
 
-    def replay(self, nodes: tuple[Node, ...], offsets: tuple[int, ...]) -> Storage:
+    def replay(self, nodes: list[Node], offsets: list[int]) -> Array:
         """Return the value for other inputs, of the same types and walks."""
-        for signature, pick, values, views in self._steps:
-            sources = pick(nodes)
-            if views and offsets != self._offsets:
+        assert self.steps is not None
+        for step in self.steps:
+            values = step.values
+            if step.views and offsets != self.offsets:
                 moved = list(values)
-                for place, number in views:
-                    moved[place] += offsets[number] - self._offsets[number]
+                for place, number in step.views:
+                    moved[place] += offsets[number] - self.offsets[number]
                 values = tuple(moved)
-            storage = defer_signature(signature, sources, values)
-            nodes += (storage.node,)
-        return storage
-
-
-@cached_per_device(4096)
-def _known(*call: Hashable) -> list[tuple[Tape, Layout]]:
-    """Return the place for the tape of a call and the layout of its result."""
-    return []
+            storage = defer_signature(step.signature, [nodes[n] for n in step.sources], values)
+            nodes.append(storage.node)
+        x = placed(storage, self.layout, self.part, self.layout[2])
+        x._is_scalar = self.is_scalar
+        return x
 
 
 def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options: Any) -> Array:
@@ -84,17 +76,17 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
     It must return a new array, write to none, and read no values. Options are hashable, and
     mean the same if they are equal.
     """
-    nodes: tuple[Any, ...] = ()
-    parts = offsets = nodes
+    call: list[Any] = [Tape, compute]
+    nodes, offsets = [], []
     for x in arrays:
-        node, layout = x._storage.node, x._layout
-        nodes += (node,)
-        parts += (part_of(node, layout),)
-        offsets += (layout.offset,)
-    if known := node.pool.cached[_known](compute, parts, *options):
-        tape, layout = known[0]
-        return wrap(tape.replay(nodes, offsets), layout)
-    return _recorded(compute, arrays, options, nodes, offsets, known)
+        nodes.append(node := node_in(x))
+        call.append(part := part_in(x, node))
+        offsets.append(x._offset)
+    call += options
+    tape = part.cached(*call)
+    if tape.steps is not None:
+        return tape.replay(nodes, offsets)  # type: ignore[no-any-return]
+    return _recorded(compute, arrays, options, nodes, offsets, tape)
 
 
 @locked
@@ -102,13 +94,12 @@ def _recorded(
     compute: Callable[..., Array],
     arrays: tuple[Array, ...],
     options: tuple[Any, ...],
-    nodes: tuple[Node, ...],
-    offsets: tuple[int, ...],
-    known: list[tuple[Tape, Layout]],
+    nodes: list[Node],
+    offsets: list[int],
+    tape: Tape,
 ) -> Array:
     result = compute(*arrays, *options)
     # Before the lock was taken, another thread may have given an array a new node.
-    unchanged = all(x._storage.node is node for x, node in zip(arrays, nodes, strict=True))
-    if unchanged and (tape := Tape.of(result._storage.node, nodes, offsets)):
-        known.append((tape, result._layout))
+    if [*map(node_in, arrays)] == nodes:
+        tape.record(result, nodes, offsets)
     return result

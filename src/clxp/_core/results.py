@@ -11,7 +11,8 @@ from clxp._codegen.operations import COPY, Operation, Update
 from clxp._core import writes
 from clxp._core.arguments import pool_of, require_same_device, require_writable
 from clxp._core.array import Array, alike, as_scalar, wrap
-from clxp._core.graph import Operand, Positions, Source, View, give_up, part_of
+from clxp._core.base import node_in, part_in
+from clxp._core.graph import Operand, Positions, Source, View, give_up
 from clxp._core.storage import allocate, buffers_of, defer, defer_signature, make_repeatable
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
@@ -23,9 +24,8 @@ from clxp._planner.signature import (
     Signature,
     reading_of,
     signature_of,
-    type_and_layout,
 )
-from clxp._runtime.backend import Pool, cached_per_device
+from clxp._runtime.backend import Pool
 
 
 def source_of(x: Array | Scalar, dtype: DType) -> Source:
@@ -38,11 +38,8 @@ def result(operation: Operation, inputs: Sequence[Operand], layout: Layout, pool
     return wrap(storage, storage.node.layout)
 
 
-@cached_per_device(4096)
-def _copying(
-    part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None
-) -> Signature:
-    node_type, own = type_and_layout(part)
+def copying(part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None) -> Signature:
+    node_type, own = part.type, part.layout
     dtype = node_type.dtype if dtype is None else dtype
     _dtypes.check_cast(node_type.dtype, dtype)
     layout = layout or dense(own.shape, own.order())
@@ -53,9 +50,9 @@ def copy_of(
     x: Array, dtype: DType | None = None, layout: Layout | None = None, pool: Pool | None = None
 ) -> Array:
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
-    node, own = x._storage.node, x._layout
-    signature = node.pool.cached[_copying](part_of(node, own), dtype, layout, pool)
-    return wrap(defer_signature(signature, (node,), (own.offset,)), signature.layout)
+    part = part_in(x, node := node_in(x))
+    signature = part.cached(copying, part, dtype, layout, pool)
+    return wrap(defer_signature(signature, [node], (x._offset,)), signature.layout)
 
 
 def cast(x: Array, dtype: DType) -> Array:
@@ -79,9 +76,9 @@ def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
 
 
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
-    signature = pool.cached[Signature](COPY.loops[dtype], layout, pool, SCALAR)
+    signature = pool.cached(Signature, COPY.loops[dtype], layout, pool, SCALAR)
     return wrap(
-        defer_signature(signature, (), (_dtypes.convert_scalar(value, dtype),)), signature.layout
+        defer_signature(signature, [], (_dtypes.convert_scalar(value, dtype),)), signature.layout
     )
 
 
@@ -90,7 +87,7 @@ def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
     signature = signature_of(
         COPY.loops[_dtypes.int64], layout, pool, Reading(False, (layout.shape, weights))
     )
-    return wrap(defer_signature(signature, (), (0,)), signature.layout)
+    return wrap(defer_signature(signature, [], (0,)), signature.layout)
 
 
 def counting(length: int, pool: Pool) -> Array:

@@ -7,10 +7,10 @@ its format.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import count
 from operator import itemgetter
 from typing import Any
 
+from clxp._core import weak
 from clxp._core.graph import Node
 from clxp._planner.structure import HELD, SHARED, Structure
 
@@ -25,32 +25,30 @@ def picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Any]:
 def snapshot(roots: Sequence[Node]) -> tuple[Structure, list[Node], list[Any]]:
     """Return the structure under distinct pending `roots`, its nodes by slot, and its values."""
     nodes = [*roots]
-    slots = dict(zip(nodes, count()))
+    slots = {root: slot for slot, root in enumerate(nodes)}
     records: list[Any] = [len(nodes)]
     values: list[Any] = [0]
     for node in nodes:
-        if node.owner() is not None:
+        if weak.referent(node.owner) is not None:
             records.append(HELD)
-        if node.note:
+        if node.note is not None:
             records.append(node.note)
         if node.operation is None:
-            if node.exports or node.alias_set:
+            if node.exports is not None or node.alias_set is not None:
                 records.append(SHARED)
             records.append(node.type)
             continue
         records.append(node.signature)
         values += node.values
         for source in node.sources:
-            if source in slots:
-                records.append(slots[source])
-            else:
+            if (slot := slots.get(source)) is None:
                 slots[source] = slot = len(nodes)
-                records.append(slot)
                 nodes.append(source)
+            records.append(slot)
     return tuple(records), nodes, values
 
 
 def in_order(nodes: Sequence[Node]) -> list[int]:
     """Return the slots of the pending nodes, in the order in which they were made."""
-    slots = [slot for slot, node in enumerate(nodes) if node.operation is not None]
-    return sorted(slots, key=lambda slot: nodes[slot].serial)
+    serials = {node.serial: slot for slot, node in enumerate(nodes) if node.operation is not None}
+    return [serials[serial] for serial in sorted(serials)]

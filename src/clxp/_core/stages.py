@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Final
 from weakref import ref
 
+from clxp._core import weak
 from clxp._core.graph import Node, pending_readers
 from clxp._core.known import Known
 from clxp._core.snapshot import snapshot
@@ -35,7 +36,7 @@ def lines_of_window(nodes: Sequence[Node]) -> list[int]:
     """Return where to cut the latest nodes, while the program makes more."""
     backend, signatures = nodes[0].pool.backend, tuple([node.signature for node in nodes])
     is_long = len(nodes) >= _LONG_WINDOW
-    if not is_long and all(signature.is_elementwise for signature in signatures):
+    if not is_long and False not in [signature.is_elementwise for signature in signatures]:
         return []
     # Any line is a valid one, so a key may be as rough as this.
     key = hash(signatures), len(nodes)
@@ -101,11 +102,11 @@ def stages(nodes: Sequence[Node], ends: Sequence[int]) -> list[list[ref[Node]]]:
             if (end := next(later, -1)) < 0:
                 return found
             found.append([])
-        latest = node.readers[-1]() if node.readers else None
+        latest = weak.referent(node.readers[-1]) if node.readers else None
         if latest is None or latest.serial >= end or latest.operation is None:
             readers = pending_readers(node)
-            is_read_later = any(reader.serial >= end for reader in readers)
+            is_read_later = bool(readers) and readers[-1].serial >= end
             is_needed = is_read_later or (not readers and node.owner() is not None)
             if is_needed and not _stays_pending(node, is_read_later):
-                found[-1].append(ref(node))
+                found[-1].append(weak.to(node))
     return found

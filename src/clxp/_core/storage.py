@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from struct import Struct
 from typing import Any, Final
-from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clxp._codegen.c_types import struct_code
 from clxp._codegen.operations import COPY, Loop, Operation, Update
+from clxp._core import weak
 from clxp._core.evaluate import cut_window, evaluate
 from clxp._core.exports import LockedLoan, end_expired_leases, follow_others, lent_to_device
 from clxp._core.graph import (
@@ -25,6 +25,7 @@ from clxp._core.graph import (
     node_of,
     stored_node,
     taken_apart,
+    value_of,
 )
 from clxp._core.known import ELEMENTS_PER_PLAN
 from clxp._core.retention import release_retained
@@ -44,36 +45,34 @@ def defer(operation: Operation, operands: Sequence[Operand], layout: Layout, poo
     return defer_signature(*taken_apart(operation, operands, layout, pool))
 
 
-def defer_signature(
-    signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]
-) -> Storage:
-    """Like `defer`, for a caller that has kept the signature."""
-    storage = Storage()
+def defer_signature(signature: Signature, sources: list[Node], values: tuple[Any, ...]) -> Storage:
+    """Like `defer`, for a caller that has kept the signature. The node keeps `sources`."""
+    storage = Storage.__new__(Storage)
     storage.writes = 0
     with LOCK:
         storage.node = node = node_of(signature, sources, values)
-        node.owner = ref(storage)
-        backend = signature.backend
+        node.owner = weak.to(storage)
+        can_wait = signature.can_wait
         for source in sources:
-            if source.exports:
-                _settle(node)
-                break
-        else:
-            if signature.is_empty or not backend.defers:
-                _settle(node)
-    if len(backend.window) >= backend.due or backend.is_ahead:
-        look_at_window(backend)
+            can_wait = can_wait and source.exports is None
+        if not can_wait:
+            _settle(node)
+    window = signature.window
+    if len(window.nodes) >= window.limit:
+        look_at_window(signature.backend)
     return storage
 
 
 def look_at_window(backend: Backend) -> None:
     """Start the device on what is complete, and wait if the host is far ahead of it."""
-    with LOCK:
-        if len(backend.window) >= backend.due:
-            cut_window(backend)
-            release_retained()
+    window = backend.window
     if backend.is_ahead:
         backend.catch_up()
+    with LOCK:
+        window.limit = window.due
+        if len(window.nodes) >= window.due:
+            cut_window(backend)
+            release_retained()
 
 
 def _settle(node: Node) -> None:
@@ -84,7 +83,7 @@ def _settle(node: Node) -> None:
         mark_stored(node, None, is_kept=False)
     elif not direct and node.layout.size == 1:
         pass  # One constant is no work for a device: the host can read it without a kernel.
-    elif not node.pool.backend.defers or any(source.exports for source in direct):
+    elif not node.pool.backend.defers or True in [bool(source.exports) for source in direct]:
         with lent_to_device(direct):
             evaluate(node)
     release_retained()
@@ -167,7 +166,7 @@ def _is_read_whole(node: Node, size: int = 1) -> bool:
 def _element(storage: Storage, position: int) -> bytearray:
     """Return the bytes of one element. Loops that test a value wait on this."""
     with LOCK:
-        node = storage.node
+        node = value_of(storage)
         dtype = node.dtype
         # A pending copy of a scalar or of a stored element needs no kernel.
         if node.operation is not None and node.signature.copies_one:
@@ -205,7 +204,7 @@ def download(storage: Storage, layout: Layout) -> NDArray[Any]:
         return np.ndarray(shape, dtype, _element(storage, layout.offset))
     flat, packed = np.empty(size, dtype), dense(shape, layout.order())
     with LOCK:
-        node = storage.node
+        node = value_of(storage)
         if node.exports or not layout.is_dense() or not _is_read_whole(node, size):
             copy = defer(COPY.loops[dtype], (View(node, layout),), packed, node.pool)
             node, layout = copy.node, packed

@@ -1,123 +1,189 @@
-"""Every change to a storage's values goes through here.
+"""Writes through a view.
 
 A write gives the storage a new node, and the planner decides where that one's elements go. Only
-memory that others can see, and writes at computed places, are changed at the call.
+memory that others can see is changed at the call.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from clxp import _dtypes
 from clxp._codegen.operations import COPY, Loop, Update
-from clxp._core.aliases import claim, has_aliases, may_share_memory, publish
+from clxp._core.aliases import claim, has_aliases, may_share_memory
+from clxp._core.eager_writes import run_write, writable_node
 from clxp._core.evaluate import evaluate
 from clxp._core.exports import end_expired_leases, lent_to_device
 from clxp._core.graph import (
     Node,
     Source,
     Storage,
-    View,
-    dependants,
     node_of,
-    part_of,
     pending_node,
     replace,
     taken_apart,
+    value_of,
 )
-from clxp._core.retention import release_retained
-from clxp._core.storage import defer, look_at_window
-from clxp._layout import Layout, broadcast, dense, may_overlap, same_elements
-from clxp._planner import policy
+from clxp._core.storage import look_at_window
+from clxp._layout import Layout, broadcast, dense
 from clxp._planner.signature import (
     IN_STEP,
     SCALAR,
-    NodeType,
     Part,
     Reading,
     Signature,
-    Walk,
+    part_of,
+    reading_of,
     signature_of,
-    type_and_layout,
 )
-from clxp._runtime.backend import cached_per_device
-from clxp._runtime.lock import LOCK, locked
+from clxp._runtime.lock import LOCK
 
 
-def _outweigh(readers: list[Node], node: Node) -> bool:
-    """Tell whether storing `readers` would move at least as many bytes as copying `node`."""
-    if not readers or node.exports or has_aliases(node):
-        return False
-    return sum(r.nbytes + policy.LAUNCH_BYTES for r in readers) >= node.nbytes + policy.LAUNCH_BYTES
+class _Writing:
+    """What a write's two parts decide. A scalar is its type, or None if it fits."""
+
+    __slots__ = ("aside", "convert", "is_whole", "signature")
+
+    def __init__(self, target: Part, value: Part | type | None, in_place: bool) -> None:
+        base, region = target.type, target.layout
+        #: A value that replaces all of the old one can take its place without touching it.
+        self.is_whole = not in_place and region.size == base.layout.size and region.is_dense()
+        #: What converts a scalar, or else what copies a view of the base, so that it can be stored.
+        self.convert: Any = None
+        self.aside: Any = None
+        copy, reading = COPY.loops[base.dtype], SCALAR
+        if not isinstance(value, Part):
+            self.convert = value and _dtypes.scalar_converter(value, base.dtype)
+        elif self.is_whole:
+            reading = reading_of(value, region)
+        else:
+            reading = Reading(True, broadcast(value.layout, region.shape)[:2])
+            packed = dense(region.shape, region.order())
+            if value.type is base:
+                self.aside = signature_of(copy, packed, base.pool, reading_of(value, packed))
+        if self.is_whole:
+            self.signature = signature_of(copy, region, base.pool, reading)
+        else:
+            readings = IN_STEP, Reading(False, region[:2]), reading
+            self.signature = signature_of(
+                Update(base.dtype, in_place), base.layout, base.pool, *readings
+            )
 
 
-def writable_node(storage: Storage) -> Node:
-    """Return the storage's node, stored, and read by no pending node.
-
-    Once the write is queued, the caller must `publish` it.
-    """
-    node = storage.node
-    evaluate(node)
-    readers = dependants(node)
-    if _outweigh(readers, node):
-        copy = pending_node(COPY.loops[node.dtype], (node,), node.layout, node.pool)
-        evaluate(copy)
-        replace(storage, copy)
-        return copy
-    evaluate(*readers)
-    if node.alias_set:
-        claim(node)
-    return node
-
-
-def _run_write(node: Node, targets: Sequence[Node]) -> None:
+def _plain_writing(target: Part, value: Part | type) -> _Writing | None:
+    """Return None for a write that is unusual or wrong. The general way has the errors for it."""
+    base = target.type
+    if not (target.layout.size and base.pool.backend.defers) or base.dtype.kind == _dtypes.RECORD:
+        return None
     try:
-        evaluate(node)
-        for target in targets:
-            publish(target)
-    except BaseException:
-        for target in targets:
-            publish(target)  # An interrupt may have come after the launch.
-        raise
+        if isinstance(value, Part):
+            _dtypes.check_cast(value.type.dtype, base.dtype)
+            if value.type.pool.backend is not base.pool.backend:
+                return None
+        return _Writing(target, value, False)
+    except (TypeError, ValueError):
+        return None
 
 
-@cached_per_device(4096)
-def _updating(base: NodeType, region: Walk, value: Part | None, in_place: bool) -> Signature:
-    """Return the signature of a write of part of a node, or of a scalar if `value` is None."""
-    reading = SCALAR
-    if value is not None:
-        reading = Reading(True, broadcast(type_and_layout(value)[1], region[0])[:2])
-    operation, place = Update(base.dtype, in_place), Reading(False, region)
-    return signature_of(operation, base.layout, base.pool, IN_STEP, place, reading)
+def _written(writing: _Writing, old: Node, offset: int, source: Node | None, value: Any) -> Node:
+    """Return the value after a write. `value` is the scalar, or the offset in `source`."""
+    sources = [] if source is None else [source]
+    if writing.is_whole:
+        return node_of(writing.signature, sources, (value,))
+    return node_of(writing.signature, [old, *sources], (0, offset, value))
 
 
-def _updated(old: Node, layout: Layout, value: Any, in_place: bool) -> Node:
-    """Return `old` with a scalar or a `View` written through `layout`."""
-    is_view = type(value) is View
-    part = part_of(*value) if is_view else None
-    signature = old.pool.cached[_updating](old.type, layout[:2], part, in_place)
-    if is_view:
-        return node_of(signature, (old, value.node), (0, layout.offset, value.layout.offset))
-    return node_of(signature, (old,), (0, layout.offset, value))
+def _is_private(storage: Storage, old: Node) -> bool:
+    return type(storage) is Storage and old.exports is None and old.alias_set is None
 
 
-def _value_of(old: Node, layout: Layout, loop: Loop, inputs: Sequence[Source]) -> Any:
-    """Return what is written through `layout`, as a scalar or a view of another node than `old`."""
-    if loop.op is COPY:
-        if not isinstance(given := inputs[0], tuple):
-            return given
-        if not may_share_memory(given[0].node, old):
-            return View(given[0].node, given[1])
-    node = pending_node(loop, inputs, dense(layout.shape, layout.order()), old.pool)
-    return View(node, node.layout)
+def put(
+    storage: Storage, part: Part, offset: int, source: Node | None, key: Any, value: Any
+) -> bool:
+    """Make a plain write, or return False.
+
+    It writes the part `key` of `source` from the offset `value`, or a scalar of the type `key`.
+    """
+    writing = part.cached(_plain_writing, part, key)
+    if writing is None:
+        return False
+    window = writing.signature.window
+    if len(window.nodes) >= window.limit:
+        look_at_window(writing.signature.backend)  # If this fails, the write has not happened.
+    if source is None:
+        value = writing.convert(value)
+    with LOCK:
+        old = value_of(storage)
+        is_exported = source is not None and source.exports is not None
+        if is_exported or old.type is not part.type or not _is_private(storage, old):
+            return False
+        if source is old:
+            # Python ends `x[key] += y` by assigning the view to itself.
+            if key is part and value == offset:
+                return True
+            if not writing.is_whole:
+                source, value = node_of(writing.aside, [old], (value,)), 0
+                writing = part.cached(_Writing, part, source.type, False)
+        new = _written(writing, old, offset, source, value)
+        storage.writes += 1
+        replace(storage, new)
+    return True
+
+
+def put_result(
+    storage: Storage,
+    part: Part,
+    offset: int,
+    signature: Signature,
+    sources: list[Node],
+    values: tuple[Any, ...],
+) -> bool:
+    """Like `put`, for the result of an operation that has no node yet."""
+    writing = part.cached(_plain_writing, part, signature.type)
+    if writing is None or signature.dtype is not part.type.dtype:
+        return False
+    window = signature.window
+    if len(window.nodes) >= window.limit:
+        look_at_window(signature.backend)
+    with LOCK:
+        old = value_of(storage)
+        if old.type is not part.type or not _is_private(storage, old):
+            return False
+        for source in sources:
+            if source.exports is not None:
+                return False
+        new = node_of(signature, sources, values)
+        if not writing.is_whole or signature.type is not writing.signature.type:
+            new = _written(writing, old, offset, new, 0)
+        storage.writes += 1
+        replace(storage, new)
+    return True
+
+
+def _updated(
+    old: Node, layout: Layout, loop: Loop, inputs: Sequence[Source], in_place: bool
+) -> Node:
+    """Return `old` with `loop` of `inputs` written through `layout`, by way of another node."""
+    given: Any = inputs[0]
+    key: Part | None = None
+    source, value = None, given
+    if loop.op is not COPY or (type(given) is tuple and may_share_memory(given[0].node, old)):
+        source = pending_node(loop, inputs, dense(layout.shape, layout.order()), old.pool)
+        key, value = source.type, 0
+    elif type(given) is tuple:
+        source = given[0].node
+        key, value = part_of(given[0].node.type, given[1]), given[1].offset
+    writing = old.type.cached(_Writing, part_of(old.type, layout), key, in_place)
+    return _written(writing, old, layout.offset, source, value)
 
 
 def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
     """Set part of a storage to `loop` of `inputs`, as if they were read in full beforehand."""
     storage, size = storage.aliased(), layout.size
     backend = storage.node.pool.backend
-    if len(backend.window) >= backend.due or backend.is_ahead:
-        look_at_window(backend)  # If this fails, the write has not happened.
+    if len(backend.window.nodes) >= backend.window.limit:
+        look_at_window(backend)
     with LOCK:
         old = storage.node
         if old.alias_set and not (old.exports or has_aliases(old)):
@@ -135,7 +201,7 @@ def write(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[Source]
             if size == old.layout.size and layout.is_dense():
                 new = pending_node(loop, inputs, Layout(layout.shape, layout.strides), old.pool)
             else:
-                new = _updated(old, layout, _value_of(old, layout, loop, inputs), in_place=False)
+                new = _updated(old, layout, loop, inputs, False)
             storage.writes += 1
             replace(storage, new)
 
@@ -145,86 +211,9 @@ def _write_now(storage: Storage, layout: Layout, loop: Loop, inputs: Sequence[So
     read = [source[0].node for source in inputs if isinstance(source, tuple)]
     with lent_to_device([storage.node, *read], written=[storage.node]):
         old = writable_node(storage)
-        value = _value_of(old, layout, loop, inputs)
-        new = _updated(old, layout, value, in_place=True)
+        new = _updated(old, layout, loop, inputs, True)
         # To the planner, two nodes are two buffers.
-        if any(node is not old and may_share_memory(node, old) for node in read):
-            evaluate(value.node)
-        del value
+        if True in [node is not old and may_share_memory(node, old) for node in read]:
+            evaluate(new.sources[1])
         storage.writes += 1
-        _run_write(new, (old,))
-
-
-def _value_apart(
-    source: Source, windows: Sequence[tuple[Storage, Layout]], in_step: Container[int]
-) -> Source:
-    """Return `source`, or a copy of it if a write through `windows` could change it too soon."""
-    if not isinstance(source, tuple):
-        return source
-    node, view = source[0].node, source[1]
-
-    def is_safe(number: int, target: Node, window: Layout) -> bool:
-        if target is not node or number not in in_step:
-            return not may_share_memory(node, target)
-        read = broadcast(view, window.shape)
-        return same_elements(read, window) or not may_overlap(read, window)
-
-    if all(is_safe(n, storage.node, window) for n, (storage, window) in enumerate(windows)):
-        return source
-    packed = dense(view.shape)
-    return defer(COPY.loops[node.dtype], (View(node, view),), packed, node.pool), packed
-
-
-def _storage_apart(storage: Storage, windows: Sequence[tuple[Storage, Layout]]) -> Storage:
-    """Return `storage`, or a copy of all of it if it may share memory with one of `windows`."""
-    node = storage.node
-    if any(may_share_memory(node, target.node) for target, _ in windows):
-        storage = defer(COPY.loops[node.dtype], (node,), node.layout, node.pool)
-    evaluate(storage.node)
-    return storage
-
-
-def write_windows(
-    windows: Sequence[tuple[Storage, Layout]],
-    loop: Loop,
-    inputs: Sequence[Source],
-    read_windows: Sequence[tuple[Storage, Layout]] = (),
-    in_step: Container[int] = (),
-) -> None:
-    """Run an operation that writes through `windows`, as if all else were read in full first.
-
-    Its operands are `windows`, then `read_windows`, then `inputs`. All windows have the shape of
-    the operation, which is not empty. `in_step` has the numbers of those of `windows` that are
-    written only at their own element, so that an input with the same elements needs no copy.
-    """
-    if (backend := windows[0][0].node.pool.backend).is_ahead:
-        backend.catch_up()
-    _write_windows(windows, loop, inputs, read_windows, in_step)
-
-
-@locked
-def _write_windows(
-    windows: Sequence[tuple[Storage, Layout]],
-    loop: Loop,
-    inputs: Sequence[Source],
-    read_windows: Sequence[tuple[Storage, Layout]],
-    in_step: Container[int],
-) -> None:
-    windows = [(storage.aliased(), window) for storage, window in windows]
-    layout = dense(windows[0][1].shape)
-    release_retained()
-    read_windows = [(_storage_apart(s, windows), window) for s, window in read_windows]
-    inputs = [_value_apart(source, windows, in_step) for source in inputs]
-    for storage, _ in windows:
-        storage.writes += 1
-        writable_node(storage)
-    targets = [storage.node for storage, _ in windows]
-    views = [View(storage.node, window) for storage, window in (*windows, *read_windows)]
-    node = pending_node(loop, (*views, *inputs), layout, targets[0].pool)
-    with lent_to_device(node.sources, written=targets):
-        _run_write(node, targets)
-
-
-def write_windowed(storage: Storage, window: Layout, loop: Loop, inputs: Sequence[Source]) -> None:
-    """Run an operation that writes anywhere through one window, its first operand."""
-    write_windows([(storage, window)], loop, inputs)
+        run_write(new, (old,))

@@ -11,7 +11,8 @@ from clxp._core.results import uninitialised
 from clxp._core.storage import buffers_of
 from clxp._custom.source import PREFIX, Source
 from clxp._layout import dense
-from clxp._runtime.backend import Backend, Kernel, Pool
+from clxp._runtime.backend import Backend, Pool
+from clxp._runtime.kernel import Kernel
 from clxp._runtime.lock import locked
 from clxp._runtime.programs import BuildError, ReleasableProgram
 

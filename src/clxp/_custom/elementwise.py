@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple, SupportsIndex
 
+from clxp._cache import remembered
 from clxp._codegen.user_ops import UserLoop
 from clxp._core.array import Array, as_scalar
 from clxp._core.evaluate import evaluate
@@ -32,7 +32,7 @@ class _Definition(NamedTuple):
     preamble: str
 
 
-@lru_cache(maxsize=512)
+@remembered
 def _typed(
     definition: _Definition, types: tuple[tuple[str, DType], ...], given: bool
 ) -> tuple[Source, Step]:

@@ -11,6 +11,7 @@ from clxp._codegen.user_ops import Role, UserLoop
 from clxp._core import writes
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
+from clxp._core.eager_writes import write_windows
 from clxp._core.evaluate import evaluate
 from clxp._core.graph import Source, Storage
 from clxp._core.results import (
@@ -149,7 +150,7 @@ class Step(NamedTuple):
             _window(x, shape) if is_raw else turned(x._storage, x._layout)
             for x, is_raw in zip(used, raw, strict=True)
         ]
-        writes.write_windows(
+        write_windows(
             targets,
             self.loop,
             [turned(*source) if isinstance(source, tuple) else source for source in inputs],

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import prod
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._codegen.user_ops import UserLoop, UserReduction
 from clxp._core.array import Array, as_scalar, wrap
 from clxp._core.evaluate import evaluate
@@ -75,12 +75,12 @@ class _Typed(NamedTuple):
     op: UserReduction
 
 
-@lru_cache(maxsize=512)
+@remembered
 def _probe(preamble: str, types: _Types, type_: str) -> Source:
     return Source(preamble, [], dict(types), measured=type_)
 
 
-@lru_cache(maxsize=512)
+@remembered
 def _typed(d: _Definition, types: _Types, scalars: tuple[Parameter, ...], given: bool) -> _Typed:
     """Return the kernel for one signature. Equal kernels share it, and so all their programs."""
     state = d.state

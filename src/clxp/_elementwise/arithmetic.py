@@ -6,6 +6,7 @@ from clxp import _dtypes
 from clxp._codegen.operations import COPY, Calling, Cost, ElementwiseOp, PerLane, Result
 from clxp._core.arguments import require_array
 from clxp._core.array import Array, Operand
+from clxp._core.base import serve_operators
 from clxp._core.results import cast
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
@@ -265,3 +266,7 @@ def pow(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
         if exponent in _REAL_POWERS and dtype.kind in REAL_FLOATING:
             return unary(_REAL_POWERS[exponent], cast(x1, dtype), out)
     return binary(_POW, x1, x2, out)
+
+
+for _op in (_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE):
+    serve_operators(_op, binary)

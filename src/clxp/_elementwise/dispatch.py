@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._codegen.operations import ElementwiseOp, Loop
 from clxp._core import writes
 from clxp._core.arguments import better_pool, not_an_array
-from clxp._core.array import Array, wrap
-from clxp._core.graph import part_of
+from clxp._core.array import Array
+from clxp._core.base import ArrayBase, node_in, part_in, result_of
 from clxp._core.results import assign, check_out, result
 from clxp._core.storage import defer_signature
-from clxp._dtypes import PYTHON_SCALARS, DType, Scalar
+from clxp._core.writes import put_result
+from clxp._dtypes import PYTHON_SCALARS, DType
 from clxp._layout import broadcast_shapes, result_layout
 from clxp._planner.signature import (
     SCALAR,
     Part,
-    Signature,
     reading_of,
     signature_of,
-    type_and_layout,
 )
-from clxp._runtime.backend import cached_per_device
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
@@ -49,7 +48,7 @@ def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | 
     return None
 
 
-@lru_cache(maxsize=4096, typed=True)
+@remembered
 def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
     """Return the loop for operands of these dtypes and types of scalar."""
     dtype = _compute_dtype(op, types[op.conditional :])
@@ -59,22 +58,34 @@ def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
     return op.loops[_dtypes.narrow(dtype, has_float64)]
 
 
-@cached_per_device(4096)
-def _prepared(
-    op: ElementwiseOp, *operands: Part | type
-) -> tuple[Signature, dict[int, Callable[[Scalar], Scalar]]]:
-    """Return a call's signature, and by place what converts each scalar, given as its type."""
-    arrays = {n: type_and_layout(x) for n, x in enumerate(operands) if not isinstance(x, type)}
-    pool = reduce(better_pool, [node_type.pool for node_type, _ in arrays.values()])
-    types = [x if isinstance(x, type) else arrays[n][0].dtype for n, x in enumerate(operands)]
-    loop = resolve(op, pool.has_float64, *types)
-    layout = result_layout(tuple([own[:2] for _, own in arrays.values()]))
-    readings = [SCALAR if isinstance(x, type) else reading_of(x, layout) for x in operands]
-    return signature_of(loop, layout, pool, *readings), {
-        n: _dtypes.scalar_converter(x, loop.inputs[n])
-        for n, x in enumerate(operands)
-        if isinstance(x, type)
-    }
+class _Prepared:
+    """All that the types and layouts of a call's operands decide."""
+
+    __slots__ = ("converters", "limit", "signature")
+
+    def __init__(self, op: ElementwiseOp, *operands: Part | type) -> None:
+        """A scalar is given as its type."""
+        parts = [x for x in operands if isinstance(x, Part)]
+        pool = reduce(better_pool, [part.type.pool for part in parts])
+        types = [x.type.dtype if isinstance(x, Part) else x for x in operands]
+        loop = resolve(op, pool.has_float64, *types)
+        layout = result_layout(tuple([part.layout[:2] for part in parts]))
+        readings = [reading_of(x, layout) if isinstance(x, Part) else SCALAR for x in operands]
+        self.signature = signature_of(loop, layout, pool, *readings)
+        #: What converts each scalar, and the size below which a float needs no conversion.
+        self.converters: list[Any] = [
+            None if isinstance(x, Part) else _dtypes.scalar_converter(x, dtype)
+            for x, dtype in zip(operands, loop.inputs, strict=True)
+        ]
+        self.limit = min([_dtypes.float_limit(dtype) for dtype in loop.inputs])
+
+
+def _converted(prepared: _Prepared, place: int, scalar: Any) -> Any:
+    if type(scalar) is float:
+        number = scalar
+        if -prepared.limit < number < prepared.limit:
+            return scalar
+    return prepared.converters[place](scalar)
 
 
 def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
@@ -82,34 +93,31 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     keys: list[Any] = []
     values: list[Any] = []
     sources = []
-    for x in given:
-        if type(x) is Array:
-            node, layout = x._storage.node, x._layout
-            keys.append(part_of(node, layout))
-            sources.append(node)
-            values.append(layout.offset)
-        elif (scalar := _dtypes.python_scalar(x)) is not None:
-            keys.append(_dtypes.scalar_type(x))
+    for operand in given:
+        if isinstance(operand, ArrayBase):
+            x = operand
+            sources.append(node_in(x))
+            keys.append(part := part_in(x, sources[-1]))
+            values.append(x._offset)
+        elif (scalar := _dtypes.python_scalar(operand)) is not None:
+            keys.append(_dtypes.scalar_type(operand))
             values.append(scalar)
         else:
-            raise not_an_array(op.name, x, "clxp arrays or scalars")
+            raise not_an_array(op.name, operand, "clxp arrays or scalars")
     if not sources:
         raise not_an_array(op.name, given[0], "at least one clxp array")
-    signature, converters = node.pool.cached[_prepared](op, *keys)
-    for place in converters:
-        values[place] = converters[place](values[place])
+    prepared = part.cached(_Prepared, op, *keys)
+    for place, converter in enumerate(prepared.converters):
+        if converter is not None:
+            values[place] = converter(values[place])
+    signature = prepared.signature
     if out is None:
-        return wrap(
-            defer_signature(signature, tuple(sources), tuple(values)),
-            signature.layout,
-            True,
-            not signature.layout.shape,
-        )
+        return result_of(defer_signature(signature, sources, tuple(values)), signature)
     check_out(op.name, out, signature.dtype, signature.pool)
     shape = signature.layout.shape
     if out.shape != shape and broadcast_shapes((out.shape, shape)) != out.shape:
         raise ValueError(f"{op.name}: a result of shape {shape} does not fit {out.shape}")
-    del node, sources  # A write may free the nodes' memory.
+    sources.clear()  # A write may free the nodes' memory.
     assert isinstance(signature.operation, Loop)
     for place in signature.places:
         values[place] = given[place]._storage, given[place]._layout
@@ -120,37 +128,45 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
     return out
 
 
-# `unary` and `binary` are `apply` with its loops and `part_of` written out, for a fifth less time.
+# `unary` and `binary` are `apply` with its loops written out.
 
 
 def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
-    if type(x) is not Array or out is not None:
+    if not isinstance(x, ArrayBase) or out is not None:
         return apply(op, (x,), out)
-    node, layout = x._storage.node, x._layout
-    part = node.type if layout is node.layout else (node.type, layout[:2])
-    signature = node.pool.cached[_prepared](op, part)[0]
-    storage = defer_signature(signature, (node,), (layout.offset,))
-    return wrap(storage, signature.layout, True, not signature.layout.shape)
+    own = x
+    node = node_in(own)
+    part = part_in(own, node)
+    prepared = part.cached(_Prepared, op, part)
+    return result_of(
+        defer_signature(prepared.signature, [node], (own._offset,)), prepared.signature
+    )
 
 
 def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
-    x, other = (x1, x2) if type(x1) is Array else (x2, x1)
-    if type(x) is not Array or out is not None:
+    is_first = isinstance(x1, ArrayBase)
+    if not (is_first or isinstance(x2, ArrayBase)) or not (out is None or (out is x1 and is_first)):
         return apply(op, (x1, x2), out)
-    node, layout = x._storage.node, x._layout
-    part = node.type if layout is node.layout else (node.type, layout[:2])
-    kind: Any = type(other)
-    if kind is Array:
-        second, view = other._storage.node, other._layout
-        key = second.type if view is second.layout else (second.type, view[:2])
-        signature = node.pool.cached[_prepared](op, part, key)[0]
-        storage = defer_signature(signature, (node, second), (layout.offset, view.offset))
-    elif kind not in PYTHON_SCALARS:
+    x, other = (x1, x2) if is_first else (x2, x1)
+    node = node_in(x)
+    part, kind, sources = part_in(x, node), type(other), [node]
+    if isinstance(other, ArrayBase):
+        y = other
+        sources.append(second := node_in(y))
+        prepared = part.cached(_Prepared, op, part, part_in(y, second))
+        values = x._offset, y._offset
+    elif kind is not float and kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
-    elif x is x1:
-        signature, converters = node.pool.cached[_prepared](op, part, kind)
-        storage = defer_signature(signature, (node,), (layout.offset, converters[1](other)))
+    elif is_first:
+        prepared = part.cached(_Prepared, op, part, kind)
+        values = x._offset, _converted(prepared, 1, other)
     else:
-        signature, converters = node.pool.cached[_prepared](op, kind, part)
-        storage = defer_signature(signature, (node,), (converters[0](other), layout.offset))
-    return wrap(storage, signature.layout, True, not signature.layout.shape)
+        prepared = part.cached(_Prepared, op, kind, part)
+        values = _converted(prepared, 0, other), x._offset
+    signature = prepared.signature
+    if out is None:
+        return result_of(defer_signature(signature, sources, values), signature)
+    if x._writable and put_result(x._storage, part, x._offset, signature, sources, values):
+        return x1  # type: ignore[no-any-return]
+    sources.clear()
+    return apply(op, (x1, x2), out)

@@ -12,10 +12,10 @@ from clxp import _dtypes
 from clxp._codegen.operations import Cost, WindowOp
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, Operand, view_of, wrap
+from clxp._core.eager_writes import write_windowed
 from clxp._core.graph import View
 from clxp._core.results import constant, copy_of, counting, source_of, uninitialised
 from clxp._core.storage import defer
-from clxp._core.writes import write_windowed
 from clxp._dtypes import bool_, int32, int64
 from clxp._indexing.substitution import GATHER, substituted
 from clxp._layout import Layout, Shape, dense

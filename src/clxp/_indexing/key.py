@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,6 @@ from clxp._conversion.nested import check_nesting
 from clxp._core.array import Array
 from clxp._indexing.indices import out_of_bounds
 from clxp._layout import Layout, Shape, check_shape
-
-_PLAIN: Final = frozenset({int, type(None), type(...)})
 
 
 class Key(NamedTuple):
@@ -80,26 +77,6 @@ def _axes_taken(entry: Any) -> int:
 
 def read_key(layout: Layout, key: Any) -> Key:
     given = key if isinstance(key, tuple) else (key,)
-    # Keys of plain Python values come again and again. A slice is hashable only as its parts.
-    plain: list[Any] = []
-    for entry in given:
-        kind = type(entry)
-        if kind is slice:
-            start, stop, step = entry = entry.start, entry.stop, entry.step
-            if not (type(start) in _PLAIN and type(stop) in _PLAIN and type(step) in _PLAIN):
-                return _read(layout, given)
-        elif kind not in _PLAIN:
-            return _read(layout, given)
-        plain.append(entry)
-    return _read_plain(layout, *plain)
-
-
-@lru_cache(maxsize=4096)
-def _read_plain(layout: Layout, *plain: Any) -> Key:
-    return _read(layout, tuple([slice(*e) if type(e) is tuple else e for e in plain]))
-
-
-def _read(layout: Layout, given: tuple[Any, ...]) -> Key:
     entries = [e if e is None or e is ... or type(e) in (int, slice) else _entry(e) for e in given]
     ellipses = sum([entry is ... for entry in entries])
     if ellipses > 1:

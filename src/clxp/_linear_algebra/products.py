@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import prod
 from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._codegen.operations import Call
 from clxp._codegen.tiling import SHORT_LOOP
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.calls import deferred
-from clxp._core.graph import View
+from clxp._core.graph import Node, View
+from clxp._core.replay import replayed
 from clxp._core.results import (
     assign,
     cast,
@@ -96,7 +97,7 @@ def _transposed(x: Layout) -> Layout:
     return x.permuted([*range(len(x.shape) - 2), -1, -2])
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _arranged(left: Layout, right: Layout) -> _Product:
     shapes = f"shapes {left.shape} and {right.shape}"
     if not left.shape or not right.shape:
@@ -161,7 +162,9 @@ def _on_host(a: Array, b: Array) -> list[Array]:
     return [c]
 
 
-def _by_kernels(own: NodeType, operands: Sequence[View], c: Layout, span: int) -> Buffer:
+def _by_kernels(
+    own: NodeType, operands: Sequence[tuple[Node, Layout]], c: Layout, span: int
+) -> Buffer:
     ((a, left), (b, right)), buffer = operands, own.pool.allocate(own.nbytes)
     assert a.buffer is not None
     assert b.buffer is not None
@@ -172,6 +175,11 @@ def _by_kernels(own: NodeType, operands: Sequence[View], c: Layout, span: int) -
 
 def matmul(x1: Array, x2: Array, /) -> Array:
     """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
+    are_arrays = type(x1) is Array and type(x2) is Array
+    return replayed(_matmul, (x1, x2)) if are_arrays else _matmul(x1, x2)
+
+
+def _matmul(x1: Array, x2: Array) -> Array:
     a, b, dtype, pool = _promoted("matmul", x1, x2)
     return as_scalar(cast(_product(a, b, pool), dtype))
 

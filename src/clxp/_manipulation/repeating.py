@@ -97,6 +97,8 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = No
 
 def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     """Shift elements along axes, or in the flattened array. Those that fall off come round."""
+    if type(x) is Array and type(shift) is int and type(axis) is int:
+        return replayed(_rolled, (x,), (shift,), (axis,))
     require_array("roll", x)
     shifts = as_indices(shift, "shift")
     if axis is None:

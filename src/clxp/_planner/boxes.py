@@ -7,10 +7,10 @@ carries from one digit to the next is then a box of digits, and boxes are easy t
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from clxp._cache import remembered
 from clxp._layout import Layout, Shape, dense, may_overlap
 
 #: Part of an index space: the first index and the length along each axis.
@@ -151,7 +151,7 @@ def _overlap_in(grid: _Grid, view: Layout, region: Layout) -> Overlap | None:
     return Overlap(box, index(corner), tuple(steps))
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def overlap(view: Layout, region: Layout, stored: Layout) -> Overlap | None:
     """Return where a view of `stored` falls into a region of it, or None if that is no box."""
     if not may_overlap(view, region):

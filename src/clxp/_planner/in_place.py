@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import gcd
 from typing import NamedTuple
 
 from clxp._codegen.operations import Update
-from clxp._layout import Layout, may_overlap, same_elements
+from clxp._layout import same_elements
 from clxp._planner import boxes, pieces
 from clxp._planner.subgraph import Edge, Graph, Target, is_window
 from clxp._planner.walk import Walk
@@ -15,15 +16,33 @@ from clxp._planner.walk import Walk
 class Guard(NamedTuple):
     """A read and a write of one buffer whose offsets vary, and which must not meet."""
 
-    read: Edge
-    written: Edge
+    #: The values that are added to the two offsets. The rest is said of their difference.
+    read: int
+    written: int
+    #: Where the two reach the same elements, if anywhere.
+    in_step: int | None
+    #: They can meet only from `low` to `high`, at `start` plus a multiple of `period`.
+    low: int
+    high: int
+    start: int
+    period: int
+
+    @classmethod
+    def of(cls, read: Edge, written: Edge) -> Guard:
+        a, b = read.layout, written.layout
+        assert a is not None
+        assert b is not None
+        start, (a_low, a_high), (b_low, b_high) = b.offset - a.offset, a.span(), b.span()
+        in_step = start if same_elements(a._replace(offset=b.offset), b) else None
+        period = gcd(*[s for x in (a, b) for n, s in zip(x.shape, x.strides, strict=True) if n > 1])
+        return cls(
+            read.value, written.value, in_step, b_low - a_high, b_high - a_low, start, period or 1
+        )
 
     def holds(self, values: Sequence[int]) -> bool:
-        (_, read, first), (_, written, second) = self
-        assert read is not None
-        assert written is not None
-        read = Layout(read.shape, read.strides, read.offset + values[first] - values[second])
-        return same_elements(read, written) or not may_overlap(read, written)
+        read, written, in_step, low, high, start, period = self
+        apart = values[read] - values[written]
+        return apart == in_step or not low <= apart <= high or (apart - start) % period != 0
 
 
 def _reads(walk: Walk, slot: int) -> set[Edge | None]:
@@ -116,7 +135,7 @@ def guards_of(walk: Walk, donor: int) -> list[Guard] | None:
             return None
         stored = walk.subgraph.graph.types[donor].layout
         if read.value or place.value:
-            guards.append(Guard(read, place))
+            guards.append(Guard.of(read, place))
         elif not same_elements(read.layout, place.layout) and not boxes.are_apart(
             read.layout, place.layout, stored
         ):

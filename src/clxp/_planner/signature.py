@@ -8,33 +8,47 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple, TypeAlias
 
+from clxp._cache import CallCache
 from clxp._codegen.operations import COPY, Loop, Operation
 from clxp._dtypes import DType
 from clxp._layout import Layout, Shape, broadcast
-from clxp._runtime.backend import Pool, cached_per_device
+from clxp._runtime.backend import Pool
 
 #: A layout without its offset, which is data.
 Walk: TypeAlias = tuple[Shape, tuple[int, ...]]
 
 
-class NodeType:
+class Part:
+    """The elements of a value that a walk reaches, wherever they start."""
+
+    __slots__ = ("cached", "layout", "type")
+    type: NodeType
+    layout: Layout
+    #: The call cache of its device.
+    cached: CallCache
+
+    def __init__(self, whole: NodeType, walk: Walk) -> None:
+        self.type, self.layout, self.cached = whole, Layout(*walk), whole.cached
+
+
+class NodeType(Part):
     """What is known of a value before it is computed: its dtype, layout and pool."""
 
-    __slots__ = ("dtype", "layout", "nbytes", "pool")
+    __slots__ = ("dtype", "nbytes", "pool")
 
     def __init__(self, dtype: DType, layout: Layout, pool: Pool) -> None:
+        self.type, self.layout, self.cached = self, layout, pool.cached
         self.dtype = dtype
-        self.layout = layout
         self.pool = pool
         self.nbytes = layout.size * dtype.itemsize
 
 
-#: Part of a value, as a key: the type for all of it, or else the type and a walk.
-Part: TypeAlias = NodeType | tuple[NodeType, Walk]
+def part_of(whole: NodeType, layout: Layout) -> Part:
+    return whole if layout is whole.layout else whole.cached(_part, whole, layout[:2])
 
 
-def type_and_layout(part: Part) -> tuple[NodeType, Layout]:
-    return (part, part.layout) if isinstance(part, NodeType) else (part[0], Layout(*part[1]))
+def _part(whole: NodeType, walk: Walk) -> Part:
+    return whole if walk == whole.layout[:2] else Part(whole, walk)
 
 
 class Reading(NamedTuple):
@@ -51,17 +65,16 @@ IN_STEP: Final = Reading(True, None)
 
 def reading_of(part: Part, result: Layout) -> Reading:
     """Return how an elementwise result reads `part`, which is broadcast to it."""
-    node_type, layout = type_and_layout(part)
-    view = broadcast(layout, result.shape)
-    return IN_STEP if view == result == node_type.layout else Reading(True, view[:2])
+    view = broadcast(part.layout, result.shape)
+    return IN_STEP if view == result == part.type.layout else Reading(True, view[:2])
 
 
 class Signature:
     """An operation, how it reads each operand, and the type of its result."""
 
     __slots__ = (
-        *("backend", "copies_one", "dtype", "type", "is_empty", "layout", "operation", "places"),
-        *("is_elementwise", "pool", "readings", "views"),
+        *("backend", "can_wait", "copies_one", "dtype", "is_elementwise", "is_empty", "is_scalar"),
+        *("layout", "operation", "places", "pool", "readings", "type", "views", "window"),
     )
 
     def __init__(
@@ -69,10 +82,12 @@ class Signature:
     ) -> None:
         self.operation = operation
         self.readings = readings
-        self.type = node_type = pool.cached[NodeType](operation.output, layout, pool)
+        self.type = node_type = pool.cached(NodeType, operation.output, layout, pool)
         self.dtype, self.layout, self.pool = node_type.dtype, node_type.layout, pool
-        self.backend = pool.backend
-        self.is_empty = not layout.size
+        self.backend, self.window = pool.backend, pool.backend.window
+        self.is_empty, self.is_scalar = not layout.size, not layout.shape
+        #: Whether its nodes may stay pending.
+        self.can_wait = pool.backend.defers and not self.is_empty
         self.copies_one = isinstance(operation, Loop) and operation.op is COPY and layout.size == 1
         #: The place among the operands of each node that is read, which is called a source.
         self.places = [place for place, reading in enumerate(readings) if reading.has_node]
@@ -82,9 +97,5 @@ class Signature:
         self.is_elementwise = isinstance(operation, Loop) and not self.views
 
 
-cached_per_device(4096)(NodeType)
-cached_per_device(8192)(Signature)
-
-
 def signature_of(operation: Operation, layout: Layout, pool: Pool, *readings: Reading) -> Signature:
-    return pool.cached[Signature](operation, layout, pool, *readings)
+    return pool.cached(Signature, operation, layout, pool, *readings)

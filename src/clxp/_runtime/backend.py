@@ -8,25 +8,28 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import starmap
 from time import perf_counter_ns
-from typing import Any, Final, Protocol, TypeVar
+from typing import Any, Final, TypeVar
 
 import pyopencl as cl
 
+from clxp import _compiled
+from clxp._cache import new_call_cache
 from clxp._runtime import counters, forking, ordering
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK, free_after_fork
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
-from clxp._runtime.programs import Compiler, ReleasableProgram, ticks
+from clxp._runtime.programs import Compiler
 from clxp._runtime.retry import DriverError, is_out_of_memory
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Receipt as Receipt
 from clxp._runtime.tracing import Sizes, Span, Timer
 from clxp._runtime.transfer import Transfers
 from clxp._runtime.weak_registry import Registry
+from clxp._runtime.window import Window
 
 # The host runs about twice this many launches ahead, since each holds driver memory.
 _LAUNCHES_PER_CHECKPOINT: Final = 512
@@ -36,31 +39,8 @@ _MOST_CHECKPOINTS: Final = 4
 _MOST_PLANNED: Final = 1 << 16
 
 _T = TypeVar("_T")
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 _backends: Final[Registry[Backend]] = Registry()
-_cache_sizes: Final[dict[Callable[..., Any], int]] = {}
-
-
-class Caches(Protocol):
-    """For each function under `cached_per_device`, that function with one device's cache."""
-
-    def __getitem__(self, function: _F, /) -> _F: ...
-
-
-def cached_per_device(maxsize: int) -> Callable[[_F], _F]:
-    """Give each device an `lru_cache` of a function, to call as `pool.cached[function](...)`.
-
-    One cache for all would keep alive each device whose pool, node type or signature it has seen.
-    """
-
-    def register(function: _F) -> _F:
-        _cache_sizes[function] = maxsize
-        for backend in _backends.values():
-            backend.cached[function] = lru_cache(maxsize)(function)
-        return function
-
-    return register
 
 
 def _buffer_bytes(args: Sequence[Any]) -> int:
@@ -74,7 +54,7 @@ class Pool(Allocator):
 
     def __init__(self, backend: Backend, usm_type: str) -> None:
         super().__init__(backend, usm_type)
-        self.cached: Caches = backend.cached
+        self.cached = backend.cached
         self.has_float64 = backend.has_float64
 
 
@@ -104,21 +84,20 @@ class Backend:
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"
         self.compiler = Compiler(self.context, hardware, DiskCache(settings.cache_directory))
-        self.cached: Any = {own: lru_cache(size)(own) for own, size in _cache_sizes.items()}
+        self.cached = new_call_cache()
         self.pools = {usm_type: Pool(self, usm_type) for usm_type in USM_TYPES}
         self.transfers = Transfers(queue, self.retry, staged=not self.is_cpu)
         #: Caches of the layers above, which live and die with the queue.
         self.programs: dict[Any, Any] = {}
         self.plans: dict[Any, Any] = {}
         self._planned = 0
-        #: The nodes that were made since the last cut, and how many call for the next look at them.
-        self.window: list[Any] = []
-        self.due = 0
-        self._launches = 0
+        self.window = Window()
+        self.launches_directly = _compiled.PROBLEM is None
+        self.launches = 0
         self._checkpoints: deque[cl.Event] = deque()
         #: Whether the host should `catch_up` before it queues more.
         self.is_ahead = False
-        self._next_checkpoint = _LAUNCHES_PER_CHECKPOINT
+        self.next_checkpoint = _LAUNCHES_PER_CHECKPOINT
         self._is_exiting = False
         _backends.add(id(self), self)
         # Work may still be queued when the device goes. Intel's runtime needs the context for it.
@@ -202,9 +181,9 @@ class Backend:
             # `retried` would cost every launch a call.
             again = partial(self._launch_counted, kernel, label, sizes, args, receipt)
             self.retry(error, f"run {label} over {_buffer_bytes(args):,} bytes", again)
-        self._launches += 1
-        if self._launches >= self._next_checkpoint:
-            self._checkpoint(receipt[-1])
+        self.launches += 1
+        if self.launches >= self.next_checkpoint:
+            self.checkpoint()
 
     def _launch_counted(
         self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
@@ -224,13 +203,16 @@ class Backend:
     def _timer(self) -> Timer:
         return Timer(self.queue)
 
-    def _checkpoint(self, event: cl.Event) -> None:
+    def checkpoint(self) -> None:
+        """Note where the queue is now, so that the host can wait if it gets too far ahead."""
+        event = cl.enqueue_marker(self.queue)
         if self._is_exiting:
             event.wait()
             return
-        self._next_checkpoint = self._launches + _LAUNCHES_PER_CHECKPOINT
+        self.next_checkpoint = self.launches + _LAUNCHES_PER_CHECKPOINT
         self._checkpoints.append(event)
-        self.is_ahead = len(self._checkpoints) > 1
+        if len(self._checkpoints) > 1:
+            self.is_ahead, self.window.limit = True, 0
         if len(self._checkpoints) > _MOST_CHECKPOINTS:
             self.catch_up()
 
@@ -239,43 +221,7 @@ class _Inherited(Backend):
     """What a backend becomes in a forked child: every way to the driver raises."""
 
     queue = context = compiler = transfers = property(forking.refuse)
-    defers = is_ahead = programs = plans = window = property(forking.refuse)
-
-
-class Kernel:
-    """A built kernel that takes buffers and then one struct of other arguments."""
-
-    def __init__(
-        self,
-        backend: Backend,
-        program: ReleasableProgram,
-        name: str,
-        label: str,
-        pointers: int,
-        struct_bytes: int,
-    ) -> None:
-        """With `struct_bytes` zero the struct travels in a buffer, as one more pointer."""
-        self._backend = backend
-        self._label = label
-        self._by_value = struct_bytes > 0
-        self._program = program
-        self._name = name
-        self._signature = pointers + (not self._by_value), struct_bytes
-
-    def launch(
-        self,
-        groups: int,
-        group_size: int,
-        buffers: Sequence[Buffer | None],
-        struct: bytes,
-        receipt: Receipt | None = None,
-    ) -> None:
-        backend, program, name = self._backend, self._program, self._name
-        program.last_use = next(ticks)
-        kernel = program.kernels.get(name) or program.load_kernel(name, *self._signature)
-        args = (*buffers, struct if self._by_value else backend.constants(struct))
-        receipt = [] if receipt is None else receipt
-        backend.launch(kernel, self._label, groups, group_size, args, receipt)
+    defers = is_ahead = programs = plans = property(forking.refuse)
 
 
 def kind_of(device: cl.Device) -> str:
@@ -299,7 +245,7 @@ def _drain() -> None:
     if forking.has_inherited_drivers():
         return
     for backend in _backends.values():
-        backend._is_exiting, backend._next_checkpoint = True, 0
+        backend._is_exiting, backend.next_checkpoint = True, 0
         with suppress(DriverError):
             backend.finish()
     for queue in ordering.guarded_queues():
@@ -311,7 +257,7 @@ def _disown_after_fork() -> None:
     free_after_fork()
     forking.never_release([*_backends.values(), *ordering.held.items(), *ordering.guards.values()])
     for backend in _backends.values():
-        backend.__class__ = _Inherited
+        backend.__class__, backend.window.limit = _Inherited, 0
         for pool in backend.pools.values():
             pool.disown()
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Any, Final, Protocol, TypeAlias, cast
 
 import pyopencl as cl
-from pyopencl.tools import ImmediateAllocator, MemoryPool
+from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
 
 from clxp._runtime import counters, forking, huge_pages, ordering
 from clxp._runtime.limits import Limits
@@ -23,6 +23,10 @@ Buffer: TypeAlias = cl.Buffer
 
 # In order of precedence when operands differ.
 USM_TYPES: Final = ("device", "shared", "host")
+
+POOLED_BUFFER: Final = PooledBuffer
+#: Its item is replaced whenever a pool may have got a buffer from its driver.
+driver_allocations: Final = [object()]
 
 _pools: Final[Registry[Allocator]] = Registry()
 #: The handles of buffers that may have sub-buffers of which nothing tells.
@@ -105,19 +109,24 @@ class Allocator:
         if (managed := pool.managed_bytes) > 2 * self._peak + self._idle_floor:
             pool.free_held()
             managed = pool.managed_bytes
+        latest, driver_allocations[0] = driver_allocations[0], object()
         try:
             buffer: Buffer = pool.allocate(nbytes)  # type: ignore[assignment]
         except (DriverError, MemoryError) as error:
             buffer = self._retry(error, nbytes, partial(pool.allocate, nbytes))
+        in_use = pool.active_bytes
+        # A pool that runs out frees what is idle, and may then have as many bytes as before.
+        if not (is_new := pool.managed_bytes != managed) and in_use < managed:
+            driver_allocations[0] = latest
         if _unrecyclable and (handle := buffer.int_ptr) in _unrecyclable:
             # The driver frees a buffer only after its sub-buffers. The pool frees all or nothing.
             del buffer
             self.free_idle()
             _unrecyclable.discard(handle)
             return self.allocate(nbytes)
-        if nbytes >= self._huge_from and pool.managed_bytes > managed:
+        if nbytes >= self._huge_from and is_new:
             huge_pages.advise(self.backend.transfers.mapping_queue, buffer)
-        if (in_use := pool.active_bytes) > self._peak:
+        if in_use > self._peak:
             self._peak = in_use
         if counters.active.get():
             counters.count_memory(bytes_in_use())

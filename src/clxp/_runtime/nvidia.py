@@ -22,6 +22,11 @@ _CREATE_BUFFER: Final = CFUNCTYPE(
 )
 
 
+def loader() -> ctypes.CDLL:
+    """Return the OpenCL library that pyopencl is linked to. Its handles belong to that one."""
+    return ctypes.CDLL("OpenCL.dll" if os.name == "nt" else cl._cl.__file__)
+
+
 class NvidiaHostPool:
     """Stands in for pyopencl's `MemoryPool`, which takes no allocator written in Python.
 
@@ -71,9 +76,7 @@ class NvidiaHostPool:
 
     @cached_property
     def _create_buffer(self) -> Any:
-        # The platform belongs to the loader that pyopencl is linked to, so that one is asked.
-        loader = ctypes.CDLL("OpenCL.dll" if os.name == "nt" else cl._cl.__file__)
-        find = loader.clGetExtensionFunctionAddressForPlatform
+        find = loader().clGetExtensionFunctionAddressForPlatform
         find.argtypes, find.restype = [c_void_p, c_char_p], c_void_p
         return _CREATE_BUFFER(find(self._platform.int_ptr, b"clCreateBufferNV"))
 

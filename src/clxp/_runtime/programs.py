@@ -113,7 +113,7 @@ class ReleasableProgram:
         self._source = source
         self._built: cl.Program | None = None
         #: Those that are ready to launch, by name.
-        self.kernels: dict[str, cl.Kernel] = {}
+        self.kernels: dict[str, Any] = {}
         self._load(_new, _MOST_NEW)
 
     def built(self) -> cl.Program:
@@ -122,6 +122,9 @@ class ReleasableProgram:
     def load_kernel(self, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:
         kernel = self.kernels[name] = make_kernel(self.built(), name, pointers, struct_bytes)
         return kernel
+
+    def new_kernel(self, name: str) -> cl.Kernel:
+        return cl.Kernel(self.built(), name)
 
     def _load(self, group: list[ref[ReleasableProgram]], most: int) -> cl.Program:
         built = self._compiler.build(self._source)

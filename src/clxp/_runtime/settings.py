@@ -10,7 +10,15 @@ from pathlib import Path
 
 import platformdirs
 
-_NAMES = ("CACHE_DIR", "DEVICE", "DISABLE_FLOAT64", "FUSION", "IMPLICIT_TRANSFER", "KERNEL_STYLE")
+_NAMES = (
+    "CACHE_DIR",
+    "COMPILED",
+    "DEVICE",
+    "DISABLE_FLOAT64",
+    "FUSION",
+    "IMPLICIT_TRANSFER",
+    "KERNEL_STYLE",
+)
 
 
 def _warn_of_misspelt_names() -> None:

@@ -11,8 +11,8 @@ import pyopencl as cl
 
 #: The work-items of a launch, and those of one of its groups.
 Sizes: TypeAlias = tuple[tuple[int], tuple[int]]
-#: The events of launches. C code adds each as it is queued, so Ctrl-C cannot come between the two.
-Receipt: TypeAlias = list[cl.Event]
+#: An item for each launch. C code adds it as it is queued, so Ctrl-C cannot come between the two.
+Receipt: TypeAlias = list[Any]
 
 
 class Timer:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._codegen.operations import Fold, ReductionOp
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, as_array, as_scalar, wrap
@@ -34,7 +34,7 @@ _ARGMAX = ReductionOp(
 _DEVIATION = ReductionOp("squared_deviations", "_statistics/deviation.cl", fields=5)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _arrange(
     op: ReductionOp, dtype: DType, layout: Layout, axes: tuple[int, ...]
 ) -> tuple[Fold, tuple[int, ...], Layout]:
@@ -48,7 +48,7 @@ def _arrange(
     return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def prepared_fold(
     op: ReductionOp, source: DType, dtype: DType, layout: Layout, axes: tuple[int, ...]
 ) -> tuple[Fold, Layout, Layout]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import sqrt
 from typing import TypeAlias
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array
@@ -42,7 +42,7 @@ def _scale(n: int, inverse: bool, norm: Norm) -> float:
     return 1 / n if inverse == (norm == "backward") else 1.0
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _arranged(
     source: DType, layout: Layout, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm
 ) -> tuple[DType, Layout, Lines | None]:

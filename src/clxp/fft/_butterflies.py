@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
 from math import gcd
 
 import numpy as np
 
+from clxp._cache import remembered
 from clxp.fft._factors import least_factor
 from clxp.fft._tables import unit_roots
 
@@ -75,7 +75,7 @@ class _Writer:
         return [columns[k % b][k // b] for k in range(n)]
 
 
-@cache
+@remembered
 def butterfly(radix: int) -> str:
     """Return, on one line, a C function that transforms `radix` points in place."""
     writer = _Writer()

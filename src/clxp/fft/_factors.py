@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from math import isqrt
 from typing import Final
 
+from clxp._cache import remembered
 from clxp._codegen.tiling import ceil_div, power_of_two_above
 
 #: A length with a larger prime factor takes Bluestein's algorithm.
@@ -30,7 +30,7 @@ def convolution_length(n: int) -> int:
     return min(odd * power_of_two_above(ceil_div(2 * n - 1, odd)) for odd in (1, 3, 5))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def split(n: int, largest: int) -> tuple[int, ...]:
     """Return the fewest factors of a smooth `n`, as even in size as can be, in falling order.
 

@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, Final, TypeAlias, TypeVar
 
 import numpy as np
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._conversion.asarray import asarray_in
 from clxp._core import results
 from clxp._core.arguments import not_an_array, pool_of, require_array
@@ -54,7 +54,7 @@ def supported(condition: bool, what: str) -> None:
         raise UnsupportedError(f"clxp does not support {what}")
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _mismatch(function: Override, positional: int, *keywords: str) -> str | None:
     try:
         inspect.signature(function).bind(*range(positional), **dict.fromkeys(keywords))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import sys
-from functools import lru_cache
 from typing import Any, Final
 
 import numpy as np
 
 from clxp import _dtypes
+from clxp._cache import remembered
 from clxp._conversion.asarray import asarray
 from clxp._conversion.operands import widened
 from clxp._core.arguments import not_an_array, pool_of
@@ -96,7 +96,7 @@ def _override_of(ufunc: np.ufunc) -> Override:
     return override
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _loop(
     ufunc: np.ufunc, types: tuple[str, ...], dtype: DType | None, casting: Any, has_float64: bool
 ) -> tuple[DType, ...]:

@@ -1,0 +1,16 @@
+cimport cython
+
+from clxp._core.graph cimport Node, pending_among
+from clxp._core.schedule cimport Progress, Schedule
+from clxp._core.snapshot cimport in_order, snapshot
+from clxp._core.stages cimport lines_of_window, stages
+from clxp._core cimport weak
+from clxp._runtime.window cimport Window
+
+
+@cython.locals(schedule=Schedule, nodes=list, values=list)
+cdef _evaluate(backend, list roots, role)
+
+
+@cython.locals(window=Window)
+cdef _keep_in_window(backend, list nodes)

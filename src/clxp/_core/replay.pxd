@@ -1,0 +1,25 @@
+cimport cython
+
+from clxp._core.base cimport ArrayBase, node_in, part_in, placed
+from clxp._core.graph cimport Node, Storage
+from clxp._core.storage cimport defer_signature
+from clxp._planner.signature cimport Part, Signature
+
+
+@cython.final
+cdef class _Step:
+    cdef Signature signature
+    cdef list sources, views
+    cdef tuple values
+
+
+@cython.final
+cdef class Tape:
+    cdef bint is_scalar
+    cdef object layout
+    cdef list offsets
+    cdef Part part
+    cdef public list steps
+
+    @cython.locals(step=_Step, storage=Storage, x=ArrayBase)
+    cpdef replay(self, list nodes, list offsets)
