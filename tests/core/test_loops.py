@@ -185,3 +185,37 @@ def test_an_evaluation_does_not_pay_for_readers_that_are_done(fusing, order):
 
     lines_per_reader(20)  # This plans and compiles.
     assert lines_per_reader(1000) < 2 * lines_per_reader(20)
+
+
+def recurrence(a, b):
+    for i in range(1, 40):
+        for j in range(1, 50):
+            a[i, j] = (a[i, j - 1] + a[i - 1, j] * j) % 101 + b[j]
+
+
+def rows(a, b):
+    for _ in range(50):
+        for i in range(1, 40):
+            a[i, 1:] = a[i - 1, :-1] * 3 + b[1:]
+
+
+def rows_that_come_to_overlap(a, b):
+    for step in range(2000):
+        start = 50 if step < 1500 else step % 3
+        a.reshape(-1)[step % 99 : step % 99 + 30] += a.reshape(-1)[step % 99 + start :][:30]
+
+
+@pytest.mark.parametrize("style", ["cpu", "gpu"])
+@pytest.mark.parametrize(
+    ("loop", "most"), [(recurrence, 400), (rows, 400), (rows_that_come_to_overlap, 2000)]
+)
+def test_a_loop_of_small_writes_shares_launches(device_with, rng, style, loop, most):
+    a, b = rng.integers(0, 99, (40, 50), "int32"), rng.integers(0, 99, 50, "int32")
+    device = device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE=style)
+    x, y = (xp.asarray(own, device=device) for own in (a, b))
+    with xp.profile() as p:
+        loop(x, y)
+        x.finish()
+    loop(a, b)
+    check(x, a)
+    assert "in rounds" in str(p) and p.kernels <= most

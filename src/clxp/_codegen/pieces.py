@@ -28,6 +28,7 @@ from clxp._codegen.program import (
     program_for,
     replannable,
     scalar_field,
+    scalar_parts,
 )
 from clxp._layout import Layout, Shape
 from clxp._runtime.backend import Backend
@@ -80,8 +81,7 @@ class _Pieces(Generated):
         program, wiring = self._codes[code]
         lines = [f"Args_p{code} own = {arguments}"]
         for (step, dtype), number in zip(program.scalars, wiring.scalars, strict=True):
-            parts = ("[0]", "[1]") if dtype.kind == "c" else ("",)
-            lines += [f"own.s{step}{part} = given->s{number}{part}" for part in parts]
+            lines += [f"own.s{step}{n} = given->s{number}{n}" for n in scalar_parts(dtype)]
         lines += [f"own.offset[{access}] += given->shift{n}" for access, n in wiring.shifts]
         buffers = "".join(f"b{number}, " for number in wiring.buffers)
         return f"{{ {'; '.join(lines)}; map_tile_p{code}({buffers}&own, group); }}"

@@ -136,6 +136,11 @@ def scalar_field(name: str, dtype: DType) -> str:
     return f"{component_type(dtype)} {name}{'[2]' if dtype.kind == 'c' else ''}"
 
 
+def scalar_parts(dtype: DType) -> tuple[str, ...]:
+    """Return what follows the name of a `scalar_field`, for each part that C can assign."""
+    return ("[0]", "[1]") if dtype.kind == "c" else ("",)
+
+
 def declare_struct(name: str, fields: Sequence[str]) -> str:
     return "typedef struct {\n" + "".join(f"    {field};\n" for field in fields) + f"}} {name};\n"
 

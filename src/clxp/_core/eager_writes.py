@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from clxp._codegen.operations import COPY, Loop
 from clxp._core.aliases import claim, has_aliases, may_share_memory, publish
 from clxp._core.evaluate import evaluate
-from clxp._core.exports import lent_to_device
+from clxp._core.exports import lent_to_device, release_retained
 from clxp._core.graph import (
     Node,
     Source,
@@ -17,7 +17,6 @@ from clxp._core.graph import (
     pending_node,
     replace,
 )
-from clxp._core.retention import release_retained
 from clxp._core.storage import defer
 from clxp._layout import Layout, broadcast, dense, may_overlap, same_elements
 from clxp._planner import policy

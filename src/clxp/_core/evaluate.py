@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum, auto
+from math import inf
 from operator import attrgetter
 from typing import Final
 from weakref import ref
@@ -11,6 +13,7 @@ from weakref import ref
 from clxp._core import weak
 from clxp._core.graph import Node, dependants, pending_among
 from clxp._core.known import Known, known_of
+from clxp._core.retention import Retained
 from clxp._core.schedule import progress
 from clxp._core.snapshot import in_order, snapshot
 from clxp._core.stages import FIRST_LOOK, lines_of_graph, lines_of_window, stages
@@ -20,6 +23,9 @@ from clxp._runtime.backend import Backend
 # A value with more readers than this is not asked who they are, and no more join an evaluation.
 _MOST_READERS: Final = 16
 _MOST_SEARCHED: Final = 640
+
+
+_retained: Final = Retained()
 
 
 class _Role(Enum):
@@ -123,9 +129,22 @@ def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -
     """Evaluate the nodes before the last end. This empties `nodes`, so that they can go."""
     planned = stages(nodes, ends)
     nodes.clear()
-    for stage in planned:
+    for stage, end in zip(planned, ends, strict=False):
         if roots := pending_among(stage):
             _evaluate(backend, roots, _STAGE)
+            roots.clear()
+            store_wasteful(end)
+
+
+def store_wasteful(end: float = inf) -> None:
+    """Evaluate what keeps too much memory alive, among the nodes before the serial number `end`."""
+    wasteful = [] if progress.is_calling else _retained.wasteful()
+    while wasteful:
+        # This only saves memory, and the call that it rides on did not ask for it.
+        with suppress(MemoryError):
+            if wasteful[-1].serial < end:
+                evaluate(wasteful[-1])
+        wasteful.pop()
 
 
 def _keep_in_window(backend: Backend, nodes: list[Node]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Final, cast
 from weakref import ref
 
 from clxp._core.aliases import alias_set_of, buffer_bytes, claim, living, members, publish
-from clxp._core.evaluate import evaluate
+from clxp._core.evaluate import evaluate, store_wasteful
 from clxp._core.graph import (
     AliasSet,
     Exports,
@@ -288,6 +288,13 @@ def end_expired_leases() -> None:
         elif _lingering and _lingering[0] is lease:  # A finaliser may have called this again.
             _lingering.popleft()
             end_export(lease.storage, on_host=lease.on_host)
+
+
+def release_retained() -> None:
+    """Let go of memory that only dead exports or pending nodes keep. The lock is held."""
+    if _expired or _lingering:
+        end_expired_leases()
+    store_wasteful()
 
 
 def adopt(pool: Pool, dtype: DType, memory: Bytes) -> Storage:

@@ -14,6 +14,7 @@ from clxp._core.graph import Node
 from clxp._core.schedule import Schedule
 from clxp._core.snapshot import in_order, picker
 from clxp._planner import tiers
+from clxp._planner.repeats import ROUNDS, moving_offsets
 from clxp._planner.schedule import Scheduler
 from clxp._planner.signature import Signature
 from clxp._planner.structure import HELD, Record, Structure, records_of
@@ -81,16 +82,21 @@ class Known:
             self.backend.remember(self.structure, self, self.operations)
         return variant
 
+    def _unpin_these(self, moving: set[int]) -> None:
+        self._pinned = [place for place in self._pinned if place not in moving]
+        self._offsets, self._variants = picker(self._pinned), {}
+
     def _unpin(self, values: list[Any]) -> None:
         """Make data of the offsets that move, so that one schedule serves them all."""
+        if not self._variants and self.operations >= ROUNDS:
+            self._unpin_these(moving_offsets(records_of(self.structure), values))
         seen = {key[1:] for key in self._variants} | {tuple(self._offsets(values))}
         if len(seen) > _MOST_OFFSETS:
             columns = zip(self._pinned, zip(*seen, strict=True), strict=True)
             moving = {place for place, offsets in columns if len(set(offsets)) > 1}
             records, is_endless = records_of(self.structure), len(seen) > 2 * _MOST_OFFSETS
             if moving := moving - _small_slices(records, self.structure[0], is_endless):
-                self._pinned = [place for place in self._pinned if place not in moving]
-                self._offsets, self._variants = picker(self._pinned), {}
+                self._unpin_these(moving)
         if len(self._variants) >= _MOST_VARIANTS:
             self._variants = {}
 

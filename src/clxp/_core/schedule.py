@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from clxp._core.graph import Node, mark_stored
 from clxp._core.snapshot import picker
-from clxp._planner.plan import Plan
-from clxp._planner.schedule import Scheduler, Step
+from clxp._planner.plan import Plan, Step
+from clxp._planner.schedule import Scheduler
 from clxp._planner.structure import COMPUTED, SHARED
 from clxp._planner.subgraph import Graph
 from clxp._runtime import counters

@@ -15,7 +15,7 @@ from clxp._core.graph import Node, pending_readers
 from clxp._core.known import Known
 from clxp._core.snapshot import snapshot
 from clxp._planner import tiers
-from clxp._planner.repeats import Lines
+from clxp._planner.repeats import ROUNDS, Lines
 from clxp._planner.structure import records_of
 
 #: The window is looked at when it has this many nodes, and again each time that they double.
@@ -43,7 +43,11 @@ def lines_of_window(nodes: Sequence[Node]) -> list[int]:
     found: list[int] | None = backend.plans.get(key)
     if found is None:
         lines, is_full = _lines(nodes), len(nodes) >= MOST_NODES
-        found = lines.of_stored_steps() or (lines.of_bundles(to_the_end=False) if is_long else [])
+        found = lines.of_stored_steps()
+        if lines.are_small_writes(found):
+            found = found[ROUNDS - 1 :: ROUNDS] if is_long else []
+        if not found and is_long:
+            found = lines.of_bundles(to_the_end=False)
         if (
             not found
             and is_long

@@ -14,7 +14,13 @@ from clxp._codegen.c_types import struct_code
 from clxp._codegen.operations import COPY, Loop, Operation, Update
 from clxp._core import weak
 from clxp._core.evaluate import cut_window, evaluate
-from clxp._core.exports import LockedLoan, end_expired_leases, follow_others, lent_to_device
+from clxp._core.exports import (
+    LockedLoan,
+    end_expired_leases,
+    follow_others,
+    lent_to_device,
+    release_retained,
+)
 from clxp._core.graph import (
     Node,
     Operand,
@@ -28,7 +34,6 @@ from clxp._core.graph import (
     value_of,
 )
 from clxp._core.known import ELEMENTS_PER_PLAN
-from clxp._core.retention import release_retained
 from clxp._dtypes import NUMBERS, REAL, DType
 from clxp._layout import Layout, dense
 from clxp._planner.signature import SCALAR, Signature

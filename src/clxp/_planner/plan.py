@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from clxp._dtypes import DType
 from clxp._layout import Layout, Shape
 from clxp._planner import pieces, policy
 from clxp._planner.lowering import Lowering
-from clxp._planner.subgraph import Edge, Graph
+from clxp._planner.subgraph import Edge, Graph, Pending
 from clxp._planner.walk import Walk
 from clxp._runtime.backend import Backend
 
@@ -41,6 +41,22 @@ class Plan:
     traffic: int
     #: Whether it must have the work-groups that it was planned for, or add in another order.
     is_rigid: bool = False
+
+
+@dataclass(slots=True)
+class Step:
+    """Launches after which some nodes are stored. Only the last may read what it overwrites."""
+
+    #: Each such node, and the node whose buffer it takes, if it gets no new one.
+    outputs: dict[int, int | None]
+    plans: list[Plan]
+    #: The node whose own function does the work, in place of any plans.
+    call: Pending | None = None
+    #: The outputs that leave their value in the buffer that they took, and stay pending.
+    effects: set[int] = field(default_factory=set)
+    #: The nodes that were computed and stay pending, and those whose memory is free afterwards.
+    computed: list[int] = field(default_factory=list)
+    freed: list[int] = field(default_factory=list)
 
 
 class _Lowered(NamedTuple):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from math import prod
 from typing import Any, Final
 
@@ -24,6 +24,10 @@ _BUNDLE: Final = 256
 _LONGEST_PATTERN: Final = 8
 # A write moves, as in a loop over rows, if it comes at more offsets than a cube has walls.
 _WALLS: Final = 6
+# One work-group can write this many elements.
+_FEW: Final = 1024
+#: A loop of such writes is evaluated this many steps at a time.
+ROUNDS: Final = 64
 
 
 class Lines:
@@ -85,6 +89,17 @@ class Lines:
     def _steps(self, lines: Sequence[int]) -> list[tuple[Signature, ...]]:
         return [tuple(self._signatures[start:end]) for start, end in pairwise(lines)]
 
+    def are_small_writes(self, lines: Sequence[int]) -> bool:
+        """Tell whether the steps are alike, and each stores only one write to a few elements."""
+        steps = set(self._steps(lines))
+        if len(steps) != 1 or len(lines) < 3:
+            return False
+        stored = [*compress(steps.pop(), self._is_stored[lines[0] : lines[1]])]
+        if len(stored) != 1 or not isinstance(stored[0].operation, Update):
+            return False
+        region = stored[0].readings[-2].walk
+        return region is not None and prod(region[0]) <= min(_FEW, stored[0].layout.size // _WALLS)
+
     def of_stored_steps(self) -> list[int]:
         """Return the ends of steps each of which stores a value anyway, as a stencil's do."""
         counts, runs = [0, *accumulate(self._is_stored)], []
@@ -141,6 +156,19 @@ class Lines:
         """Return one cheap line in the later half, which leaves some nodes after it."""
         count = len(self._signatures)
         return [min(range(count - count // 8 - 1, count // 2, -1), key=self._costs.__getitem__)]
+
+
+def moving_offsets(records: Sequence[Record], values: Sequence[Any]) -> set[int]:
+    """Return the offsets that differ among like nodes, if the graph is a bundle of small writes."""
+    places: defaultdict[tuple[Signature, int], list[int]] = defaultdict(list)
+    for _, signature, _, _, first in records:
+        for place, (_, walk) in enumerate(signature.readings if signature else ()):
+            if signature and walk:
+                places[signature, place].append(first + place)
+    offsets = {key: len({values[n] for n in own}) for key, own in places.items()}
+    if any(isinstance(key[0].operation, Update) and n >= ROUNDS // 2 for key, n in offsets.items()):
+        return {n for key, own in places.items() if offsets[key] > 1 for n in own}
+    return set()
 
 
 def _stored_anyway(

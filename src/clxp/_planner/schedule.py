@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from math import prod
 from typing import Final, TypeAlias
 
@@ -12,10 +11,11 @@ from clxp._codegen.operations import Call, Fold, Loop, Update
 from clxp._codegen.program import most_buffers
 from clxp._codegen.reduce import UnsuitedError
 from clxp._planner import boxes, in_place, pieces, policy
+from clxp._planner.batching import batched
 from clxp._planner.fusion import Fusion
 from clxp._planner.in_place import Guard
 from clxp._planner.nesting import nested_fusion
-from clxp._planner.plan import Plan, fused_plan, generic_plan, plan_in_pieces
+from clxp._planner.plan import Plan, Step, fused_plan, generic_plan, plan_in_pieces
 from clxp._planner.row_fusion import row_fusion
 from clxp._planner.subgraph import Edge, Graph, Pending, Subgraph, Target, has_no_value
 from clxp._planner.walk import Walk
@@ -26,22 +26,6 @@ _MOST_CANDIDATES: Final = 32
 
 #: The nodes that must be stored before a kernel can be planned.
 _First: TypeAlias = list[int]
-
-
-@dataclass(slots=True)
-class Step:
-    """Launches after which some nodes are stored. Only the last may read what it overwrites."""
-
-    #: Each such node, and the node whose buffer it takes, if it gets no new one.
-    outputs: dict[int, int | None]
-    plans: list[Plan]
-    #: The node whose own function does the work, in place of any plans.
-    call: Pending | None = None
-    #: The outputs that leave their value in the buffer that they took, and stay pending.
-    effects: set[int] = field(default_factory=set)
-    #: The nodes that were computed and stay pending, and those whose memory is free afterwards.
-    computed: list[int] = field(default_factory=list)
-    freed: list[int] = field(default_factory=list)
 
 
 class Scheduler:
@@ -76,6 +60,7 @@ class Scheduler:
                 waiting = [slot for slot in group if slot not in step and slot not in self._waiting]
                 self._waiting.update(waiting)
                 stack.append((self._in_order(step), waiting))
+        self.steps = self.steps if cautious else batched(self.steps)
 
     def _in_order(self, slots: Sequence[int]) -> list[int]:
         return sorted(set(slots), key=self.graph.rank.__getitem__)
