@@ -11,6 +11,7 @@ from time import perf_counter
 from typing import Any
 
 import clxp
+from clxp._runtime.workers import finish_builds
 
 _MIN_REPEATS = 3
 _MAX_REPEATS = 1000
@@ -68,6 +69,8 @@ def warm_up_clxp(call: Callable[[], object]) -> tuple[int, int, float]:
 
     Return the last run's kernel launches, peak bytes and seconds.
     """
+    # A profiled run waits for its own builds, so only those of earlier work can be under way.
+    finish_builds()
     quiet_runs, quiet_since = 0, perf_counter()
     for run in range(_MAX_WARM_UP_RUNS):
         start = perf_counter()

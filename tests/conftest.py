@@ -9,6 +9,7 @@ import pyopencl as cl
 import pytest
 
 import clxp
+from clxp._runtime.workers import finish_builds
 
 # SciPy reads this once, when it is imported.
 os.environ["SCIPY_ARRAY_API"] = "1"
@@ -39,6 +40,13 @@ def pytest_collection_modifyitems(config, items):
         kept.update(group[(share - 1) % len(group) :: shares])
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]
+
+
+@pytest.fixture(autouse=True)
+def no_builds_left():
+    """A test's builds end with it, so that they meet no other test's patches or environment."""
+    yield
+    finish_builds()
 
 
 @pytest.fixture

@@ -72,6 +72,7 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
         monkeypatch.setattr(policy, "CHEAP_COPY_BYTES", 0)
     # Which tier runs must not change from one round to the next, or lines would be missed.
     monkeypatch.setattr(tiers, "is_hot", lambda *_: stored)
+    monkeypatch.setattr("clxp._core.known.may_build_ahead", lambda _: False)
     monkeypatch.setattr(auto._backend, "plans", {})
     operation = OPERATIONS[name]
     before, after = outcomes(operation, SIZE)

@@ -11,6 +11,7 @@ from typing_extensions import override
 
 from clxp import _dtypes
 from clxp._dtypes import DType
+from clxp._runtime.programs import ReleasableProgram
 
 OPERAND_NAMES: Final = "abcdefgh"
 
@@ -228,6 +229,8 @@ class Call(NamedTuple):
     output: DType
     function: Callable[..., Any]
     options: tuple[Hashable, ...] = ()
+    #: Programs that it will launch, so that their builds can start with those of its neighbours.
+    programs: tuple[ReleasableProgram, ...] = ()
 
 
 Operation: TypeAlias = Loop | Fold | Update | Call

@@ -29,6 +29,7 @@ from clxp._dtypes import DType
 from clxp._runtime.backend import Backend, Kernel, Receipt
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
+from clxp._runtime.workers import Job
 
 _P = ParamSpec("_P")
 _S = TypeVar("_S")
@@ -166,13 +167,15 @@ def preamble(backend: Backend, expression: ex.Expression, macros: Mapping[str, o
 
 
 class Generated(ABC):
-    """One generated kernel of one backend. It is built when it first runs."""
+    """One generated kernel of one backend. It is built from `start` on, or when it first runs."""
 
     def __init__(self, backend: Backend, name: str, label: str, pointers: int, size: int) -> None:
         """The kernel takes `pointers` buffers, and then a struct of `size` bytes."""
         self.backend = backend
         #: What running on generic kernels instead has cost; kept by the caller.
         self.heat = 0.0
+        #: The bytes that they have moved since its build began; likewise.
+        self.stand_in_bytes = 0
         self.by_value = size + _POINTER_BYTES * pointers <= backend.limits.argument_bytes
         self._described = name, label, pointers, size if self.by_value else 0
 
@@ -181,12 +184,21 @@ class Generated(ABC):
     def source(self) -> str: ...
 
     @cached_property
+    def _held(self) -> ReleasableProgram:
+        return ReleasableProgram(self.backend.compiler, self.source)
+
+    def start(self) -> Job | None:
+        """Return its compile on a worker, or None if it needs none."""
+        job = self._held.start()
+        self.needs_compiling = False
+        return job
+
+    @cached_property
     def kernel(self) -> Kernel:
-        held = ReleasableProgram(self.backend.compiler, self.source)
-        in_groups = self.backend.style == "gpu"
-        if in_groups and (allowed := exceeded_by(held.built(), self.backend)) is not None:
+        built, in_groups = self._held.built(), self.backend.style == "gpu"
+        if in_groups and (allowed := exceeded_by(built, self.backend)) is not None:
             raise GroupTooLargeError(self.backend, allowed)
-        kernel = Kernel(self.backend, held, *self._described)
+        kernel = Kernel(self.backend, self._held, *self._described)
         self.needs_compiling = False
         return kernel
 
@@ -200,7 +212,11 @@ class Generated(ABC):
 
     @cached_property
     def needs_compiling(self) -> bool:
-        return not self.backend.compiler.is_cached(self.source)
+        """Whether it has no binary, and no compile has been started."""
+        if self._held.is_cached():
+            return False
+        del self._held  # Most of these never get hot, and a source has tens of kB.
+        return True
 
 
 class Program(Generated):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final, TypeAlias
 
 from clxp import _dtypes
@@ -12,7 +14,9 @@ from clxp._codegen.c_types import cl_file, defines, in_dtype
 from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by
 from clxp._codegen.program import device_macros, make_room
 from clxp._dtypes import DType
+from clxp._runtime import counters
 from clxp._runtime.backend import Backend, Kernel
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 
@@ -25,6 +29,9 @@ _IN_A_BUFFER: Final = {
     "KERNEL_ARGS": "__global const Args *stored",
     "BIND_ARGS": "const Args given = *stored, *args = &given",
 }
+
+# Set while a plan is made only to learn its programs.
+_foreseen: ContextVar[list[ReleasableProgram] | None] = ContextVar("foreseen", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +54,37 @@ class Routine:
         if built is None:
             make_room(backend)
             built = backend.programs[key] = BuiltRoutine(backend, self, dtype, macros)
-        if built.exceeded is not None:
+        if (foreseen := _foreseen.get()) is not None:
+            foreseen.append(built._program)
+        elif built.exceeded is not None:
             raise GroupTooLargeError(backend, built.exceeded)
         return built
+
+
+def may_build_ahead(backend: Backend) -> bool:
+    """Tell whether a build's timing may decide what runs. Counts must not depend on it."""
+    return backend.settings.fusion == "auto" and not counters.active.get()
+
+
+def programs_of(
+    backend: Backend, plan: Callable[..., object], *arguments: Hashable
+) -> tuple[ReleasableProgram, ...]:
+    """Return the programs that `plan(backend, *arguments)` asks for, and start their builds.
+
+    `plan` launches nothing, and `built_for` does not wait for it. The result is for a `Call`.
+    """
+    key = programs_of, plan, arguments
+    programs: tuple[ReleasableProgram, ...] | None = backend.plans.get(key)
+    if programs is None:
+        context, found = copy_context(), list[ReleasableProgram]()
+        context.run(_foreseen.set, found)
+        with LOCK:
+            context.run(plan, backend, *arguments)
+            backend.remember(key, programs := tuple(found), 1)
+            if may_build_ahead(backend):
+                jobs = [*backend.compiler.awaited, *map(ReleasableProgram.start, programs)]
+                backend.compiler.awaited = [job for job in jobs if job and not job.is_done]
+    return programs
 
 
 class BuiltRoutine:
@@ -72,9 +107,13 @@ class BuiltRoutine:
         self._backend = backend
         self._dtype = dtype
         self._program = ReleasableProgram(backend.compiler, "\n".join(parts))
-        self.exceeded = exceeded_by(self._program.built(), backend)
         self._zeros = dict.fromkeys(routine.fields, 0)
         self._kernels: dict[str, Kernel] = {}
+
+    @cached_property
+    def exceeded(self) -> int | None:
+        """The size of work-group that it is allowed, if it needs more. This waits for its build."""
+        return exceeded_by(self._program.built(), self._backend)
 
     def launch(
         self,

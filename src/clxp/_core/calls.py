@@ -16,6 +16,7 @@ from clxp._layout import Layout, same_elements
 from clxp._planner.signature import NodeType
 from clxp._runtime.backend import Pool
 from clxp._runtime.memory import Buffer
+from clxp._runtime.programs import ReleasableProgram
 
 _Wanted: TypeAlias = tuple[DType, Layout]
 
@@ -62,11 +63,13 @@ def deferred(
     arrays: Sequence[Array],
     results: Sequence[_Wanted],
     *options: Hashable,
+    programs: tuple[ReleasableProgram, ...] = (),
 ) -> list[Array]:
     """Return `function(*arrays, *options)`, which is called when one of its results is needed.
 
     Each has the dtype and shape given in `results`, and is copied unless it has that layout too.
     Nothing is empty. The function writes to no operand, and raises no error that values decide.
+    `programs` are those that it will launch, as far as `programs_of` can tell.
     """
     pool, made = common_pool(arrays), cast("Operand", {})
     for dtype, layout in results:
@@ -74,7 +77,10 @@ def deferred(
     operands = [*[View(x._storage.node, x._layout) for x in arrays], made]
     return [
         result(
-            Call(name, dtype, _call, (function, tuple(results), n, *options)), operands, own, pool
+            Call(name, dtype, _call, (function, tuple(results), n, *options), programs),
+            operands,
+            own,
+            pool,
         )
         for n, (dtype, own) in enumerate(results)
     ]

@@ -13,7 +13,7 @@ from clxp._core.known import Known, known_of
 from clxp._core.schedule import progress
 from clxp._core.snapshot import in_order, snapshot
 from clxp._core.stages import FIRST_LOOK, lines_of_graph, lines_of_window, stages
-from clxp._planner import policy
+from clxp._planner import policy, tiers
 from clxp._runtime.backend import Backend
 
 # A value with more readers than this is not asked who they are, and no more join an evaluation.
@@ -144,7 +144,8 @@ def cut_window(backend: Backend) -> None:
     if progress.unrecorded:
         progress.record()
     nodes = _pending_in(backend.window)
-    lines = lines_of_window(nodes) if len(nodes) > backend.due // 2 >= FIRST_LOOK // 2 else []
+    is_due = len(nodes) > backend.due // 2 >= FIRST_LOOK // 2
+    lines = lines_of_window(nodes) if is_due and not tiers.holds_back(backend, len(nodes)) else []
     _keep_in_window(backend, nodes[lines[-1] :] if lines else nodes)
     if lines:
         _evaluate_stages(backend, nodes, [nodes[line].serial for line in lines])

@@ -10,10 +10,12 @@ from sys import getrefcount, maxsize
 from typing import Any, Final
 
 from clxp._codegen.operations import Call, Fold, Update
+from clxp._codegen.routine import may_build_ahead
 from clxp._core.graph import Node
 from clxp._core.schedule import Schedule
 from clxp._core.snapshot import in_order, picker
 from clxp._planner import tiers
+from clxp._planner.needs import Needs
 from clxp._planner.schedule import Scheduler
 from clxp._planner.signature import Signature
 from clxp._planner.structure import HELD, Record, Structure, records_of
@@ -143,6 +145,8 @@ class Variant:
     def __init__(self, known: Known, facts: Facts, values: int) -> None:
         self._known, self._facts, self._values = known, facts, values
         self._schedules: dict[tuple[bool, bool], Schedule] = {}
+        self._needs: dict[Schedule, Needs] = {}
+        self._was_cold = False
         #: The schedule that is there to stay.
         self.settled: Schedule | None = None
 
@@ -153,32 +157,71 @@ class Variant:
     def _schedule(self, generic: bool, cautious: bool = False) -> Schedule:
         schedule = self._schedules.get((generic, cautious))
         if schedule is None:
-            schedule = Schedule(*self.planned(generic, cautious), self._values)
+            graph, planned = self.planned(generic, cautious)
+            schedule = Schedule(graph, planned, self._values)
+            self._needs[schedule] = Needs(graph, planned.steps)
             self._schedules[generic, cautious] = schedule
         return schedule
 
-    def _is_generic(self) -> bool:
-        known, fusion = self._known, self._known.backend.settings.fusion
-        if fusion != "auto":
-            return fusion == "never"
-        programs = [*{plan.launch.program for plan in self._schedule(generic=False).plans}]
-        return not tiers.is_hot(programs, known.operations, known.elements)
+    def _guarded(self, generic: bool, values: list[Any]) -> Schedule:
+        """Return the schedule of a tier that is right for these values."""
+        schedule = self._schedule(generic)
+        for guard in schedule.guards:
+            if not guard.holds(values):
+                return self._schedule(generic, cautious=True)
+        return schedule
+
+    def _started(self, generic: bool, values: list[Any]) -> Schedule:
+        """Return the schedule of a tier, with all its builds begun. Its launches wait for them."""
+        schedule = self._guarded(generic, values)
+        self._needs[schedule].start()
+        usual = self._schedule(generic)
+        if not all(plan.launch.program.fits for plan in usual.plans if plan.is_rigid):
+            schedule = usual = self._schedule(generic, cautious=True)
+            self._needs[schedule].start()
+        if not generic:
+            self.settled = usual
+        return schedule
+
+    def _generic(self, values: list[Any]) -> Schedule | None:
+        return None if self._known.operations > _ONE_WRITE else self._started(True, values)
+
+    def _quickest(self, values: list[Any]) -> Schedule | None:
+        """Choose between the tiers, and start the builds that are due."""
+        known, backend = self._known, self._known.backend
+        usual = self._needs[self._schedule(generic=False)]
+
+        def generic_needs() -> Needs:
+            return self._needs[self._guarded(True, values)]
+
+        if not tiers.is_hot(usual.programs, known.operations, known.elements):
+            usual.start_routines()
+            if not self._was_cold and tiers.may_lack_generic(backend, known.structure):
+                generic_needs().start()
+            self._was_cold = True
+            return self._generic(values)
+        if may_build_ahead(backend):
+            own = self._needs[self._guarded(False, values)]
+            if not all(job.is_done for job in own.start()):
+                if self._was_cold:
+                    return self._generic(values)
+                if tiers.stands_in(backend, own, generic_needs, known.elements):
+                    return self._started(True, values)
+        return self._started(False, values)
 
     def schedule(self, values: list[Any], generic: bool) -> Schedule | None:
         """Return the schedule to run now, or None if the nodes are to run one by one."""
         schedule = self.settled
         if schedule is None:
-            generic = generic or self._is_generic()
-            if generic and self._known.operations > _ONE_WRITE:
-                return None
-            schedule = self._schedule(generic)
-            if not all(plan.launch.program.fits for plan in schedule.plans if plan.is_rigid):
-                schedule = self._schedule(generic, cautious=True)
-            if not generic:
-                self.settled = schedule
+            fusion = self._known.backend.settings.fusion
+            if generic or fusion == "never":
+                return self._generic(values)
+            return self._quickest(values) if fusion == "auto" else self._started(False, values)
         for guard in schedule.guards:
             if not guard.holds(values):
-                return self._schedule(self.settled is None, cautious=True)
+                schedule = self._schedule(False, cautious=True)
+                self._needs[schedule].start()
+                break
         return schedule
 
 

@@ -54,7 +54,9 @@ def _report(name: str, source: Source, backend: Backend, log: str) -> str:
 @locked
 def _build(name: str, source: Source, backend: Backend, kernel: str) -> ReleasableProgram:
     try:
-        return ReleasableProgram(backend.compiler, units_source([source.unit]) + kernel)
+        program = ReleasableProgram(backend.compiler, units_source([source.unit]) + kernel)
+        program.built()
+        return program
     except BuildError as error:
         raise BuildError(_report(name, source, backend, error.log), error.log) from None
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 from math import prod
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, cast
 
 from clxp import _dtypes
 from clxp._codegen import tiling
 from clxp._codegen.group_limits import refitted
-from clxp._codegen.routine import Prepared, Routine
+from clxp._codegen.routine import Prepared, Routine, programs_of
 from clxp._codegen.tiling import Loops, ceil_div, power_of_two_above, round_up
 from clxp._dtypes import DType
 from clxp._layout import Layout, merge_axes
@@ -24,6 +24,7 @@ from clxp._linear_algebra.matmul_tiles import (
 )
 from clxp._runtime.backend import Backend
 from clxp._runtime.memory import Buffer
+from clxp._runtime.programs import ReleasableProgram
 
 #: Kernels walk this many axes of a stack. Further ones cost a launch per index.
 _STACK_AXES: Final = 3
@@ -231,6 +232,21 @@ def _plan(
         if backend.style == "cpu" and suits_strips:
             return _in_strips(backend, dtype, fields), outer
     return _direct(backend, dtype, fields), outer
+
+
+def _plan_layouts(backend: Backend, dtype: DType, span: int, *layouts: Layout) -> None:
+    a, b, c = [Matrices(cast("Buffer", None), layout) for layout in layouts]
+    _plan(backend, dtype, a, b, c, False, False, span)
+
+
+def product_programs(
+    backend: Backend, dtype: DType, a: Layout, b: Layout, c: Layout, in_parts_of: int
+) -> tuple[ReleasableProgram, ...]:
+    """Return the programs that `multiply` will launch for these layouts."""
+    if a.offset or b.offset:
+        run = RUN_BYTES // dtype.itemsize
+        a, b = a._replace(offset=a.offset % run), b._replace(offset=b.offset % run)
+    return programs_of(backend, _plan_layouts, dtype, in_parts_of, a, b, c)
 
 
 def multiply(

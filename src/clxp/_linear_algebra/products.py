@@ -41,7 +41,7 @@ from clxp._layout import (
     check_shape,
     dense,
 )
-from clxp._linear_algebra.matmul_kernels import Matrices, multiply, split_depth
+from clxp._linear_algebra.matmul_kernels import Matrices, multiply, product_programs, split_depth
 from clxp._manipulation.views import moveaxis, permute_dims, reshape
 from clxp._planner.signature import NodeType
 from clxp._runtime.backend import Pool
@@ -146,11 +146,14 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
     check_fits(layout, dtype, pool)
     operands = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
     parts, span = split_depth(pool.backend, dtype, *stacks)
+    span = span if parts > 1 else 0
+    programs = product_programs(pool.backend, dtype, *stacks, span)
+    call = Call("matmul", dtype, _by_kernels, (stacks[2], span), programs)
     if parts == 1:
-        return result(Call("matmul", dtype, _by_kernels, (stacks[2], 0)), operands, layout, pool)
+        return result(call, operands, layout, pool)
     # The sum of the parts is a reduction like any other, so the work on the product joins it.
     own = dense((*stacks[2].shape[:-2], parts, *stacks[2].shape[-2:]))
-    partial = result(Call("matmul", dtype, _by_kernels, (stacks[2], span)), operands, own, pool)
+    partial = result(call, operands, own, pool)
     return view_of(reductions.sum(partial, axis=-3, dtype=dtype), layout)
 
 

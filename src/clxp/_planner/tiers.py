@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final
 
+from clxp._codegen.operations import Fold, Loop
 from clxp._codegen.program import Generated
+from clxp._codegen.routine import may_build_ahead
+from clxp._planner.needs import Needs
 from clxp._planner.signature import Signature
+from clxp._planner.structure import Structure
 from clxp._runtime.backend import Backend
+from clxp._runtime.workers import first_done
 
 #: From this many elements on, a graph is compiled at first sight.
 LARGE: Final = 1 << 16
@@ -23,6 +28,20 @@ _CPU_ELEMENTS_PER_COMPILE: Final = 1 << 27
 _MEMORY_BYTES_PER_ELEMENT: Final = 32
 # Each time this many operations double that.
 _OPERATIONS_PER_COMPILE: Final = 200
+
+# While a build is under way, generic kernels may move this many bytes on a CPU, and this many times
+# its memory on a GPU. That takes about as long as a compile.
+_CPU_BYTES_PER_COMPILE: Final = 1 << 30
+_MEMORIES_PER_COMPILE: Final = 2
+# Their temporaries may take one of this many parts of the memory, if half of it stays free. None
+# is larger than the graph's operands and results, unless it has no more than this many elements.
+_MEMORY_PARTS: Final = 16
+_HARMLESS_ELEMENTS: Final = 1 << 22
+# With this many threads for builds, some can be spared for generic kernels that may come in useful.
+_MANY_WORKERS: Final = 4
+# No more operations than this are planned only to learn their programs, or held back for a build.
+_MOST_FORESEEN: Final = 256
+_MOST_HELD_BACK: Final = 1024
 
 #: A graph of this many operations may be several steps of a loop.
 LONG: Final = 12
@@ -64,3 +83,61 @@ def is_hot(programs: Sequence[Generated], operations: int, elements: int) -> boo
     for program in cold:
         program.heat += lost / len(cold)
     return not cold
+
+
+def _has_room(backend: Backend, nbytes: int) -> bool:
+    memory, used = backend.limits.memory_bytes, sum(p.sizes()[0] for p in backend.pools.values())
+    return nbytes <= max(min(memory // _MEMORY_PARTS, memory // 2 - used), 0)
+
+
+def stands_in(backend: Backend, own: Needs, plan: Callable[[], Needs], elements: int) -> bool:
+    """Tell whether generic kernels are to run a graph whose `own` are being built.
+
+    `plan` returns what they need. If they have to be built too, this waits for the first tier that
+    is ready: the generic one then also serves the graphs that follow, so that their builds overlap.
+    """
+    if elements > max(own.largest, _HARMLESS_ELEMENTS):
+        return False
+    generic, most = plan(), _MEMORIES_PER_COMPILE * backend.limits.memory_bytes
+    late = [program for program in own.programs if (job := program.start()) and not job.is_done]
+    moved = generic.traffic + min([program.stand_in_bytes for program in late], default=0)
+    if not late or moved > (_CPU_BYTES_PER_COMPILE if backend.is_cpu else most):
+        return False
+    if not _has_room(backend, generic.peak - own.peak):
+        return False
+    has_spare = backend.compiler.workers.count >= _MANY_WORKERS
+    if not has_spare and any(program.needs_compiling for program in generic.programs):
+        return False
+    jobs = generic.start()
+    if first_done(own.start(), jobs) is not jobs or any(job.error for job in jobs):
+        return False
+    for program in late:
+        program.stand_in_bytes += generic.traffic
+    return True
+
+
+def may_lack_generic(backend: Backend, structure: Structure) -> bool:
+    """Tell whether a graph's generic kernels are worth finding and starting together.
+
+    They are if it has several operations that the device is given for the first time.
+    """
+    if backend.compiler.workers.count == 1 or not may_build_ahead(backend):
+        return False
+    operations = [item.operation for item in structure if type(item) is Signature]
+    keys = {(may_lack_generic, own) for own in operations if isinstance(own, Loop | Fold)}
+    new = [key for key in keys if key not in backend.plans]
+    for key in new:
+        backend.remember(key, True, 1)
+    return len(new) > 1 and len(operations) <= _MOST_FORESEEN
+
+
+def holds_back(backend: Backend, operations: int) -> bool:
+    """Tell whether a loop's steps stay pending for now, since they would wait for a routine.
+
+    The program then goes on, and starts the builds of the routines that it calls later.
+    """
+    awaited = backend.compiler.awaited
+    if not awaited or operations >= _MOST_HELD_BACK or not may_build_ahead(backend):
+        return False
+    awaited[:] = [job for job in awaited if not job.is_done]
+    return bool(awaited)

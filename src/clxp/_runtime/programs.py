@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
-import warnings
+from collections import OrderedDict
+from contextvars import Context
+from functools import partial
 from itertools import count
 from typing import Any, Final, TypeAlias
 from weakref import ref
@@ -11,8 +12,9 @@ from weakref import ref
 import numpy as np
 import pyopencl as cl
 
-from clxp._runtime import counters
+from clxp._runtime import counters, workers
 from clxp._runtime.disk_cache import DiskCache
+from clxp._runtime.workers import Job
 
 BuiltProgram: TypeAlias = cl.Program
 
@@ -23,6 +25,10 @@ _MOST_NEW: Final = 32
 _MOST_RETURNED: Final = 512
 # How many binaries a compiler keeps if the disk cache does not take them. Each has tens of kB.
 _MOST_UNSAVED: Final = 1024
+# How many built programs a compiler keeps for their first use. Older ones are loaded again.
+_MOST_UNCLAIMED: Final = 32
+# The platforms whose compilers work on one program at a time.
+_SERIAL_PLATFORMS: Final = ("Portable Computing Language", "Oclgrind")
 
 #: Orders the uses of programs.
 ticks: Final = count()
@@ -36,20 +42,24 @@ class BuildError(RuntimeError):
         self.log = log
 
 
-def _log_in(error: cl.Error) -> str:
-    """Return the compiler's log, without what pyopencl says around it."""
-    log = re.search(r"Build on <.*?>:\n(.*?)(\(options: .*)?\Z", str(error), re.DOTALL)
-    return (log[1] if log else str(error)).strip()
-
-
 class Compiler:
-    """Builds programs for one device, through the disk cache."""
+    """Builds programs for one device, through the disk cache.
+
+    Any thread may `build`: OpenCL's calls are thread-safe but for those that change a kernel, and
+    pyopencl lets go of the GIL meanwhile. The other methods are called with the lock held.
+    """
 
     def __init__(self, context: cl.Context, device: cl.Device, cache: DiskCache) -> None:
         self._context = context
         self._device = device
         self._cache = cache
-        self._unsaved: dict[str, bytes] = {}
+        self._unsaved: OrderedDict[str, bytes] = OrderedDict()
+        is_serial = device.platform.name in _SERIAL_PLATFORMS
+        self.workers = workers.SERIAL if is_serial else workers.PARALLEL
+        #: The builds whose programs nobody has taken yet, by source.
+        self._started: dict[str, Job] = {}
+        #: Builds that pending nodes will have to wait for; kept by the caller.
+        self.awaited: list[Job] = []
         self._options = "-w"
         # Intel's CPU runtime does not advertise correct rounding, yet honours the flag.
         if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT or (
@@ -64,7 +74,33 @@ class Compiler:
         self._identity = (device.platform.version, device.driver_version, target, self._options)
 
     def is_cached(self, source: str) -> bool:
-        return self._cache.key(source, *self._identity) in self._cache
+        key = self._cache.key(source, *self._identity)
+        return key in self._unsaved or key in self._cache
+
+    def start(self, source: str) -> Job | None:
+        """Return the compile of `source` on a worker, or None if it only has to be loaded."""
+        job = self._started.get(source)
+        if job is not None:
+            job.workers.hire()  # Ctrl-C may have come before its thread did.
+        elif not self.is_cached(source):
+            done = [own for own, other in self._started.items() if other.is_done]
+            for own in done[:-_MOST_UNCLAIMED]:
+                del self._started[own]
+            job = self._started[source] = self.workers.submit(partial(self.build, source))
+            counters.count("compiles")
+        return job
+
+    def obtain(self, source: str) -> cl.Program:
+        """Like `build`, but a compile is left to a worker, so Ctrl-C can end the wait for it."""
+        if source in self._started and self._started[source].error:
+            del self._started[source]  # What made it fail back then may have passed.
+        job = self.start(source)
+        if job is None:
+            return self.build(source)
+        is_done = job.wait()
+        is_mine = self._started.pop(source, None) is job
+        # The compile has been counted, so no profile is shown this call.
+        return job.take() if is_done and is_mine else Context().run(self.build, source)
 
     def build(self, source: str) -> cl.Program:
         key = self._cache.key(source, *self._identity)
@@ -72,13 +108,9 @@ class Compiler:
         if binary is not None:
             try:
                 return self._build(self._context, [self._device], [binary])
-            except cl.Error:
+            except (cl.Error, BuildError):
                 pass  # The driver no longer takes its own binary, so it is built anew.
-        try:
-            program = self._build(self._context, source)
-        except cl.Error as error:
-            message = f"{self._device.name} could not build a kernel: {error}"
-            raise BuildError(message, _log_in(error)) from None
+        program = self._build(self._context, source)
         counters.count("compiles")
         position = program.get_info(cl.program_info.DEVICES).index(self._device)  # type: ignore[attr-defined]
         self._save(key, program.get_info(cl.program_info.BINARIES)[position])  # type: ignore[index]
@@ -89,24 +121,30 @@ class Compiler:
         if key not in self._cache:
             self._unsaved[key] = binary
             if len(self._unsaved) > _MOST_UNSAVED:
-                del self._unsaved[next(iter(self._unsaved))]
+                self._unsaved.popitem(last=False)
 
     def _build(self, *origin: Any) -> cl.Program:
-        # A program made from a handle bypasses pyopencl's own cache, which would double ours.
-        program = cl.Program(cl._cl._Program(*origin))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", cl.CompilerWarning)
-            program.build(self._options, [self._device])
-        return program
+        # This bypasses pyopencl's own cache, which would double ours, and its warning of a log
+        # that is not empty, which no thread can silence for itself alone.
+        program: Any = cl._cl._Program(*origin)
+        options, _ = cl.Program._process_build_options(self._context, self._options)
+        try:
+            program._build(options=options, devices=[self._device])
+        except cl.Error as error:
+            log = program.get_build_info(self._device, cl.program_build_info.LOG).strip()
+            message = f"{self._device.name} could not build a kernel: {error}\n\n{log}"
+            raise BuildError(message.strip(), log or str(error)) from None
+        return cl.Program(program)
 
 
 class ReleasableProgram:
     """A program that the driver holds only while it is among those used last.
 
     Nothing else keeps its driver objects, so plans may keep this. Use it with the lock held.
+    It is built when it is first needed, or from the call of `start` on.
     """
 
-    __slots__ = ("__weakref__", "_built", "_compiler", "_source", "kernels", "last_use")
+    __slots__ = ("__weakref__", "_built", "_compiler", "_is_new", "_source", "kernels", "last_use")
 
     def __init__(self, compiler: Compiler, source: str) -> None:
         self._compiler = compiler
@@ -114,9 +152,18 @@ class ReleasableProgram:
         self._built: cl.Program | None = None
         #: Those that are ready to launch, by name.
         self.kernels: dict[str, cl.Kernel] = {}
-        self._load(_new, _MOST_NEW)
+        self._is_new = True
+
+    def is_cached(self) -> bool:
+        return self._compiler.is_cached(self._source)
+
+    def start(self) -> Job | None:
+        """Return its compile on a worker, or None if it needs none."""
+        return self._compiler.start(self._source) if self._is_new else None
 
     def built(self) -> cl.Program:
+        if self._is_new:
+            return self._load(_new, _MOST_NEW)
         return self._built or self._load(_returned, _MOST_RETURNED)
 
     def load_kernel(self, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:
@@ -124,7 +171,7 @@ class ReleasableProgram:
         return kernel
 
     def _load(self, group: list[ref[ReleasableProgram]], most: int) -> cl.Program:
-        built = self._compiler.build(self._source)
+        built = self._compiler.obtain(self._source)
         held = [p for reference in group if (p := reference()) and p._built]
         held.sort(key=lambda program: program.last_use, reverse=True)
         for program in held[most - 1 :]:
@@ -133,7 +180,7 @@ class ReleasableProgram:
             program._built = None
         self.last_use = next(ticks)
         group[:] = map(ref, [*held[: most - 1], self])
-        self._built = built
+        self._built, self._is_new = built, False
         return built
 
 

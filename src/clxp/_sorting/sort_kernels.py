@@ -10,7 +10,7 @@ from clxp._codegen import tiling
 from clxp._codegen.c_types import component_type
 from clxp._codegen.forward_progress import can_chain
 from clxp._codegen.group_limits import refitted
-from clxp._codegen.routine import Routine
+from clxp._codegen.routine import BuiltRoutine, Routine
 from clxp._codegen.tiling import ceil_div, log2, power_of_two_above, round_up
 from clxp._dtypes import DType
 from clxp._runtime.backend import Backend
@@ -78,17 +78,22 @@ def _short_limit(backend: Backend, dtype: DType) -> int:
     return min(_GPU_SHORT, 1 << log2(backend.limits.local_bytes // (dtype.itemsize + 3)))
 
 
+def _short_kernels(backend: Backend, dtype: DType) -> tuple[BuiltRoutine, int]:
+    """Return the kernels for short rows, and the size of their groups."""
+    group_size = 1 if backend.style == "cpu" else tiling.gpu_group_size(backend)
+    macros = {"GROUP_SIZE": group_size, "LONGEST": _short_limit(backend, dtype)}
+    return _SHORT[backend.style].built_for(backend, _key_dtype(dtype), **macros), group_size
+
+
 def _sort_short(
     backend: Backend, rows: Rows, descending: bool, values: Buffer | None, positions: Buffer | None
 ) -> None:
     limit, width = _short_limit(backend, rows.dtype), power_of_two_above(rows.length)
     if backend.style == "cpu":
-        group_size, rows_each = 1, ceil_div(tiling.CPU_GRAIN // 4, rows.length)
+        rows_each = ceil_div(tiling.CPU_GRAIN // 4, rows.length)
     else:
-        group_size, rows_each = tiling.gpu_group_size(backend), min(limit // width, rows.height)
-    kernels = _SHORT[backend.style].built_for(
-        backend, _key_dtype(rows.dtype), GROUP_SIZE=group_size, LONGEST=limit
-    )
+        rows_each = min(limit // width, rows.height)
+    kernels, group_size = _short_kernels(backend, rows.dtype)
     kernels.launch(
         "sort_short",
         ceil_div(rows.height, rows_each),
@@ -117,6 +122,29 @@ def _gpu_radix_shape(
     return group_size, per_item
 
 
+def _radix_kernels(
+    backend: Backend, dtype: DType, length: int, with_positions: bool
+) -> tuple[BuiltRoutine, int, int, bool]:
+    """Return the kernels for long rows, a group's size and keys, and whether groups are chained."""
+    position, group_size, per_item = position_dtype(length), 1, 1
+    if backend.style != "cpu":
+        group_size, per_item = _gpu_radix_shape(
+            backend, dtype.itemsize, position.itemsize, with_positions
+        )
+    is_chained = can_chain(backend) and group_size * per_item < length <= _GPU_LONGEST_CHAINED
+    kernels = _RADIX[backend.style].built_for(
+        backend,
+        _key_dtype(dtype),
+        GROUP_SIZE=group_size,
+        ITEMS=per_item,
+        POSITION=component_type(position),
+        WITH_POSITIONS=int(with_positions),
+        CHAINED=int(is_chained),
+        LOOKS=_GPU_LOOKS,
+    )
+    return kernels, group_size, group_size * per_item, is_chained
+
+
 class _RadixSort:
     """The kernels and buffers of one sort."""
 
@@ -131,24 +159,11 @@ class _RadixSort:
         self._backend, self._rows, self._passes = backend, rows, rows.dtype.itemsize
         self._allocate = allocate = backend.pools["device"].allocate
         size, position = rows.height * rows.length, position_dtype(rows.length)
-        if backend.style == "cpu":
-            self._group_size, per_item, span = 1, 1, self._span_for(4, tiling.CPU_GRAIN)
-        else:
-            self._group_size, per_item = _gpu_radix_shape(
-                backend, self._passes, position.itemsize, positions is not None
-            )
-            span = self._group_size * per_item
-        self._is_chained = can_chain(backend) and span < rows.length <= _GPU_LONGEST_CHAINED
-        self._kernels = _RADIX[backend.style].built_for(
-            backend,
-            _key_dtype(rows.dtype),
-            GROUP_SIZE=self._group_size,
-            ITEMS=per_item,
-            POSITION=component_type(position),
-            WITH_POSITIONS=int(positions is not None),
-            CHAINED=int(self._is_chained),
-            LOOKS=_GPU_LOOKS,
+        self._kernels, self._group_size, span, self._is_chained = _radix_kernels(
+            backend, rows.dtype, rows.length, positions is not None
         )
+        if backend.style == "cpu":
+            span = self._span_for(4, tiling.CPU_GRAIN)
         self._table_bytes = _DIGITS * position.itemsize
         self._keys = [
             rows.buffer,
@@ -210,6 +225,14 @@ class _RadixSort:
 
     def run(self) -> None:
         (self._run_chained if self._is_chained else self._run_in_steps)()
+
+
+def plan_sort(backend: Backend, dtype: DType, length: int, with_positions: bool) -> None:
+    """Ask for the kernels that `sort_rows` will launch."""
+    if length <= _short_limit(backend, dtype):
+        _short_kernels(backend, dtype)
+    else:
+        _radix_kernels(backend, dtype, length, with_positions)
 
 
 @refitted

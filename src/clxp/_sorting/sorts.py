@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from clxp import _dtypes
+from clxp._codegen.routine import programs_of
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array, view_of
 from clxp._core.calls import deferred
@@ -12,7 +13,7 @@ from clxp._core.results import copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._layout import as_axis, dense
 from clxp._manipulation.views import moveaxis
-from clxp._sorting.sort_kernels import Rows, position_dtype, sort_rows
+from clxp._sorting.sort_kernels import Rows, plan_sort, position_dtype, sort_rows
 
 
 def sort_last_axis(
@@ -31,7 +32,9 @@ def sort_last_axis(
     if x.dtype == _dtypes.bool_ or not x._layout.is_contiguous(range(x.ndim)):
         x = copy_of(x, layout=layout)
     results = [(dtype, layout) for dtype in dtypes]
-    return deferred("sort", _sorted, [x], results, bool(descending), values, positions)
+    programs = programs_of(pool_of(x).backend, plan_sort, x.dtype, x.shape[-1], positions)
+    options = bool(descending), values, positions
+    return deferred("sort", _sorted, [x], results, *options, programs=programs)
 
 
 def _sorted(x: Array, descending: bool, values: bool, positions: bool) -> list[Array]:

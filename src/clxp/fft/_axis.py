@@ -8,6 +8,7 @@ from math import sqrt
 from typing import TypeAlias
 
 from clxp import _dtypes
+from clxp._codegen.routine import programs_of
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array
@@ -16,8 +17,9 @@ from clxp._core.results import constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._dtypes import DType
 from clxp._layout import Layout, check_shape, dense, merge_axes
+from clxp._runtime.backend import Backend
 from clxp.fft._host import Norm, transform_on_host
-from clxp.fft._launch import Lines, transform_lines
+from clxp.fft._launch import Lines, plan_lines, transform_lines
 from clxp.fft._plan import Kind
 
 #: The kind of a transform, its points and its axis.
@@ -67,7 +69,22 @@ def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: N
     if not x.size:
         check_fits(layout, dtype, pool_of(x))
         return constant(0, dtype, layout, pool_of(x))
-    return deferred(name, _in_turn, [x], [(dtype, layout)], tuple(steps), inverse, norm)[0]
+    pool, options = pool_of(x), (tuple(steps), inverse, norm)
+    source = x.dtype, Layout(x.shape, x._layout.strides, x._layout.offset % 2)
+    programs = () if shares_host(pool) else programs_of(pool.backend, _plan_all, *source, *options)
+    return deferred(name, _in_turn, [x], [(dtype, layout)], *options, programs=programs)[0]
+
+
+def _plan_all(
+    backend: Backend, dtype: DType, layout: Layout, steps: Sequence[Step], inverse: bool, norm: Norm
+) -> None:
+    """Ask for the kernels that `_in_turn` will launch."""
+    for done, (kind, n, axis) in enumerate(steps):
+        is_copied = _arranged(dtype, layout, kind, inverse, n, axis, norm)[2] is None
+        source = dtype, dense(layout.shape, layout.order()) if is_copied else layout
+        dtype, layout, lines = _arranged(*source, kind, inverse, n, axis, norm)
+        assert lines is not None
+        plan_lines(backend, lines, (is_copied or done > 0) and source == (dtype, layout))
 
 
 def _in_turn(x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> list[Array]:

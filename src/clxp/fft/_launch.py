@@ -29,6 +29,15 @@ class Lines(NamedTuple):
     scale: float
 
 
+def _problem(lines: Lines, overwrites: bool) -> Problem:
+    dtype, layout, kind, inverse, n, scale = lines
+    shape, strides, offset = layout
+    specialised = shape[0] * n * shape[2] >= _SPECIALISED_POINTS
+    far = layout.span()[1] >= INT_REACH
+    traits = offset % 2 == 0, far, specialised, overwrites
+    return Problem(kind, inverse, n, scale, dtype, shape, strides, *traits)
+
+
 @refitted
 def _prepare(backend: Backend, problem: Problem) -> list[tuple[Prepared, Launch]]:
     dtype, steps = _dtypes.complex_of(problem.dtype), []
@@ -39,6 +48,11 @@ def _prepare(backend: Backend, problem: Problem) -> list[tuple[Prepared, Launch]
     return steps
 
 
+def plan_lines(backend: Backend, lines: Lines, overwrites: bool) -> None:
+    """Ask for the kernels that `transform_lines` will launch."""
+    _prepare(backend, _problem(lines, overwrites))
+
+
 def transform_lines(pool: Pool, source: Buffer, target: Buffer, lines: Lines) -> None:
     """Transform into a dense `target` from `pool`, with the lock held.
 
@@ -46,12 +60,7 @@ def transform_lines(pool: Pool, source: Buffer, target: Buffer, lines: Lines) ->
     if it has the result's dtype and layout.
     """
     backend, scratch = pool.backend, pool.backend.pools["device"]
-    dtype, layout, kind, inverse, n, scale = lines
-    shape, strides, offset = layout
-    specialised = shape[0] * n * shape[2] >= _SPECIALISED_POINTS
-    far = layout.span()[1] >= INT_REACH
-    traits = offset % 2 == 0, far, specialised, source is target
-    problem = Problem(kind, inverse, n, scale, dtype, shape, strides, *traits)
+    dtype, offset, problem = lines.dtype, lines.layout.offset, _problem(lines, source is target)
     steps = backend.plans.get(problem)
     if steps is None:
         steps = _prepare(backend, problem)
