@@ -41,7 +41,7 @@ def run(tmp_path):
         # PoCL has a cache of its own, which would leave it nothing to build.
         folders = {"CLXP_CACHE_DIR": tmp_path, "POCL_CACHE_DIR": tmp_path / "pocl"}
         process = run_python(_PRELUDE + textwrap.dedent(script), CLXP_FUSION="auto", **folders)
-        assert "Traceback" not in process.stderr, process.stderr
+        assert process.returncode >= 0 and "Traceback" not in process.stderr, process.stderr
         return process.returncode, process.stdout.split()
 
     return run
@@ -78,13 +78,13 @@ def test_a_child_forked_during_a_build_exits_and_the_parent_goes_on(run):
     script = """
         pending = start_builds()
         for _ in range(3):
-            if not os.fork():
+            if not (child := os.fork()):
                 signal.alarm(20)
                 try:
                     pending[0].finish()
                 except RuntimeError as error:
                     sys.exit(4 + ("spawn" in str(error)))
-            print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         print(int(pending[0][-1]))
     """
     assert run(script) == (0, ["5", "5", "5", "131071"])

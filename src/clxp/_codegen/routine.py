@@ -16,7 +16,7 @@ from clxp._codegen.program import device_macros, make_room
 from clxp._dtypes import DType
 from clxp._runtime import counters
 from clxp._runtime.backend import Backend, Kernel
-from clxp._runtime.lock import LOCK
+from clxp._runtime.lock import locked
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 
@@ -76,14 +76,21 @@ def programs_of(
     key = programs_of, plan, arguments
     programs: tuple[ReleasableProgram, ...] | None = backend.plans.get(key)
     if programs is None:
-        context, found = copy_context(), list[ReleasableProgram]()
-        context.run(_foreseen.set, found)
-        with LOCK:
-            context.run(plan, backend, *arguments)
-            backend.remember(key, programs := tuple(found), 1)
-            if may_build_ahead(backend):
-                jobs = [*backend.compiler.awaited, *map(ReleasableProgram.start, programs)]
-                backend.compiler.awaited = [job for job in jobs if job and not job.is_done]
+        programs = _foresee(backend, plan, arguments)
+    return programs
+
+
+@locked
+def _foresee(
+    backend: Backend, plan: Callable[..., object], arguments: tuple[Hashable, ...]
+) -> tuple[ReleasableProgram, ...]:
+    context, found = copy_context(), list[ReleasableProgram]()
+    context.run(_foreseen.set, found)
+    context.run(plan, backend, *arguments)
+    backend.remember((programs_of, plan, arguments), programs := tuple(found), 1)
+    if may_build_ahead(backend):
+        jobs = [*backend.compiler.awaited, *map(ReleasableProgram.start, programs)]
+        backend.compiler.awaited = [job for job in jobs if job and not job.is_done]
     return programs
 
 
