@@ -29,8 +29,8 @@ cdef class Storage:
     cdef public long long writes
 
 
-@cython.locals(stand_in=object)
-cpdef Node value_of(Storage storage)
+@cython.locals(plain=Storage)
+cpdef Node value_of(storage)
 
 
 @cython.locals(node=Node, source=Node, readers=list)

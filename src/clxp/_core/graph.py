@@ -138,8 +138,10 @@ class Storage:
 
 def value_of(storage: Storage) -> Node:
     """Return `storage.node`. Compiled code would read the field even where it is a property."""
-    stand_in: Any = storage
-    return storage.node if type(storage) is Storage else stand_in.node
+    if type(storage) is not Storage:
+        return storage.node
+    plain = storage
+    return plain.node
 
 
 #: An input of an operation, before it is broadcast: part of a storage, or a scalar.

@@ -18,4 +18,4 @@ cdef bint _is_read_whole(Node node, size=*) except -1
 
 
 @cython.locals(node=Node)
-cdef _element(Storage storage, position)
+cdef _element(storage, position)

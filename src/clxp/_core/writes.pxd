@@ -20,8 +20,8 @@ cdef Node _written(_Writing writing, Node old, offset, Node source, value)
 cdef bint _is_private(Storage storage, Node old) except -1
 
 
-@cython.locals(writing=_Writing, window=Window, old=Node, new=Node, is_exported=bint)
-cpdef bint put(Storage storage, Part part, offset, Node source, key, value) except -1
+@cython.locals(writing=_Writing, window=Window, old=Node, new=Node, source=Node)
+cpdef bint put(Storage storage, Part part, offset, Storage given, key, value) except -1
 
 
 @cython.locals(writing=_Writing, window=Window, old=Node, new=Node, source=Node)

@@ -99,11 +99,11 @@ def _is_private(storage: Storage, old: Node) -> bool:
 
 
 def put(
-    storage: Storage, part: Part, offset: int, source: Node | None, key: Any, value: Any
+    storage: Storage, part: Part, offset: int, given: Storage | None, key: Any, value: Any
 ) -> bool:
     """Make a plain write, or return False.
 
-    It writes the part `key` of `source` from the offset `value`, or a scalar of the type `key`.
+    It writes the part `key` of `given` from the offset `value`, or a scalar of the type `key`.
     """
     writing = part.cached(_plain_writing, part, key)
     if writing is None:
@@ -111,12 +111,13 @@ def put(
     window = writing.signature.window
     if len(window.nodes) >= window.limit:
         look_at_window(writing.signature.backend)  # If this fails, the write has not happened.
-    if source is None:
+    if given is None:
         value = writing.convert(value)
     with LOCK:
-        old = value_of(storage)
-        is_exported = source is not None and source.exports is not None
-        if is_exported or old.type is not part.type or not _is_private(storage, old):
+        old, source = value_of(storage), None if given is None else value_of(given)
+        if old.type is not part.type or not _is_private(storage, old):
+            return False
+        if source is not None and (source.exports is not None or source.type is not key.type):
             return False
         if source is old:
             # Python ends `x[key] += y` by assigning the view to itself.
@@ -139,7 +140,7 @@ def put_result(
     sources: list[Node],
     values: tuple[Any, ...],
 ) -> bool:
-    """Like `put`, for the result of an operation that has no node yet."""
+    """Like `put`, for the result of an operation whose first source is the storage's value."""
     writing = part.cached(_plain_writing, part, signature.type)
     if writing is None or signature.dtype is not part.type.dtype:
         return False
@@ -148,7 +149,8 @@ def put_result(
         look_at_window(signature.backend)
     with LOCK:
         old = value_of(storage)
-        if old.type is not part.type or not _is_private(storage, old):
+        # Another thread may have written since the caller looked.
+        if sources[0] is not old or not _is_private(storage, old):
             return False
         for source in sources:
             if source.exports is not None:

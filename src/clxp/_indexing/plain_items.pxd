@@ -31,7 +31,7 @@ cdef long long _moved(_Pick pick, key, long long offset) except? -2
 cpdef get_item(ArrayBase x, key)
 
 
-@cython.locals(pick=_Pick, source=Node, given=ArrayBase, offset=cython.longlong)
+@cython.locals(pick=_Pick, given=ArrayBase, offset=cython.longlong)
 cdef bint _has_put(ArrayBase x, key, value) except -1
 
 

@@ -132,8 +132,8 @@ def _has_put(x: ArrayBase, key: Any, value: Any) -> bool:
     given = value
     if type(key) is int and given._storage is x._storage:
         refuse_numpy_shuffle()
-    source = node_in(given)
-    return put(x._storage, pick.part, offset, source, part_in(given, source), given._offset)
+    part = part_in(given, node_in(given))
+    return put(x._storage, pick.part, offset, given._storage, part, given._offset)
 
 
 def set_item(x: ArrayBase, key: Any, value: Any) -> None:
