@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from clxp._compiled import PROBLEM
 from clxp._planner import policy, tiers
 from clxp._runtime.lock import LOCK
 from tests.faults.scenarios import OPERATIONS, State, outcomes
@@ -88,7 +89,8 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
         if error is None:
             break
         assert np.array_equal(got, before) or np.array_equal(got, after), f"line {line}"
-    assert line > 20 and np.array_equal(got, after)
+    # Compiled code has no lines, and Ctrl-C strikes only where it calls Python.
+    assert (line > 20 or PROBLEM is None) and np.array_equal(got, after)
 
 
 def test_one_real_signal_stops_a_loop_and_frees_the_lock():

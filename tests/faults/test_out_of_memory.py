@@ -7,6 +7,7 @@ import pytest
 
 import clxp as xp
 from clxp._planner import policy
+from clxp._runtime import kernel
 from tests.conftest import new_device
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 
@@ -44,6 +45,8 @@ def test_a_late_failure_frees_every_pool_and_is_retried(auto, monkeypatch, call)
             raise cl.MemoryError(cl._cl._ErrorRecord(msg="full", code=code, routine=call))
         return real(*arguments, **options)
 
+    # Where a direct launch fails, pyopencl is asked next.
+    monkeypatch.setattr(kernel, "_profiles", lambda: True)
     x = xp.asarray([1, 2], dtype="int32", device=auto)
     xp.empty(1 << 20, device=auto, usm_type="shared")
     monkeypatch.setattr(cl, call, failing)

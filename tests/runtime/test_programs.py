@@ -3,8 +3,10 @@
 import sys
 import weakref
 from operator import iadd, imul, ior, irshift, isub, ixor
+from unittest import mock
 
 import numpy as np
+import pyopencl as cl
 import pytest
 
 import clxp as xp
@@ -61,8 +63,18 @@ def test_programs_are_released_and_come_back_without_a_compile(builds, tmp_path,
 
 
 def test_no_plan_keeps_the_kernels_of_a_released_program(builds, monkeypatch, x):
-    make, made = programs.make_kernel, []
-    monkeypatch.setattr(programs, "make_kernel", lambda *a: made.append(make(*a)) or made[-1])
+    make, made = cl.Kernel, []
+    monkeypatch.setattr(
+        programs,
+        "cl",
+        mock.Mock(
+            wraps=cl,
+            Error=cl.Error,
+            program_info=cl.program_info,
+            CompilerWarning=cl.CompilerWarning,
+        ),
+    )
+    programs.cl.Kernel = lambda *a: made.append(make(*a)) or made[-1]
     for use in USES[::-1]:
         use(x)
     made.append(object())

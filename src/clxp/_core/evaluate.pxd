@@ -1,6 +1,7 @@
 cimport cython
 
 from clxp._core.graph cimport Node, pending_among
+from clxp._core.known cimport Known
 from clxp._core.retention cimport Retained
 from clxp._core.schedule cimport Progress, Schedule
 from clxp._core.snapshot cimport in_order, snapshot
@@ -11,7 +12,7 @@ from clxp._runtime.window cimport Window
 cdef Retained _retained
 
 
-@cython.locals(schedule=Schedule, nodes=list, values=list)
+@cython.locals(known=Known, schedule=Schedule, nodes=list, values=list)
 cdef _evaluate(backend, list roots, role)
 
 

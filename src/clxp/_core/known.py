@@ -78,7 +78,8 @@ class Known:
         variant = self._variants.get((referred, *self._offsets(values)))
         if variant is None:
             self._unpin(values)
-            facts = Facts(referred, {n: values[n] for n in self._pinned}, in_order(nodes))
+            offsets = dict(zip(self._pinned, self._offsets(values), strict=True))
+            facts = Facts(referred, offsets, in_order(nodes))
             variant = Variant(self, facts, len(values))
             self._variants[(referred, *self._offsets(values))] = variant
             self.backend.remember(self.structure, self, self.operations)
@@ -113,7 +114,8 @@ def _small_slices(records: Sequence[Record], roots: int, is_endless: bool) -> se
         if signature is None:
             continue
         for number, place in signature.views:
-            source, walk = records[slot := sources[number]], signature.readings[place].walk
+            slot, walk = sources[number], signature.readings[place].walk
+            source = records[slot]
             if not source.signature or isinstance(source.signature.operation, Call) or not walk:
                 continue
             is_private = slot >= roots and readers[slot] == 1
@@ -164,7 +166,7 @@ class Variant:
         schedule = self._schedules.get((generic, cautious))
         if schedule is None:
             graph, planned = self.planned(generic, cautious)
-            schedule = Schedule(graph, planned, self._values)
+            schedule = Schedule(planned, self._values)
             self._needs[schedule] = Needs(graph, planned.steps)
             self._schedules[generic, cautious] = schedule
         return schedule

@@ -9,7 +9,6 @@ from clxp._core.snapshot import picker
 from clxp._planner.plan import Plan, Step
 from clxp._planner.schedule import Scheduler
 from clxp._planner.structure import COMPUTED, SHARED
-from clxp._planner.subgraph import Graph
 from clxp._runtime import counters
 from clxp._runtime.backend import Receipt
 from clxp._runtime.kernel import Kernel
@@ -55,7 +54,7 @@ class _Step:
     )
 
     def __init__(
-        self, step: Step, graph: Graph, places: dict[int, int], extra: dict[tuple[int, int], int]
+        self, step: Step, freed: set[int], places: dict[int, int], extra: dict[tuple[int, int], int]
     ) -> None:
         def place(slot: int) -> int:
             return places.setdefault(slot, len(places))
@@ -75,7 +74,7 @@ class _Step:
             (place(s), place(d), s not in step.effects) for s, d in outputs if d is not None
         ]
         #: Each node that is stored afterwards, and whether it outlives the schedule.
-        self.stored = [(place(s), s in graph.kept) for s in step.outputs if s not in step.effects]
+        self.stored = [(place(s), s not in freed) for s in step.outputs if s not in step.effects]
         self.computed, self.freed = [*map(place, step.computed)], [*map(place, step.freed)]
 
     def run(self, nodes: list[Any], buffers: list[Any], values: list[Any], outer: Any) -> None:
@@ -156,7 +155,7 @@ class Schedule:
 
     __slots__ = ("_constants", "_shifted", "_slots", "_steps", "guards", "plans")
 
-    def __init__(self, graph: Graph, planned: Scheduler, values: int) -> None:
+    def __init__(self, planned: Scheduler, values: int) -> None:
         """A snapshot has this many `values`."""
         self.guards = planned.guards
         self.plans = [plan for step in planned.steps for plan in step.plans]
@@ -166,7 +165,8 @@ class Schedule:
         self._constants = [constant for _, constant in fixed]
         extra = {own: number for number, own in enumerate(fixed + self._shifted, values)}
         places: dict[int, int] = {}
-        self._steps = [_Step(step, graph, places, extra) for step in planned.steps]
+        freed = {slot for step in planned.steps for slot in step.freed}
+        self._steps = [_Step(step, freed, places, extra) for step in planned.steps]
         self._slots = [*places]
 
     def run(self, everything: list[Node], values: list[Any]) -> None:

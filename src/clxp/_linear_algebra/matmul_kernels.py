@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from math import prod
-from typing import Final, NamedTuple, cast
+from typing import Any, Final, NamedTuple, cast
 
 from clxp import _dtypes
 from clxp._codegen import tiling
@@ -161,9 +162,9 @@ def _in_tiles(
     add = kernels.prepare("matmul_add_parts", groups, group_size, 2, 3, **fields, lanes=lanes)
 
     def launch(buffers: Sequence[Buffer | None], offsets: Sequence[int]) -> None:
-        partial = backend.pools["device"].allocate(parts * size * dtype.itemsize)
-        in_parts([*buffers, partial], offsets)
-        add([partial, buffers[2]], offsets)
+        sums = backend.pools["device"].allocate(parts * size * dtype.itemsize)
+        in_parts([*buffers, sums], offsets)
+        add([sums, buffers[2]], offsets)
 
     return launch
 
@@ -249,6 +250,30 @@ def product_programs(
     return programs_of(backend, _plan_layouts, dtype, in_parts_of, a, b, c)
 
 
+def _over(
+    outer: Loops, launch: Prepared, buffers: Sequence[Buffer | None], starts: Sequence[int]
+) -> None:
+    for index in product(*[range(length) for length, _ in outer]):
+        offsets = starts
+        for i, (_, strides) in zip(index, outer, strict=True):
+            offsets = [offset + i * stride for offset, stride in zip(offsets, strides, strict=True)]
+        launch(buffers, offsets)
+
+
+def prepared_product(
+    backend: Backend, dtype: DType, a: Matrices, b: Matrices, c: Matrices, *options: Any
+) -> Prepared:
+    """Return the launch for any buffers, and for offsets that are aligned as these are."""
+    left, right, run = a.layout, b.layout, RUN_BYTES // dtype.itemsize
+    aligned = left.offset % run == 0, right.offset % run == 0
+    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], options)
+    plan: Prepared | None = backend.plans.get(key)
+    if plan is None:
+        launch, outer = _plan(backend, dtype, a, b, c, *options)
+        backend.remember(key, plan := partial(_over, outer, launch) if outer else launch)
+    return plan
+
+
 def multiply(
     backend: Backend,
     dtype: DType,
@@ -258,28 +283,11 @@ def multiply(
     *,
     subtract: bool = False,
     lower_only: bool = False,
-    in_parts_of: int = 0,
 ) -> None:
     """Set C to A B, or subtract that from it. The stacks have one shape, and none is empty.
 
     With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
-    A or B. `in_parts_of` a length from `split_depth`, C's buffer gets each part's product in turn.
+    A or B.
     """
-    left, right, run = a.layout, b.layout, RUN_BYTES // dtype.itemsize
-    aligned = left.offset % run == 0, right.offset % run == 0
-    options = subtract, lower_only, in_parts_of
-    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], options)
-    plan = backend.plans.get(key)
-    if plan is None:
-        plan = _plan(backend, dtype, a, b, c, *options)
-        backend.remember(key, plan)
-    launch, outer = plan
-    buffers, starts = (a.buffer, b.buffer, c.buffer), [left.offset, right.offset, c.layout.offset]
-    if not outer:
-        launch(buffers, starts)
-        return
-    for index in product(*[range(length) for length, _ in outer]):
-        offsets = starts
-        for i, (_, strides) in zip(index, outer, strict=True):
-            offsets = [offset + i * stride for offset, stride in zip(offsets, strides, strict=True)]
-        launch(buffers, offsets)
+    launch = prepared_product(backend, dtype, a, b, c, subtract, lower_only, 0)
+    launch((a.buffer, b.buffer, c.buffer), (a.layout.offset, b.layout.offset, c.layout.offset))

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from clxp import _dtypes
 from clxp._cache import remembered
 from clxp._codegen.operations import Call
+from clxp._codegen.routine import Prepared
 from clxp._codegen.tiling import SHORT_LOOP
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._core.calls import deferred
-from clxp._core.graph import Node, View
+from clxp._core.graph import View
 from clxp._core.replay import replayed
 from clxp._core.results import (
     assign,
@@ -42,9 +43,15 @@ from clxp._layout import (
     check_shape,
     dense,
 )
-from clxp._linear_algebra.matmul_kernels import Matrices, multiply, product_programs, split_depth
+from clxp._linear_algebra.matmul_kernels import (
+    Matrices,
+    prepared_product,
+    product_programs,
+    split_depth,
+)
+from clxp._linear_algebra.matmul_tiles import RUN_BYTES
 from clxp._manipulation.views import moveaxis, permute_dims, reshape
-from clxp._planner.signature import NodeType
+from clxp._planner.signature import NodeType, Walk
 from clxp._runtime.backend import Pool
 from clxp._runtime.memory import Buffer
 from clxp._statistics import reductions
@@ -149,7 +156,8 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
     parts, span = split_depth(pool.backend, dtype, *stacks)
     span = span if parts > 1 else 0
     programs = product_programs(pool.backend, dtype, *stacks, span)
-    call = Call("matmul", dtype, _by_kernels, (stacks[2], span), programs)
+    function = pool.cached(_ByKernels, dtype, stacks[2], span, stacks[0][:2], stacks[1][:2])
+    call = Call("matmul", dtype, function, (), programs)
     if parts == 1:
         return result(call, operands, layout, pool)
     # The sum of the parts is a reduction like any other, so the work on the product joins it.
@@ -165,15 +173,25 @@ def _on_host(a: Array, b: Array) -> list[Array]:
     return [c]
 
 
-def _by_kernels(
-    own: NodeType, operands: Sequence[tuple[Node, Layout]], c: Layout, span: int
-) -> Buffer:
-    ((a, left), (b, right)), buffer = operands, own.pool.allocate(own.nbytes)
-    assert a.buffer is not None
-    assert b.buffer is not None
-    matrices = Matrices(a.buffer, left), Matrices(b.buffer, right), Matrices(buffer, c)
-    multiply(own.pool.backend, own.dtype, *matrices, in_parts_of=span)
-    return buffer
+class _ByKernels:
+    """The function of a product's node. With a `span`, it gives the product of each part."""
+
+    def __init__(self, dtype: DType, c: Layout, span: int, *walks: Walk) -> None:
+        self._c, self._span, self._run = c, span, RUN_BYTES // dtype.itemsize
+        #: By which of the operands start at a multiple of `_run`.
+        self._launches: dict[tuple[bool, bool], Prepared] = {}
+
+    def __call__(self, own: NodeType, operands: Sequence[tuple[Any, Layout]]) -> Buffer:
+        ((a, left), (b, right)), buffer = operands, own.pool.allocate(own.nbytes)
+        key = not left.offset % self._run, not right.offset % self._run
+        if (launch := self._launches.get(key)) is None:
+            stacks = Matrices(a.buffer, left), Matrices(b.buffer, right), Matrices(buffer, self._c)
+            launch = prepared_product(
+                own.pool.backend, own.dtype, *stacks, False, False, self._span
+            )
+            self._launches[key] = launch
+        launch((a.buffer, b.buffer, buffer), (left.offset, right.offset, 0))
+        return buffer
 
 
 def matmul(x1: Array, x2: Array, /) -> Array:

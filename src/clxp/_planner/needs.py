@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clxp._codegen.operations import Call
-from clxp._planner.schedule import Step
+from clxp._planner.plan import Step
 from clxp._planner.subgraph import Graph
 from clxp._runtime.workers import Job
 

@@ -94,11 +94,13 @@ class Lines:
         steps = set(self._steps(lines))
         if len(steps) != 1 or len(lines) < 3:
             return False
-        stored = [*compress(steps.pop(), self._is_stored[lines[0] : lines[1]])]
+        step = steps.pop()
+        stored = [*compress(step, self._is_stored[lines[0] : lines[1]])]
         if len(stored) != 1 or not isinstance(stored[0].operation, Update):
             return False
-        region = stored[0].readings[-2].walk
-        return region is not None and prod(region[0]) <= min(_FEW, stored[0].layout.size // _WALLS)
+        sizes = [own.layout.size for own in step if own is not stored[0]]
+        sizes += [prod(walk[0]) for _, walk in stored[0].readings if walk]
+        return max(sizes) <= min(_FEW, stored[0].layout.size // _WALLS)
 
     def of_stored_steps(self) -> list[int]:
         """Return the ends of steps each of which stores a value anyway, as a stencil's do."""
