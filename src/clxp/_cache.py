@@ -7,32 +7,48 @@ third has kernels (`_runtime/programs.py`).
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache, partial
-from operator import call
-from typing import Final, ParamSpec, Protocol, TypeVar, cast
+from functools import partial
+from typing import Any, Final, ParamSpec, TypeVar
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-_MOST_CALLS: Final = 1 << 14
+_MOST_CALLS: Final = 1 << 13
+_MISSING: Final = object()
 
 
-class CallCache(Protocol):
-    """Calls a pure function on hashable arguments, unless it has the result."""
+class CallCache:
+    """The results of pure functions on hashable arguments.
 
-    def __call__(
-        self, function: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs
-    ) -> _T: ...
+    Each device has one for the calls that name it, since those would keep it alive.
+    """
+
+    __slots__ = ("_older", "_recent")
+
+    def __init__(self) -> None:
+        #: When the recent ones are too many they become the older ones, and the others are dropped.
+        self._recent: dict[tuple[Any, ...], Any] = {}
+        self._older: dict[tuple[Any, ...], Any] = {}
+
+    def result(self, call: tuple[Any, ...]) -> Any:
+        """Return the result of a call: a function, and then its arguments."""
+        found = self._recent.get(call, _MISSING)
+        if found is _MISSING:
+            found = self._older.get(call, _MISSING)
+            if found is _MISSING:
+                found = call[0](*call[1:])
+            if len(self._recent) >= _MOST_CALLS:
+                self._older, self._recent = self._recent, {}
+            found = self._recent.setdefault(call, found)
+        return found
+
+    def __call__(self, *call: Any) -> Any:
+        return self.result(call)
 
 
-def new_call_cache() -> CallCache:
-    """Each device has one for the calls that name it, since those would keep it alive."""
-    return cast("CallCache", lru_cache(_MOST_CALLS)(call))
-
-
-_for_all_devices: Final = new_call_cache()
+_for_all_devices: Final = CallCache()
 
 
 def remembered(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Keep the results of a function whose arguments and result refer to no device."""
-    return cast("Callable[_P, _T]", partial(_for_all_devices, function))
+    return partial(_for_all_devices, function)

@@ -22,17 +22,23 @@ _PACKAGE: Final = Path(__file__).parent
 _DIRECT: Final = "_runtime/direct"
 
 
+def _declarations() -> list[Path]:
+    return sorted(_PACKAGE.rglob("*.pxd"))
+
+
 def sources() -> dict[str, Path]:
     """Return each module that is compiled, and its file."""
-    files = [path.with_suffix(".py") for path in sorted(_PACKAGE.glob("_*/*.pxd"))]
+    files = [path.with_suffix(".py") for path in _declarations()]
     files.remove(_PACKAGE / "_core/weak.py")  # Its declarations are all that compiled code needs.
     files.append(_PACKAGE / f"{_DIRECT}.pyx")
-    return {f"clxp.{path.parent.name}.{path.stem}": path for path in files}
+    return {
+        ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts): path for path in files
+    }
 
 
 def digest() -> str:
     """Return what changes with any edit of those files, or of their declarations."""
-    files = [*sources().values(), *sorted(_PACKAGE.glob("_*/*.pxd"))]
+    files = [*sources().values(), *_declarations()]
     return f"{crc32(b''.join([path.read_bytes() for path in files])):08x}"
 
 

@@ -11,7 +11,8 @@ cdef class Route:
 
 @cython.final
 cdef class _Above:
-    cdef public object array, get_item, set_item, takes
+    cdef public type array
+    cdef public object get_item, set_item, takes
 
 
 cdef Route _add, _subtract, _multiply, _divide
@@ -30,7 +31,7 @@ cdef class ArrayBase:
 cdef _operate(Route route, x1, x2, other, out)
 
 
-@cython.locals(x=ArrayBase)
+@cython.locals(x=ArrayBase, array=type)
 cpdef ArrayBase placed(storage, layout, Part part, offset)
 
 

@@ -141,7 +141,8 @@ class ArrayBase:
 
 def placed(storage: Storage, layout: Layout, part: Part | None, offset: int) -> Array:
     """Return a writable array that is no scalar. `part` and `offset` are its layout's, if known."""
-    x = ArrayBase.__new__(_above.array)
+    array = _above.array
+    x = array.__new__(array)
     x._storage = storage
     x._layout = layout
     x._part = part

@@ -83,7 +83,7 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
         call.append(part := part_in(x, node))
         offsets.append(x._offset)
     call += options
-    tape = part.cached(*call)
+    tape = part.cached.result(tuple(call))
     if tape.steps is not None:
         return tape.replay(nodes, offsets)  # type: ignore[no-any-return]
     return _recorded(compute, arrays, options, nodes, offsets, tape)

@@ -105,7 +105,7 @@ def put(
 
     It writes the part `key` of `given` from the offset `value`, or a scalar of the type `key`.
     """
-    writing = part.cached(_plain_writing, part, key)
+    writing = part.cached.result((_plain_writing, part, key))
     if writing is None:
         return False
     window = writing.signature.window
@@ -125,7 +125,7 @@ def put(
                 return True
             if not writing.is_whole:
                 source, value = node_of(writing.aside, [old], (value,)), 0
-                writing = part.cached(_Writing, part, source.type, False)
+                writing = part.cached.result((_Writing, part, source.type, False))
         new = _written(writing, old, offset, source, value)
         storage.writes += 1
         replace(storage, new)
@@ -141,7 +141,7 @@ def put_result(
     values: tuple[Any, ...],
 ) -> bool:
     """Like `put`, for the result of an operation whose first source is the storage's value."""
-    writing = part.cached(_plain_writing, part, signature.type)
+    writing = part.cached.result((_plain_writing, part, signature.type))
     if writing is None or signature.dtype is not part.type.dtype:
         return False
     window = signature.window

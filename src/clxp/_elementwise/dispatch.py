@@ -106,7 +106,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             raise not_an_array(op.name, operand, "clxp arrays or scalars")
     if not sources:
         raise not_an_array(op.name, given[0], "at least one clxp array")
-    prepared = part.cached(_Prepared, op, *keys)
+    prepared = part.cached.result((_Prepared, op, *keys))
     for place, converter in enumerate(prepared.converters):
         if converter is not None:
             values[place] = converter(values[place])
@@ -137,7 +137,7 @@ def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
     own = x
     node = node_in(own)
     part = part_in(own, node)
-    prepared = part.cached(_Prepared, op, part)
+    prepared = part.cached.result((_Prepared, op, part))
     return result_of(
         defer_signature(prepared.signature, [node], (own._offset,)), prepared.signature
     )
@@ -153,15 +153,15 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
     if isinstance(other, ArrayBase):
         y = other
         sources.append(second := node_in(y))
-        prepared = part.cached(_Prepared, op, part, part_in(y, second))
+        prepared = part.cached.result((_Prepared, op, part, part_in(y, second)))
         values = x._offset, y._offset
     elif kind is not float and kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
     elif is_first:
-        prepared = part.cached(_Prepared, op, part, kind)
+        prepared = part.cached.result((_Prepared, op, part, kind))
         values = x._offset, _converted(prepared, 1, other)
     else:
-        prepared = part.cached(_Prepared, op, kind, part)
+        prepared = part.cached.result((_Prepared, op, kind, part))
         values = _converted(prepared, 0, other), x._offset
     signature = prepared.signature
     if out is None:

@@ -70,11 +70,13 @@ def _pick(whole: Part, key: Any) -> _Pick | None:
         own = key
         start, stop, step = own.start, own.stop, own.step
         is_plain = _is_plain(start) and _is_plain(stop) and _is_plain(step)
-        return whole.cached(_new_pick, whole, slice, start, stop, step) if is_plain else None
+        return (
+            whole.cached.result((_new_pick, whole, slice, start, stop, step)) if is_plain else None
+        )
     if type(key) is int:
-        return whole.cached(_new_pick, whole, int)
+        return whole.cached.result((_new_pick, whole, int))
     if type(key) is not tuple:
-        return whole.cached(_new_pick, whole, key) if key is None or key is ... else None
+        return whole.cached.result((_new_pick, whole, key)) if key is None or key is ... else None
     call: list[Any] = [_new_pick, whole]
     entries = key
     for entry in entries:
@@ -90,7 +92,7 @@ def _pick(whole: Part, key: Any) -> _Pick | None:
             call.append(entry)
         else:
             return None
-    return whole.cached(*call)  # type: ignore[no-any-return]
+    return whole.cached.result(tuple(call))  # type: ignore[no-any-return]
 
 
 def _moved(pick: _Pick, key: Any, offset: int) -> int:

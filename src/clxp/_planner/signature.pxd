@@ -1,5 +1,6 @@
 cimport cython
 
+from clxp._cache cimport CallCache
 from clxp._runtime.window cimport Window
 
 
@@ -8,7 +9,8 @@ cdef class NodeType
 
 cdef class Part:
     cdef public NodeType type
-    cdef public object layout, cached
+    cdef public object layout
+    cdef public CallCache cached
 
 
 @cython.final

@@ -44,7 +44,7 @@ class NodeType(Part):
 
 
 def part_of(whole: NodeType, layout: Layout) -> Part:
-    return whole if layout is whole.layout else whole.cached(_part, whole, layout[:2])
+    return whole if layout is whole.layout else whole.cached.result((_part, whole, layout[:2]))
 
 
 def _part(whole: NodeType, walk: Walk) -> Part:

@@ -16,7 +16,7 @@ from typing import Any, Final, TypeVar
 import pyopencl as cl
 
 from clxp import _compiled
-from clxp._cache import new_call_cache
+from clxp._cache import CallCache
 from clxp._runtime import counters, forking, ordering
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
@@ -84,7 +84,7 @@ class Backend:
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"
         self.compiler = Compiler(self.context, hardware, DiskCache(settings.cache_directory))
-        self.cached = new_call_cache()
+        self.cached = CallCache()
         self.pools = {usm_type: Pool(self, usm_type) for usm_type in USM_TYPES}
         self.transfers = Transfers(queue, self.retry, staged=not self.is_cpu)
         #: Caches of the layers above, which live and die with the queue.
