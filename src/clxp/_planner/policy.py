@@ -19,6 +19,8 @@ COSTLY: Final = 12
 MOST_VISITS: Final = 640
 MOST_TARGETS: Final = 16
 MOST_STEPS: Final = 2400
+#: The most large operands that are stored for one kernel, and so take memory together.
+MOST_AWAITED: Final = 32
 #: The most reads of updates that may cut one kernel, and the most pieces that they may make.
 MOST_CUTS: Final = 96
 MOST_PIECES: Final = 160

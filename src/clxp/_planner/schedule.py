@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import prod
@@ -14,6 +14,7 @@ from clxp._codegen.reduce import UnsuitedError
 from clxp._planner import boxes, in_place, pieces, policy
 from clxp._planner.fusion import Fusion
 from clxp._planner.in_place import Guard
+from clxp._planner.irregular import irregular
 from clxp._planner.nesting import nested_fusion
 from clxp._planner.plan import Plan, fused_plan, generic_plan, plan_in_pieces
 from clxp._planner.row_fusion import row_fusion
@@ -57,6 +58,8 @@ class Scheduler:
         self.guards: list[Guard] = []
         #: The nodes whose kernels wait for others to be planned.
         self._waiting: set[int] = set()
+        for slot in () if generic else irregular(backend, graph):
+            graph.pending[slot] = graph.pending[slot]._replace(is_opaque=True)
         stack: list[tuple[list[int], list[int]]] = [(self._in_order(graph.roots), [])]
         while stack:
             due, waiting = stack[-1]
@@ -143,7 +146,8 @@ class Scheduler:
                 if not self._excess(rows):
                     return rows, fused_plan(backend, rows)
         fusion = (not self.cautious and nested_fusion(backend, fusion)) or fusion
-        if first := fusion.first or self._excess(fusion):
+        first = self._early_readers(fusion) or self._to_wait_less(fusion) or fusion.first
+        if first := first or self._excess(fusion):
             return first
         return fusion, None if fusion.cutters else fused_plan(backend, fusion)
 
@@ -169,8 +173,37 @@ class Scheduler:
         buffers = len(fusion.loaded()) + len(fusion.side_outputs) + len(fusion.targets)
         if len(fusion.visits) <= policy.MOST_VISITS and buffers < most_buffers(self.backend):
             return []
+        return self._first_half(fusion)
+
+    def _early_readers(self, fusion: Fusion) -> _First:
+        """Return other nodes to store first, if a kernel would set much memory aside for them.
+
+        So it is for a sample of each step of a loop, when many steps share a kernel.
+        """
+        graph, few = self.graph, policy.MOST_TARGETS // 2
+        aside = self._in_order([*fusion.costs.side_outputs - graph.kept])
+        if len(aside) <= policy.MOST_TARGETS or not self._are_large(aside):
+            return []
+        targets = [edge.slot for own in fusion.targets for edge in own if edge.slot is not None]
+        later = [*aside[few:], *graph.pending.keys() & {*targets, *self._waiting}]
+        return [
+            slot
+            for slot in (graph.needed & graph.pending.keys()) - fusion.subgraph.pending.keys()
+            if graph.depends_on(slot, aside[:few]) and not graph.depends_on(slot, later)
+        ]
+
+    def _are_large(self, slots: Iterable[int]) -> bool:
+        return sum([self.graph.types[slot].nbytes for slot in slots]) > policy.RETAINED_BYTES
+
+    def _to_wait_less(self, fusion: Fusion) -> _First:
+        """Return nodes that halve a kernel, if its operands would take much memory all at once."""
+        first = set(fusion.first)
+        is_much = len(first) > policy.MOST_AWAITED and self._are_large(first)
+        return self._first_half(fusion) if is_much else []
+
+    def _first_half(self, fusion: Fusion) -> _First:
         graph, slots = self.graph, fusion.joined()
-        if len(slots) == 1:
+        if len(slots) <= 1:
             return []
         place = {slot: number for number, slot in enumerate(slots)}
         last = [

@@ -34,6 +34,8 @@ class Pending(NamedTuple):
     edges: list[Edge]
     held: bool
     computed: bool
+    #: Whether no kernel but its own can compute it.
+    is_opaque: bool = False
 
     @property
     def nbytes(self) -> int:
@@ -50,13 +52,6 @@ class Pending(NamedTuple):
         """The positions and the values of each region of an `Update`."""
         edges = self.edges[len(self.edges) % 2 :]
         return list(zip(edges[::2], edges[1::2], strict=True))
-
-    @property
-    def is_opaque(self) -> bool:
-        """Whether no kernel but its own can compute it."""
-        if isinstance(self.operation, Update):
-            return self.operation.in_place or any(place.value for place, _ in self.regions)
-        return isinstance(self.operation, Call)
 
     def needs_stored(self, place: int) -> bool:
         """Tell whether an operand must be in memory: a window, or a view that moves."""
@@ -179,8 +174,13 @@ def _pending(record: Record, offsets: Mapping[int, int]) -> Pending:
             edges.append(Edge(slot, Layout(*walk, offsets[value]), 0))
         else:
             edges.append(Edge(slot, Layout(*walk), value))
-    marks = record.marks
-    return Pending(signature.operation, signature.layout, edges, HELD in marks, COMPUTED in marks)
+    marks, operation = record.marks, signature.operation
+    node = Pending(operation, signature.layout, edges, HELD in marks, COMPUTED in marks)
+    if isinstance(operation, Update):
+        is_opaque = operation.in_place or any(place.value for place, _ in node.regions)
+    else:
+        is_opaque = isinstance(operation, Call)
+    return node._replace(is_opaque=True) if is_opaque else node
 
 
 class Subgraph:
