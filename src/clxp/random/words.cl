@@ -1,5 +1,4 @@
-/* The words of a draw, of 32 or 64 bits, as docs/reference/random.md promises them. A `place`
- * comes straight from a layout, so its lanes are evenly spaced. */
+/* The words of a draw, of 32 or 64 bits, as docs/reference/random.md promises them. */
 
 /* The words at an even place and at the next. */
 typedef struct { WORD even, odd; } NAME(Pair);
@@ -37,11 +36,16 @@ INLINE void NAME(four_words)(int algorithm, ulong place, ulong key, ulong draw, 
 #endif
 }
 #else
-/* Whether the lanes are neighbours that use every word of their blocks. */
+/* Whether the lanes are neighbours that use every word of their blocks. Lanes that are not in use
+ * may lie before the draw's start, and the number of their block does not lead on to zero. */
 INLINE bool NAME(is_run)(U64 place)
 {
 #ifdef __ENDIAN_LITTLE__
-    return place.s1 - place.s0 == 1 && place.s0 % (128 / BITS) == 0;
+    const ulong16 off = (place - as_ulong16(LANE_NUMBERS)) ^ place.s0;
+    const ulong8 eight = off.lo | off.hi;
+    const ulong4 four = eight.lo | eight.hi;
+    const bool are_neighbours = (four.x | four.y | four.z | four.w) == 0;
+    return are_neighbours && place.s0 % (128 / BITS) == 0 && (long)place.s0 >= 0;
 #else
     return false;
 #endif
