@@ -35,6 +35,20 @@ def shifts(ns, steps, size=1000):
     return total
 
 
+def queue(ns, steps):
+    a = ns.asarray(np.arange(200, dtype="int32"))
+    for _ in range(steps):
+        a = ns.concat([a[1:], a[:1] * 2])
+    return a
+
+
+def test_a_chain_of_joins_is_planned_in_short_parts(monkeypatch):
+    met, follow = [], walk.Walk.follow
+    monkeypatch.setattr(walk.Walk, "follow", lambda *given: met.append(None) or follow(*given))
+    check(queue(xp, 60), queue(np, 60))
+    assert len(met) < 60 * 60
+
+
 @pytest.mark.parametrize("program", [growing, rectangles, shifts])
 def test_planning_meets_each_update_a_few_times(program, monkeypatch):
     met, follow = [], walk.Walk.follow

@@ -22,6 +22,8 @@ _MOST_INNER_CUTS: Final = 16
 _MOST_LAYOUTS: Final = 24
 # The same operations are cut into pieces for this many sets of regions.
 _MOST_ARRANGEMENTS: Final = 4
+# The most joins of joins in one kernel. Padding three axes of a stack takes four.
+_DEEPEST: Final = 5
 
 
 def _inner_cuts(stored: Layout, region: Layout) -> set[tuple[int, int]]:
@@ -74,3 +76,15 @@ def irregular(backend: Backend, graph: Graph) -> list[int]:
     ):
         return [*slots]
     return []
+
+
+def ends_of_nests(graph: Graph) -> list[int]:
+    """Return the joins to store, so that no kernel follows a long chain of joins of joins."""
+    depths, found = dict[int, int](), []
+    for slot, node in graph.pending.items():
+        if isinstance(node.operation, Update) and not node.base:
+            under = [source for source in graph.sources(slot) if source in depths]
+            full = [source for source in under if depths[source] == _DEEPEST]
+            depths[slot] = 1 + max([depths[source] % _DEEPEST for source in under], default=0)
+            found += full
+    return found

@@ -14,7 +14,7 @@ from clxp._codegen.reduce import UnsuitedError
 from clxp._planner import boxes, in_place, pieces, policy
 from clxp._planner.fusion import Fusion
 from clxp._planner.in_place import Guard
-from clxp._planner.irregular import irregular
+from clxp._planner.irregular import ends_of_nests, irregular
 from clxp._planner.nesting import nested_fusion
 from clxp._planner.plan import Plan, fused_plan, generic_plan, plan_in_pieces
 from clxp._planner.row_fusion import row_fusion
@@ -60,6 +60,7 @@ class Scheduler:
         self._waiting: set[int] = set()
         for slot in () if generic else irregular(backend, graph):
             graph.pending[slot] = graph.pending[slot]._replace(is_opaque=True)
+        graph.needed.update(ends_of_nests(graph))
         stack: list[tuple[list[int], list[int]]] = [(self._in_order(graph.roots), [])]
         while stack:
             due, waiting = stack[-1]
