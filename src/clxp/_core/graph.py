@@ -277,7 +277,7 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
     """Record that `buffer` holds the node's value, and let go of its operands."""
     node.buffer = buffer
     node.operation = node.note = None
-    node.sources = _NO_SOURCES
+    node.sources, node.values = _NO_SOURCES, ()
     if not is_kept or node.type.nbytes <= _NEGLIGIBLE_BYTES:
         return
     if (storage := node.owner()) is not None and storage.node is node:

@@ -74,7 +74,7 @@ def _pick(whole: Part, key: Any) -> _Pick | None:
             whole.cached.result((_new_pick, whole, slice, start, stop, step)) if is_plain else None
         )
     if type(key) is int:
-        return whole.cached.result((_new_pick, whole, int))
+        return whole.cached.result((_new_pick, whole, int))  # type: ignore[no-any-return]
     if type(key) is not tuple:
         return whole.cached.result((_new_pick, whole, key)) if key is None or key is ... else None
     call: list[Any] = [_new_pick, whole]

@@ -100,7 +100,7 @@ class Lines:
             return False
         sizes = [own.layout.size for own in step if own is not stored[0]]
         sizes += [prod(walk[0]) for _, walk in stored[0].readings if walk]
-        return max(sizes) <= min(_FEW, stored[0].layout.size // _WALLS)
+        return bool(max(sizes) <= min(_FEW, stored[0].layout.size // _WALLS))
 
     def of_stored_steps(self) -> list[int]:
         """Return the ends of steps each of which stores a value anyway, as a stencil's do."""

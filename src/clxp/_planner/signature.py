@@ -98,4 +98,5 @@ class Signature:
 
 
 def signature_of(operation: Operation, layout: Layout, pool: Pool, *readings: Reading) -> Signature:
-    return pool.cached(Signature, operation, layout, pool, *readings)
+    signature: Signature = pool.cached(Signature, operation, layout, pool, *readings)
+    return signature
