@@ -24,7 +24,9 @@ IMPORT = """
 import sys
 from pathlib import Path
 from clxp._compiled import PROBLEM, sources
-files = [Path(sys.modules[name].__file__) for name in sources() if name in sys.modules]
+# `direct` has no Python file, and is loaded for its checksum.
+names = sources().keys() - {"clxp._runtime.direct"}
+files = [Path(sys.modules[name].__file__) for name in names if name in sys.modules]
 assert all(file.is_relative_to(sys.argv[1]) for file in files)
 print(PROBLEM)
 print(*{file.suffix for file in files})
