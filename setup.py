@@ -12,7 +12,12 @@ from setuptools.errors import BaseError, CCompilerError
 
 COMPILED = runpy.run_path("src/clxp/_compiled.py")
 # The `.pxd` files have the C types. An annotation such as `tuple` would refuse a named tuple.
-DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True}
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,
+    "nonecheck": True,
+    "auto_pickle": False,
+}
 
 
 class OptionalBuild(build_ext):

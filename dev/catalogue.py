@@ -5,7 +5,10 @@ import importlib
 import inspect
 import pkgutil
 import re
+import runpy
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -26,13 +29,33 @@ def fields(cls: type) -> tuple[str, ...]:
     return getattr(cls, "_fields", ())
 
 
+@cache
+def _as_python(cls: type) -> type:
+    """Return a compiled class as its source file defines it, and any other as it is."""
+    file = Path(inspect.getfile(cls))
+    if file.suffix == ".py":
+        return cls
+    source = file.with_name(f"{file.name.partition('.')[0]}.py")
+    written: type = runpy.run_path(str(source), run_name=cls.__module__)[cls.__name__]
+    return written
+
+
+def member_of(cls: type, name: str) -> Any:
+    """Return an attribute of a class. A compiled operator has no signature, so return its source."""
+    owner = next(base for base in cls.__mro__ if name in vars(base))
+    member = getattr(cls, name, None)
+    if inspect.ismethoddescriptor(member) and owner.__module__ != "builtins":
+        return getattr(_as_python(owner), name, None)
+    return member
+
+
 def members(cls: type) -> dict[str, Any]:
     """Return the public properties and methods of a class and its bases in the same package."""
     found = {}
     package = cls.__module__.partition(".")[0]
     bases = [base for base in cls.__mro__ if base.__module__.partition(".")[0] == package]
     for name in [name for base in bases for name in vars(base)]:
-        member = getattr(cls, name, None)
+        member = member_of(cls, name)
         # A record's special methods are generated, and differ between versions of Python.
         special = name.endswith("__") and name not in ("__init__", "__new__") and not fields(cls)
         is_code = isinstance(member, property) or inspect.isfunction(member)

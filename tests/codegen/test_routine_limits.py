@@ -18,6 +18,8 @@ from tests.conftest import new_device
 def device_within(**limits):
     device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
     device._backend.limits = dataclasses.replace(device._backend.limits, **limits)
+    # The tests watch `Backend.launch`, which a direct launch passes by.
+    device._backend.launches_directly = False
     return device
 
 

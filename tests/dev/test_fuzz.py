@@ -9,7 +9,6 @@ import pytest
 import clxp
 from clxp._codegen import program
 from clxp._codegen.operations import Loop
-from clxp._core.known import Known
 from clxp._planner.signature import Signature
 from clxp._runtime.backend import Backend
 from dev.fuzz import cli
@@ -50,7 +49,7 @@ def first_mismatch(trials):
 
 
 def test_a_planner_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
-    monkeypatch.setattr(Known, "referred", lambda _, nodes: (False,) * len(nodes))
+    monkeypatch.setattr("clxp._core.known.getrefcount", lambda _: 0)
     trials = Trials(DTYPES)
     failure = first_mismatch(trials)
     short = shrink(trials, failure)

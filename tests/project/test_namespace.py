@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from dev.catalogue import member_of
 
 NOT_STANDARD = {
     *["ArrayAPIStrictFlags", "get_array_api_strict_flags", "set_array_api_strict_flags"],
@@ -56,7 +57,7 @@ def test_names_and_signatures(name):
 
 @pytest.mark.parametrize("name", MEMBERS)
 def test_members_of_the_array(name):
-    ours, theirs = getattr(xp.Array, name), getattr(StrictArray, name)
+    ours, theirs = member_of(xp.Array, name), getattr(StrictArray, name)
     if isinstance(theirs, property):
         assert isinstance(ours, property)
     elif name == "to_device":

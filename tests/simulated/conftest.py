@@ -38,11 +38,11 @@ def launched():
         sources[program.int_ptr] = source
         return program
 
-    def checked_launch(backend, kernel, label, groups, group_size, args):
+    def checked_launch(backend, kernel, label, groups, group_size, args, receipt):
         nbytes = sum(len(arg) if isinstance(arg, bytes) else 8 for arg in args)
         assert nbytes <= backend.limits.argument_bytes, f"the arguments of {label}"
         kept.append(args)
-        launch(backend, kernel, label, groups, group_size, args)
+        launch(backend, kernel, label, groups, group_size, args, receipt)
         program = kernel.get_info(cl.kernel_info.PROGRAM)
         kernels.add((kernel.function_name, sources[program.int_ptr]))
 
@@ -51,6 +51,7 @@ def launched():
         patch.setattr(Pool, "allocate", allocate)
         patch.setattr(Compiler, "build", noted_build)
         patch.setattr(Backend, "launch", checked_launch)
+        patch.setattr(Backend, "launches_directly", False)
         yield kernels
 
 

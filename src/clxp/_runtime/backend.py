@@ -61,6 +61,9 @@ class Pool(Allocator):
 class Backend:
     """The working parts behind a public `Device`."""
 
+    #: Whether kernels call the driver themselves, and come to `launch` only if it refuses.
+    launches_directly = _compiled.PROBLEM is None
+
     def __init__(self, device: Any, queue: cl.CommandQueue, settings: Settings) -> None:
         forking.start_drivers()
         self.hardware = hardware = queue.device
@@ -92,7 +95,6 @@ class Backend:
         self.plans: dict[Any, Any] = {}
         self._planned = 0
         self.window = Window()
-        self.launches_directly = _compiled.PROBLEM is None
         self.launches = 0
         self._checkpoints: deque[cl.Event] = deque()
         #: Whether the host should `catch_up` before it queues more.
