@@ -1,6 +1,8 @@
 """The core runs from its Python files when it is told to, or when its binaries are stale."""
 
+import os
 import shutil
+import sys
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -51,7 +53,8 @@ class Copy:
             file.write(f"{line}\n")
 
     def run(self, script, compiled=""):
-        settings = {"PYTHONPATH": self.package.parent, "CLXP_COMPILED": compiled}
+        path = os.pathsep.join([str(self.package.parent), *filter(None, sys.path)])
+        settings = {"PYTHONPATH": path, "CLXP_COMPILED": compiled}
         return output_of(self._first + script, str(self.package), **settings).splitlines()
 
 

@@ -440,7 +440,7 @@ def test_users_reductions(rng):
 def test_local_memory_suffices_for_the_largest_tiles(monkeypatch, dtype):
     """Work that is too large to simulate is only built, with full groups and 16 KB."""
 
-    def measure(backend, kernel, label, groups, group_size, args):
+    def measure(backend, kernel, label, groups, group_size, args, receipt):
         info = cl.kernel_work_group_info.LOCAL_MEM_SIZE
         assert kernel.get_work_group_info(info, backend.queue.device) <= 16384, label
         assert group_size <= backend.limits.group_size, label

@@ -27,8 +27,8 @@ _MOST_RETURNED: Final = 512
 _MOST_UNSAVED: Final = 1024
 # How many built programs a compiler keeps for their first use. Older ones are loaded again.
 _MOST_UNCLAIMED: Final = 32
-# The platforms whose compilers work on one program at a time, or gain little from more.
-_SERIAL_PLATFORMS: Final = ("Portable Computing Language", "Oclgrind", "NVIDIA CUDA")
+# The platforms whose compilers work on one program at a time.
+_SERIAL_PLATFORMS: Final = ("Portable Computing Language", "Oclgrind")
 
 #: Orders the uses of programs.
 ticks: Final = count()
