@@ -127,7 +127,9 @@ def test_a_loop_settles_on_a_fixed_set_of_kernels(x):
             float(xp.max(state))
         return state
 
-    state = steps(x)
+    # A profile waits for a graph's own kernels, where generic ones could stand in.
+    with xp.profile():
+        state = steps(x)
     assert counted(lambda: steps(state)).compiles == 0
 
 

@@ -107,7 +107,8 @@ class Known:
 def _small_slices(records: Sequence[Record], roots: int, is_endless: bool) -> set[int]:
     """Return the offsets of views that spare much of a pending node, if they are planned for.
 
-    An array that an endless series of views reads is better stored.
+    An array that an endless series of short views reads is better stored. A long view is worth its
+    plan.
     """
     readers, found = Counter(slot for record in records for slot in record.sources), set()
     for _, signature, sources, _, first in records:
@@ -120,7 +121,8 @@ def _small_slices(records: Sequence[Record], roots: int, is_endless: bool) -> se
                 continue
             is_private = slot >= roots and readers[slot] == 1
             is_spared = source.type.layout.size - prod(walk[0]) >= ELEMENTS_PER_PLAN
-            if is_private and is_spared and not (is_endless and HELD in source.marks):
+            is_short = 2 * prod(walk[0]) < ELEMENTS_PER_PLAN
+            if is_private and is_spared and not (is_endless and is_short and HELD in source.marks):
                 found.add(first + place)
     return found
 

@@ -28,7 +28,7 @@ _MOST_UNSAVED: Final = 1024
 # How many built programs a compiler keeps for their first use. Older ones are loaded again.
 _MOST_UNCLAIMED: Final = 32
 # The platforms whose compilers work on one program at a time.
-_SERIAL_PLATFORMS: Final = ("Portable Computing Language", "Oclgrind")
+_SERIAL_PLATFORMS: Final = ("Portable Computing Language",)
 
 #: Orders the uses of programs.
 ticks: Final = count()
@@ -69,6 +69,8 @@ class Compiler:
         # Oclgrind cannot run some of the intrinsics that LLVM's optimiser brings in.
         if "Oclgrind" in device.platform.name:
             self._options += " -cl-opt-disable"
+            # It also crashes in builds on other threads.
+            self.workers = workers.NOBODY
         # A CPU driver compiles for the processor's instruction set, which its name may not reveal.
         target = f"{device.name} {device.native_vector_width_float}"
         self._identity = (device.platform.version, device.driver_version, target, self._options)

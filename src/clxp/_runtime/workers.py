@@ -153,6 +153,9 @@ def _cores() -> int:
 #: For drivers that build several programs at once, and for those that would take them in turn.
 PARALLEL: Final = Workers(min(_cores(), _MOST_THREADS))
 SERIAL: Final = Workers(1)
+#: For a driver that cannot build on another thread: whoever needs a program builds it.
+NOBODY: Final = Workers(1)
+NOBODY.close()
 
 
 def finish_builds() -> None:
