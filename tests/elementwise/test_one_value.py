@@ -93,7 +93,7 @@ def test_an_operand_as_scalar_broadcast_or_array(rng, tiers, name, dtype):
     function, a = getattr(xp, name), np.abs(mixed(rng, dtype))
     for device in tiers:
         x = xp.asarray(a, device=device)
-        for value in (3.0, 0.7):
+        for value in (3.0, 4.0, 0.7):
             want = xp.asnumpy(function(x, xp.asarray(np.full_like(a, value), device=device)))
             check(function(x, value), want)
             check(function(x, xp.asarray(value, dtype=dtype, device=device)), want)

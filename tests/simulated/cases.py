@@ -436,6 +436,15 @@ def test_users_reductions(rng):
         check(got, want)
 
 
+def test_the_steps_of_a_loop_over_elements_share_a_launch(fusing):
+    a = np.arange(1100, dtype="int32")
+    x = xp.asarray(a, device=fusing)
+    for array in (a, x):
+        for i in range(1, 700):
+            array[i] = array[i - 1] + array[i + 1]
+    check(x, a)
+
+
 @pytest.mark.parametrize("dtype", dict.fromkeys(["int8", "float32", FLOAT.name, COMPLEX.name]))
 def test_local_memory_suffices_for_the_largest_tiles(monkeypatch, dtype):
     """Work that is too large to simulate is only built, with full groups and 16 KB."""

@@ -246,7 +246,8 @@ _POW = ElementwiseOp(
     2,
     {
         INTEGRAL: Calling("NAME(integer_power)(a, b)", "_elementwise/integer_division.cl"),
-        REAL_FLOATING: "MENDED(pow)(a, b)",
+        # An array of exponents gives the bits that a scalar does.
+        REAL_FLOATING: "b == N(3) ? a * a * a : b == N(4) ? (a * a) * (a * a) : MENDED(pow)(a, b)",
         COMPLEX: PerLane("NAME(complex_pow)(a, b)", "_elementwise/complex_math.cl"),
     },
     cost=Cost.HEAVY,
