@@ -112,7 +112,7 @@ def test_a_timed_kernel_that_is_queued_does_not_run_again(auto, monkeypatch, tmp
 
 
 def test_a_retry_does_not_hide_the_failure_of_earlier_work(monkeypatch):
-    x = xp.zeros(1 << 20, dtype="int32", device=new_device()).finish()
+    x = xp.zeros(1 << 20, dtype="int32", device=new_device(CLXP_FUSION="auto")).finish()
     monkeypatch.setattr(x.device._backend, "next_checkpoint", 0)
     monkeypatch.setattr(x.device._backend, "checkpoint", out_of_resources)
     x[5] += 1
