@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 from Cython.Build import cythonize
+from Cython.Compiler.Options import get_directive_defaults
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
@@ -17,6 +18,12 @@ DIRECTIVES = {
     "annotation_typing": False,
     "nonecheck": True,
     "auto_pickle": False,
+}
+# No cycle passes through the classes of these modules, so the collector need not know of them.
+# Cython ignores these directives in a `.pxd`, and takes them for a module once they have defaults.
+get_directive_defaults().update(no_gc=False, freelist=0)
+SHORT_LIVED = {
+    name: {"no_gc": True, "freelist": 256} for name in ("clxp._core.base", "clxp._core.graph")
 }
 
 
@@ -37,9 +44,10 @@ class OptionalBuild(build_ext):
             self.extensions = self.distribution.ext_modules = []
 
     def translate(self) -> None:
-        options = {"include_path": ["src"], "compiler_directives": DIRECTIVES, "quiet": True}
-        translated = cythonize(self.extensions, build_dir=self.build_temp, force=True, **options)
-        for own, in_c in zip(self.extensions, translated, strict=True):
+        options = {"include_path": ["src"], "build_dir": self.build_temp, "quiet": True}
+        for own in self.extensions:
+            directives = DIRECTIVES | SHORT_LIVED.get(own.name, {})
+            (in_c,) = cythonize(own, compiler_directives=directives, force=True, **options)
             own.sources = in_c.sources
 
 

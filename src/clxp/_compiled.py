@@ -19,7 +19,8 @@ from zlib import crc32
 __all__ = ["PROBLEM", "digest", "module", "sources"]
 
 _PACKAGE: Final = Path(__file__).parent
-_DIRECT: Final = "_runtime/direct"
+#: The modules in Cython. The first has a Python file too, and only compiled code needs the second.
+_NATIVE, _DIRECT = "_native", "_runtime/direct"
 
 
 def _declarations() -> list[Path]:
@@ -28,9 +29,8 @@ def _declarations() -> list[Path]:
 
 def sources() -> dict[str, Path]:
     """Return each module that is compiled, and its file."""
-    files = [path.with_suffix(".py") for path in _declarations()]
-    files.remove(_PACKAGE / "_core/weak.py")  # Its declarations are all that compiled code needs.
-    files.append(_PACKAGE / f"{_DIRECT}.pyx")
+    files = [path.with_suffix(".py") for path in _declarations() if path.stem != _NATIVE]
+    files += _PACKAGE / f"{_NATIVE}.pyx", _PACKAGE / f"{_DIRECT}.pyx"
     return {
         ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts): path for path in files
     }
@@ -59,7 +59,8 @@ class _PythonFiles:
     """Finds the Python file of a module before its binary."""
 
     def __init__(self) -> None:
-        self._files = {name: path for name, path in sources().items() if path.suffix == ".py"}
+        files = {name: path.with_suffix(".py") for name, path in sources().items()}
+        self._files = {name: path for name, path in files.items() if path.exists()}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: object = None

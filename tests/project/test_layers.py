@@ -14,7 +14,7 @@ CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexin
 _linear_algebra _manipulation _searching _sets _sorting _statistics"""
 SUBJECTS = "linalg fft random special _custom"
 ROOMS = [
-    "_cache _compiled _dtypes _layout _version",
+    "_cache _compiled _dtypes _layout _native _version",
     "_runtime",
     "_codegen",
     "_planner",

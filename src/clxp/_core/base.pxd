@@ -19,7 +19,6 @@ cdef Route _add, _subtract, _multiply, _divide
 cdef _Above _above
 
 
-@cython.no_gc
 cdef class ArrayBase:
     cdef object __weakref__
     # The storage has no C type, so that its node is never read as a field by mistake.

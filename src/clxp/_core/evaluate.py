@@ -8,10 +8,8 @@ from enum import Enum, auto
 from math import inf
 from operator import attrgetter
 from typing import Final
-from weakref import ref
 
-from clxp._core import weak
-from clxp._core.graph import Node, dependants, pending_among
+from clxp._core.graph import Node, dependants, links_to, pending_among
 from clxp._core.known import Known, known_of
 from clxp._core.retention import Retained
 from clxp._core.schedule import progress
@@ -101,7 +99,7 @@ def _evaluate_in_parts(known: Known, roots: list[Node], nodes: list[Node], role:
 
 def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
     """Run each of a snapshot's nodes on a generic kernel. This empties `nodes`."""
-    references = [ref(nodes[slot]) for slot in in_order(nodes)]
+    references = [nodes[slot].link for slot in in_order(nodes)]
     nodes.clear()
     for reference in references:
         if alone := pending_among([reference]):
@@ -111,7 +109,9 @@ def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
 def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) -> list[Node]:
     """Return arrays' values that would share the root's pass, or that hold on to a dying buffer."""
     found: dict[Node, None] = {}
-    shared = [nodes[s] for s in slots if referred[s] and len(nodes[s].readers) <= 4 * _MOST_READERS]
+    shared = [
+        nodes[s] for s in slots if referred[s] and len(nodes[s].earlier or ()) < 4 * _MOST_READERS
+    ]
     inside = set(nodes) if shared else ()
     for node in shared:
         readers = [r for r in dependants(node, inside, _MOST_SEARCHED) if r.owner() is not None]
@@ -149,7 +149,7 @@ def store_wasteful(end: float = inf) -> None:
 
 def _keep_in_window(backend: Backend, nodes: list[Node]) -> None:
     window = backend.window
-    window.nodes = [weak.to(node) for node in nodes]
+    window.nodes = links_to(nodes)
     window.due = max(FIRST_LOOK, 1 << (len(nodes) + len(nodes) // 8).bit_length())
     window.limit = 0 if backend.is_ahead else window.due
 

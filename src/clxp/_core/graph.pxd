@@ -1,30 +1,29 @@
 cimport cython
 
-from clxp._core cimport weak
+from clxp cimport _native
+from clxp._native cimport Link
 from clxp._planner.signature cimport NodeType, Part, Signature, part_of
 
-cdef long long _serial
-cdef list _NO_SOURCES
+cdef long long _serial, _NEGLIGIBLE_BYTES
+cdef object _disown
 
 
-# No cycle passes through a node or a storage, so the collector need not know of them.
 @cython.final
-@cython.no_gc
-@cython.freelist(256)
 cdef class Node:
     cdef object __weakref__
     cdef public object alias_set, buffer, dtype, exports, layout, note, operation, owner, pool
-    cdef public list readers, sources
+    cdef public Link link, reader
+    cdef public list earlier
+    cdef Py_ssize_t slot
     cdef public long long serial
     cdef public Signature signature
     cdef public NodeType type
-    cdef public tuple values
+    cdef public tuple sources, values
 
 
-@cython.no_gc
-@cython.freelist(64)
 cdef class Storage:
     cdef object __weakref__
+    cdef public Link link
     cdef public Node node
     cdef public long long writes
 
@@ -33,19 +32,34 @@ cdef class Storage:
 cpdef Node value_of(storage)
 
 
-@cython.locals(node=Node, source=Node, readers=list)
-cpdef Node node_of(Signature signature, list sources, tuple values)
+@cython.locals(node=Node)
+cdef Node _new_node(NodeType node_type)
+
+
+@cython.locals(node=Node, source=Node)
+cpdef Node node_of(Signature signature, tuple sources, tuple values)
 
 
 @cython.locals(node=Node)
-cpdef list pending_among(list references)
+cdef Node _pending(link)
+
+
+cpdef list pending_among(list links)
+
+
+@cython.locals(node=Node)
+cpdef list links_to(list nodes)
 
 
 @cython.locals(size=Py_ssize_t)
 cdef _prune(list readers)
 
 
+@cython.locals(found=list)
 cpdef list pending_readers(Node node)
+
+
+cpdef Node last_reader(Node node)
 
 
 @cython.locals(storage=Storage)

@@ -12,10 +12,11 @@ from math import inf
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
 
+from clxp import _native
 from clxp._codegen.operations import Operation
-from clxp._core import weak
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout
+from clxp._native import Link
 from clxp._planner.signature import (
     IN_STEP,
     SCALAR,
@@ -39,7 +40,6 @@ from clxp._runtime.ordering import Event
 _NEGLIGIBLE_BYTES: Final = 32
 
 _serial = 0
-_NO_SOURCES: Final[list[Node]] = []
 
 
 class Node:
@@ -49,8 +49,9 @@ class Node:
     """
 
     __slots__ = (
-        *("__weakref__", "alias_set", "buffer", "dtype", "exports", "layout", "note", "operation"),
-        *("owner", "pool", "readers", "serial", "signature", "sources", "type", "values"),
+        *("__weakref__", "alias_set", "buffer", "dtype", "earlier", "exports", "layout", "link"),
+        *("note", "operation", "owner", "pool", "reader", "serial", "signature", "slot", "sources"),
+        *("type", "values"),
     )
     type: NodeType
     dtype: DType
@@ -61,15 +62,19 @@ class Node:
     operation: Operation | None
     #: While pending: its signature, the nodes that it reads, and each operand's scalar or offset.
     signature: Signature
-    sources: list[Node]
+    sources: tuple[Node, ...]
     values: tuple[Any, ...]
     #: None while pending, and for a value without elements.
     buffer: Buffer | None
     #: The storage that has this value, if any array can still ask for it.
     owner: Callable[[], Storage | None]
-    #: Nodes that were made with this one as an operand, oldest first. Some are dead or stored by
-    #: now: a walk drops those that it passes, so that no later walk pays for them.
-    readers: list[ref[Node]]
+    link: Link[Node]
+    #: The latest node that was made with this one as an operand, and the others, oldest first.
+    #: Some are dead or stored by now: a walk drops those, so that no later walk pays for them.
+    reader: Link[Node] | None
+    earlier: list[Link[Node]] | None
+    #: Its number in the latest snapshot that had it.
+    slot: int
     #: Orders pending nodes by when they were made.
     serial: int
     #: One of the marks of `_planner/structure.py` that no other field tells.
@@ -82,6 +87,9 @@ class Node:
     @property
     def nbytes(self) -> int:
         return self.type.nbytes
+
+    def __dealloc__(self) -> None:
+        _native.cut(self.link)
 
 
 class View(NamedTuple):
@@ -126,7 +134,8 @@ class AliasSet:
 class Storage:
     """What an array and its views share. A write may give it another node."""
 
-    __slots__ = ("__weakref__", "node", "writes")
+    __slots__ = ("__weakref__", "link", "node", "writes")
+    link: Link[Storage]
     node: Node
     #: How often it was written to or shown to the host, so that a host copy can be trusted.
     writes: int
@@ -134,6 +143,9 @@ class Storage:
     def aliased(self) -> Storage:
         """Return the storage whose node may be written to or shared. See `complex_views`."""
         return self
+
+    def __dealloc__(self) -> None:
+        _native.cut(self.link)
 
 
 def value_of(storage: Storage) -> Node:
@@ -153,11 +165,12 @@ class _Owner(ref[Storage]):
     """A weak reference to the storage of a stored node, which knows that node."""
 
     __slots__ = ("node",)
-    node: ref[Node]
+    node: Link[Node]
 
 
 #: Stored nodes that lost their storage, for `retention` to look at.
 disowned: Final[deque[_Owner]] = deque()
+_disown: Final = disowned.append
 
 
 def _nobody() -> None:
@@ -175,7 +188,7 @@ def _signature_for(operation: Operation, layout: Layout, pool: Pool, *operands: 
 
 def taken_apart(
     operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool
-) -> tuple[Signature, list[Node], tuple[Any, ...]]:
+) -> tuple[Signature, tuple[Node, ...], tuple[Any, ...]]:
     """Return the signature, the sources and the values of a node with these operands."""
     keys: list[Any] = []
     sources, values = [], []
@@ -200,7 +213,7 @@ def taken_apart(
             values.append(operand)
     return (
         pool.cached(_signature_for, operation, layout, pool, *keys),
-        sources,
+        tuple(sources),
         tuple(values),
     )
 
@@ -211,65 +224,93 @@ def pending_node(
     return node_of(*taken_apart(operation, operands, layout, pool))
 
 
-def node_of(signature: Signature, sources: list[Node], values: tuple[Any, ...]) -> Node:
-    """The node gets `sources` for itself, since the references to each are counted."""
-    global _serial
+def _new_node(node_type: NodeType) -> Node:
     node = Node.__new__(Node)
-    node.signature = signature
-    node.type = signature.type
-    node.dtype = signature.dtype
-    node.layout = signature.layout
-    node.pool = signature.pool
-    node.operation = signature.operation
-    node.sources = sources
-    node.values = values
-    node.buffer = node.exports = node.alias_set = node.note = None
+    node.type = node_type
+    node.dtype = node_type.dtype
+    node.layout = node_type.layout
+    node.pool = node_type.pool
+    node.buffer = node.exports = node.alias_set = node.note = node.reader = node.earlier = None
     node.owner = _nobody
-    node.readers = []
-    node.serial = _serial = _serial + 1
-    reader = weak.to(node)
-    for source in sources:
-        readers = source.readers
-        readers.append(reader)
-        if not len(readers) & 63:
-            _prune(readers)
-    signature.window.nodes.append(reader)
+    node.link = _native.link_to(node)
+    node.slot = 0
     return node
 
 
-def pending_among(references: list[ref[Node]]) -> list[Node]:
+def node_of(signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Node:
+    """No other node may have the very tuple `sources`, since the references to each are counted."""
+    global _serial
+    node = _new_node(signature.type)
+    node.signature = signature
+    node.operation = signature.operation
+    node.sources = sources
+    node.values = values
+    node.serial = _serial = _serial + 1
+    for source in sources:
+        latest = source.reader
+        if latest is not None and latest is not node.link and _pending(latest) is not None:
+            if source.earlier is None:
+                source.earlier = [latest]
+            else:
+                source.earlier.append(latest)
+                if not len(source.earlier) & 63:
+                    _prune(source.earlier)
+        source.reader = node.link
+    signature.window.nodes.append(node.link)
+    return node
+
+
+def _pending(link: Link[Node]) -> Node | None:
+    node = _native.referent(link)
+    return None if node is None or node.operation is None else node
+
+
+def pending_among(links: list[Link[Node]]) -> list[Node]:
     found = []
-    for reference in references:
-        node = weak.referent(reference)
-        if node is not None and node.operation is not None:
+    for link in links:
+        node = _pending(link)
+        if node is not None:
             found.append(node)
     return found
 
 
-def _prune(readers: list[ref[Node]]) -> None:
+def links_to(nodes: list[Node]) -> list[Link[Node]]:
+    links = []
+    for node in nodes:
+        links.append(node.link)
+    return links
+
+
+def _prune(readers: list[Link[Node]]) -> None:
     """Drop dead and stored readers, rarely enough to cost O(1) per reader."""
     size = len(readers)
     if size & (size - 1) == 0 and len(kept := pending_among(readers)) <= size // 2:
-        readers[:] = map(ref, kept)
+        readers[:] = links_to(kept)
 
 
 def pending_readers(node: Node) -> list[Node]:
-    found = pending_among(node.readers)
-    if len(found) < len(node.readers):
-        node.readers[:] = map(ref, found)
+    found = [] if node.earlier is None else pending_among(node.earlier)
+    if node.earlier is not None and len(found) < len(node.earlier):
+        node.earlier = links_to(found)
+    latest = None if node.reader is None else _pending(node.reader)
+    if latest is not None:
+        found.append(latest)
     return found
 
 
+def last_reader(node: Node) -> Node | None:
+    """Return the latest of the pending nodes that read this one."""
+    latest = None if node.reader is None else _pending(node.reader)
+    while latest is None and node.earlier:
+        node.reader = node.earlier[-1]
+        node.earlier.pop()
+        latest = _pending(node.reader)
+    return latest
+
+
 def stored_node(dtype: DType, layout: Layout, pool: Pool, buffer: Buffer | None) -> Node:
-    node = Node.__new__(Node)
-    node.type = node_type = pool.cached(NodeType, dtype, layout, pool)
-    node.dtype = dtype
-    node.layout = node_type.layout
-    node.pool = pool
-    node.exports = node.alias_set = None
-    node.owner = _nobody
-    node.readers = []
-    mark_stored(node, buffer, is_kept=False)
+    node = _new_node(pool.cached(NodeType, dtype, layout, pool))
+    mark_stored(node, buffer, False)
     return node
 
 
@@ -277,18 +318,19 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
     """Record that `buffer` holds the node's value, and let go of its operands."""
     node.buffer = buffer
     node.operation = node.note = None
-    node.sources, node.values = _NO_SOURCES, ()
+    node.sources, node.values = (), ()
     if not is_kept or node.type.nbytes <= _NEGLIGIBLE_BYTES:
         return
-    if (storage := node.owner()) is not None and storage.node is node:
+    storage = _native.referent(node.owner)
+    if storage is not None and storage.node is node:
         attach(storage, node)
-    elif node.readers:
+    elif node.reader is not None:
         new_storage(node)  # That storage dies at once, which reports the node as retained.
 
 
 def new_storage(node: Node) -> Storage:
     storage = Storage.__new__(Storage)
-    storage.writes = 0
+    storage.link, storage.writes = _native.link_to(storage), 0
     attach(storage, node)
     return storage
 
@@ -297,11 +339,11 @@ def attach(storage: Storage, node: Node) -> None:
     """Make `node` the value of `storage`."""
     if node.operation is None:
         # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
-        owner = _Owner(storage, disowned.append)
-        owner.node = ref(node)
+        owner = _Owner(storage, _disown)
+        owner.node = node.link
         node.owner = owner
     else:
-        node.owner = weak.to(storage)
+        node.owner = storage.link
     storage.node = node
 
 

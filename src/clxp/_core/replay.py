@@ -63,7 +63,8 @@ class Tape:
                 for place, number in step.views:
                     moved[place] += offsets[number] - self.offsets[number]
                 values = tuple(moved)
-            storage = defer_signature(step.signature, [nodes[n] for n in step.sources], values)
+            sources = tuple([nodes[n] for n in step.sources])
+            storage = defer_signature(step.signature, sources, values)
             nodes.append(storage.node)
         x = placed(storage, self.layout, self.part, self.layout[2])
         x._is_scalar = self.is_scalar

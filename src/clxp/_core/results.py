@@ -52,7 +52,7 @@ def copy_of(
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
     part = part_in(x, node := node_in(x))
     signature = part.cached(copying, part, dtype, layout, pool)
-    return wrap(defer_signature(signature, [node], (x._offset,)), signature.layout)
+    return wrap(defer_signature(signature, (node,), (x._offset,)), signature.layout)
 
 
 def cast(x: Array, dtype: DType) -> Array:
@@ -78,7 +78,7 @@ def uninitialised(dtype: DType, layout: Layout, pool: Pool) -> Array:
 def constant(value: Scalar, dtype: DType, layout: Layout, pool: Pool) -> Array:
     signature = pool.cached(Signature, COPY.loops[dtype], layout, pool, SCALAR)
     return wrap(
-        defer_signature(signature, [], (_dtypes.convert_scalar(value, dtype),)), signature.layout
+        defer_signature(signature, (), (_dtypes.convert_scalar(value, dtype),)), signature.layout
     )
 
 
@@ -87,7 +87,7 @@ def positions(weights: tuple[int, ...], layout: Layout, pool: Pool) -> Array:
     signature = signature_of(
         COPY.loops[_dtypes.int64], layout, pool, Reading(False, (layout.shape, weights))
     )
-    return wrap(defer_signature(signature, [], (0,)), signature.layout)
+    return wrap(defer_signature(signature, (), (0,)), signature.layout)
 
 
 def counting(length: int, pool: Pool) -> Array:

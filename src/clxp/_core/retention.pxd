@@ -1,7 +1,7 @@
 cimport cython
 
-from clxp._core cimport weak
 from clxp._core.graph cimport Node
+from clxp cimport _native
 
 
 @cython.final

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from typing import Final
-from weakref import ref
 
-from clxp._core import weak
+from clxp import _native
 from clxp._core.graph import Node, dependants, disowned
+from clxp._native import Link
 from clxp._planner import policy
 
 # A loop's step is made from a few old values, and its cut comes soon enough for those. So while no
@@ -32,7 +32,7 @@ class Retained:
     __slots__ = ("_bytes_since_sweep", "_nodes")
 
     def __init__(self) -> None:
-        self._nodes: list[ref[Node]] = []
+        self._nodes: list[Link[Node]] = []
         self._bytes_since_sweep = 0
 
     def wasteful(self) -> list[Node]:
@@ -40,9 +40,9 @@ class Retained:
         while disowned:
             # An interrupt can leave an owner that was never told its node.
             reference = getattr(disowned.popleft(), "node", None)
-            node = None if reference is None else weak.referent(reference)
+            node = None if reference is None else _native.referent(reference)
             if node is not None:
-                self._nodes.append(weak.to(node))
+                self._nodes.append(node.link)
                 self._bytes_since_sweep += node.type.nbytes + policy.LAUNCH_BYTES
         if self._bytes_since_sweep <= policy.RETAINED_BYTES:
             return []
@@ -52,7 +52,7 @@ class Retained:
     def _sweep(self) -> list[Node]:
         """Return the pending nodes that would be smaller than their share of what is retained."""
         alive = {node: None for reference in self._nodes if (node := reference()) is not None}
-        self._nodes = [ref(node) for node in alive]
+        self._nodes = [node.link for node in alive]
         sizes = {node: node.nbytes for node in alive if _is_retained(node)}
         if sum(sizes.values()) <= policy.RETAINED_BYTES // 2:
             return []

@@ -1,10 +1,15 @@
 cimport cython
 
 from clxp._core.graph cimport Node
-from clxp._core cimport weak
+from clxp cimport _native
+
+cdef long long _snapshots
 
 
-@cython.locals(node=Node, nodes=list, records=list, slots=dict, values=list)
+@cython.locals(
+    mine=cython.longlong, node=Node, nodes=list, records=list, slot=Py_ssize_t, source=Node,
+    values=list,
+)
 cpdef tuple snapshot(roots)
 
 

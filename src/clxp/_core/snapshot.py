@@ -10,9 +10,11 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from clxp._core import weak
+from clxp import _native
 from clxp._core.graph import Node
 from clxp._planner.structure import HELD, SHARED, Structure
+
+_snapshots = 0
 
 
 def picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Any]:
@@ -24,12 +26,15 @@ def picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Any]:
 
 def snapshot(roots: Sequence[Node]) -> tuple[Structure, list[Node], list[Any]]:
     """Return the structure under distinct pending `roots`, its nodes by slot, and its values."""
+    global _snapshots
+    mine = _snapshots = _snapshots + 1
     nodes = [*roots]
-    slots = {root: slot for slot, root in enumerate(nodes)}
+    for slot, node in enumerate(nodes):
+        node.slot = slot
     records: list[Any] = [len(nodes)]
     values: list[Any] = [0]
     for node in nodes:
-        if weak.referent(node.owner) is not None:
+        if _native.referent(node.owner) is not None:
             records.append(HELD)
         if node.note is not None:
             records.append(node.note)
@@ -39,13 +44,15 @@ def snapshot(roots: Sequence[Node]) -> tuple[Structure, list[Node], list[Any]]:
             records.append(node.type)
             continue
         records.append(node.signature)
-        values += node.values
+        for value in node.values:
+            values.append(value)
         for source in node.sources:
-            if (slot := slots.get(source)) is None:
-                slots[source] = slot = len(nodes)
+            if source.slot >= len(nodes) or nodes[source.slot] is not source:
+                source.slot = len(nodes)
                 nodes.append(source)
-            records.append(slot)
-    return tuple(records), nodes, values
+            records.append(source.slot)
+    # A signal handler or a finaliser may have taken another, and numbered the nodes anew.
+    return (tuple(records), nodes, values) if mine == _snapshots else snapshot(roots)
 
 
 def in_order(nodes: Sequence[Node]) -> list[int]:

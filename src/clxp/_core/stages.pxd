@@ -1,7 +1,7 @@
 cimport cython
 
-from clxp._core.graph cimport Node, pending_readers
-from clxp._core cimport weak
+from clxp._core.graph cimport Node, last_reader
+from clxp cimport _native
 
 
 @cython.locals(node=Node)

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Final
-from weakref import ref
 
-from clxp._core import weak
-from clxp._core.graph import Node, pending_readers
+from clxp import _native
+from clxp._core.graph import Node, last_reader
 from clxp._core.known import Known
 from clxp._core.snapshot import snapshot
+from clxp._native import Link
 from clxp._planner import tiers
 from clxp._planner.repeats import ROUNDS, Lines
 from clxp._planner.structure import records_of
@@ -94,23 +94,22 @@ def _stays_pending(node: Node, is_read_later: bool) -> bool:
     return not is_read_later or node.nbytes > 4 * sum([source.nbytes for source in node.sources])
 
 
-def stages(nodes: Sequence[Node], ends: Sequence[int]) -> list[list[ref[Node]]]:
+def stages(nodes: Sequence[Node], ends: Sequence[int]) -> list[list[Link[Node]]]:
     """Return for each stage the nodes that later ones read, and those that are results.
 
     A stage ends before the node with one of the serial numbers `ends`.
     """
-    found: list[list[ref[Node]]] = []
+    found: list[list[Link[Node]]] = []
     end, later = -1, iter(ends)
     for node in nodes:
         while node.serial >= end:
             if (end := next(later, -1)) < 0:
                 return found
             found.append([])
-        latest = weak.referent(node.readers[-1]) if node.readers else None
-        if latest is None or latest.serial >= end or latest.operation is None:
-            readers = pending_readers(node)
-            is_read_later = bool(readers) and readers[-1].serial >= end
-            is_needed = is_read_later or (not readers and node.owner() is not None)
-            if is_needed and not _stays_pending(node, is_read_later):
-                found[-1].append(weak.to(node))
+        latest = last_reader(node)
+        is_needed = (
+            _native.referent(node.owner) is not None if latest is None else latest.serial >= end
+        )
+        if is_needed and not _stays_pending(node, latest is not None):
+            found[-1].append(node.link)
     return found

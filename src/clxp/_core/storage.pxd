@@ -1,13 +1,19 @@
 cimport cython
 
-from clxp._core.graph cimport Node, Storage, mark_stored, node_of, value_of
-from clxp._core cimport weak
+from clxp._core.graph cimport Node, Storage, mark_stored, new_storage, node_of, value_of
+from clxp._native cimport Lock
 from clxp._planner.signature cimport Signature
 from clxp._runtime.window cimport Window
 
+cdef Lock _lock
 
-@cython.locals(storage=Storage, node=Node, source=Node, can_wait=bint, window=Window)
-cpdef Storage defer_signature(Signature signature, list sources, tuple values)
+
+@cython.locals(window=Window)
+cpdef Storage defer_signature(Signature signature, tuple sources, tuple values)
+
+
+@cython.locals(storage=Storage, source=Node, can_wait=bint)
+cdef Storage _deferred(Signature signature, tuple sources, tuple values)
 
 
 @cython.locals(window=Window)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from clxp._codegen.c_types import struct_code
 from clxp._codegen.operations import COPY, Loop, Operation, Update
-from clxp._core import weak
 from clxp._core.evaluate import cut_window, evaluate
 from clxp._core.exports import (
     LockedLoan,
@@ -43,6 +42,7 @@ from clxp._runtime.memory import Buffer
 
 # NumPy takes five times as long to make a Python number of bytes.
 _UNPACK: Final = {d: Struct(f"={struct_code(d)}").unpack for d in NUMBERS if d.kind in REAL}
+_lock: Final = LOCK
 
 
 def defer(operation: Operation, operands: Sequence[Operand], layout: Layout, pool: Pool) -> Storage:
@@ -50,21 +50,31 @@ def defer(operation: Operation, operands: Sequence[Operand], layout: Layout, poo
     return defer_signature(*taken_apart(operation, operands, layout, pool))
 
 
-def defer_signature(signature: Signature, sources: list[Node], values: tuple[Any, ...]) -> Storage:
+def defer_signature(
+    signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]
+) -> Storage:
     """Like `defer`, for a caller that has kept the signature. The node keeps `sources`."""
-    storage = Storage.__new__(Storage)
-    storage.writes = 0
-    with LOCK:
-        storage.node = node = node_of(signature, sources, values)
-        node.owner = weak.to(storage)
-        can_wait = signature.can_wait
-        for source in sources:
-            can_wait = can_wait and source.exports is None
-        if not can_wait:
-            _settle(node)
+    if _lock.take():
+        try:
+            storage = _deferred(signature, sources, values)
+        finally:
+            _lock.release()
+    else:
+        with _lock:
+            storage = _deferred(signature, sources, values)
     window = signature.window
     if len(window.nodes) >= window.limit:
         look_at_window(signature.backend)
+    return storage
+
+
+def _deferred(signature: Signature, sources: tuple[Node, ...], values: tuple[Any, ...]) -> Storage:
+    storage = new_storage(node_of(signature, sources, values))
+    can_wait = signature.can_wait
+    for source in sources:
+        can_wait = can_wait and source.exports is None
+    if not can_wait:
+        _settle(storage.node)
     return storage
 
 

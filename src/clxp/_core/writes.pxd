@@ -13,7 +13,6 @@ cdef class _Writing:
     cdef Signature signature
 
 
-@cython.locals(sources=list)
 cdef Node _written(_Writing writing, Node old, offset, Node source, value)
 
 
@@ -26,5 +25,5 @@ cpdef bint put(Storage storage, Part part, offset, Storage given, key, value) ex
 
 @cython.locals(writing=_Writing, window=Window, old=Node, new=Node, source=Node)
 cpdef bint put_result(
-    Storage storage, Part part, offset, Signature signature, list sources, tuple values
+    Storage storage, Part part, offset, Signature signature, tuple sources, tuple values
 ) except -1

@@ -88,10 +88,10 @@ def _plain_writing(target: Part, value: Part | type) -> _Writing | None:
 
 def _written(writing: _Writing, old: Node, offset: int, source: Node | None, value: Any) -> Node:
     """Return the value after a write. `value` is the scalar, or the offset in `source`."""
-    sources = [] if source is None else [source]
     if writing.is_whole:
-        return node_of(writing.signature, sources, (value,))
-    return node_of(writing.signature, [old, *sources], (0, offset, value))
+        return node_of(writing.signature, () if source is None else (source,), (value,))
+    sources = (old,) if source is None else (old, source)
+    return node_of(writing.signature, sources, (0, offset, value))
 
 
 def _is_private(storage: Storage, old: Node) -> bool:
@@ -124,7 +124,7 @@ def put(
             if key is part and value == offset:
                 return True
             if not writing.is_whole:
-                source, value = node_of(writing.aside, [old], (value,)), 0
+                source, value = node_of(writing.aside, (old,), (value,)), 0
                 writing = part.cached.result((_Writing, part, source.type, False))
         new = _written(writing, old, offset, source, value)
         storage.writes += 1
@@ -137,7 +137,7 @@ def put_result(
     part: Part,
     offset: int,
     signature: Signature,
-    sources: list[Node],
+    sources: tuple[Node, ...],
     values: tuple[Any, ...],
 ) -> bool:
     """Like `put`, for the result of an operation whose first source is the storage's value."""

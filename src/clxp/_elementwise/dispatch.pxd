@@ -6,11 +6,14 @@ from clxp._core.storage cimport defer_signature
 from clxp._core.writes cimport put_result
 from clxp._planner.signature cimport Part, Signature
 
+cdef object _EXACT
+
 
 @cython.final
 cdef class _Prepared:
     cdef list converters
     cdef double limit
+    cdef bint takes_floats
     cdef Signature signature
 
 
@@ -28,6 +31,6 @@ cpdef unary(op, x, out)
 
 @cython.locals(
     prepared=_Prepared, x=ArrayBase, y=ArrayBase, node=Node, second=Node, part=Part,
-    signature=Signature, sources=list, values=tuple, is_first=bint,
+    signature=Signature, sources=tuple, values=tuple, is_first=bint,
 )
 cpdef binary(op, x1, x2, out)

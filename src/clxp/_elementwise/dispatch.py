@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from clxp._core import writes
 from clxp._core.arguments import better_pool, not_an_array
 from clxp._core.array import Array
 from clxp._core.base import ArrayBase, node_in, part_in, result_of
+from clxp._core.graph import Node
 from clxp._core.results import assign, check_out, result
 from clxp._core.storage import defer_signature
 from clxp._core.writes import put_result
@@ -26,6 +27,9 @@ from clxp._planner.signature import (
     reading_of,
     signature_of,
 )
+
+# Every dtype of floats holds the integers up to this.
+_EXACT: Final = 2048
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
@@ -61,7 +65,7 @@ def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
 class _Prepared:
     """All that the types and layouts of a call's operands decide."""
 
-    __slots__ = ("converters", "limit", "signature")
+    __slots__ = ("converters", "limit", "signature", "takes_floats")
 
     def __init__(self, op: ElementwiseOp, *operands: Part | type) -> None:
         """A scalar is given as its type."""
@@ -78,6 +82,7 @@ class _Prepared:
             for x, dtype in zip(operands, loop.inputs, strict=True)
         ]
         self.limit = min([_dtypes.float_limit(dtype) for dtype in loop.inputs])
+        self.takes_floats = self.limit > _EXACT
 
 
 def _converted(prepared: _Prepared, place: int, scalar: Any) -> Any:
@@ -85,6 +90,8 @@ def _converted(prepared: _Prepared, place: int, scalar: Any) -> Any:
         number = scalar
         if -prepared.limit < number < prepared.limit:
             return scalar
+    elif type(scalar) is int and prepared.takes_floats and -_EXACT < scalar < _EXACT:
+        return float(scalar)
     return prepared.converters[place](scalar)
 
 
@@ -112,7 +119,7 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             values[place] = converter(values[place])
     signature = prepared.signature
     if out is None:
-        return result_of(defer_signature(signature, sources, tuple(values)), signature)
+        return result_of(defer_signature(signature, tuple(sources), tuple(values)), signature)
     check_out(op.name, out, signature.dtype, signature.pool)
     shape = signature.layout.shape
     if out.shape != shape and broadcast_shapes((out.shape, shape)) != out.shape:
@@ -139,7 +146,7 @@ def unary(op: ElementwiseOp, x: Array, out: Array | None) -> Array:
     part = part_in(own, node)
     prepared = part.cached.result((_Prepared, op, part))
     return result_of(
-        defer_signature(prepared.signature, [node], (own._offset,)), prepared.signature
+        defer_signature(prepared.signature, (node,), (own._offset,)), prepared.signature
     )
 
 
@@ -149,24 +156,25 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
         return apply(op, (x1, x2), out)
     x, other = (x1, x2) if is_first else (x2, x1)
     node = node_in(x)
-    part, kind, sources = part_in(x, node), type(other), [node]
+    part, kind = part_in(x, node), type(other)
+    sources: tuple[Node, ...]
     if isinstance(other, ArrayBase):
         y = other
-        sources.append(second := node_in(y))
+        sources = node, (second := node_in(y))
         prepared = part.cached.result((_Prepared, op, part, part_in(y, second)))
         values = x._offset, y._offset
     elif kind is not float and kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
     elif is_first:
         prepared = part.cached.result((_Prepared, op, part, kind))
-        values = x._offset, _converted(prepared, 1, other)
+        sources, values = (node,), (x._offset, _converted(prepared, 1, other))
     else:
         prepared = part.cached.result((_Prepared, op, kind, part))
-        values = _converted(prepared, 0, other), x._offset
+        sources, values = (node,), (_converted(prepared, 0, other), x._offset)
     signature = prepared.signature
     if out is None:
         return result_of(defer_signature(signature, sources, values), signature)
     if x._writable and put_result(x._storage, part, x._offset, signature, sources, values):
         return x1  # type: ignore[no-any-return]
-    sources.clear()
+    sources = ()
     return apply(op, (x1, x2), out)

@@ -114,7 +114,7 @@ def get_item(x: ArrayBase, key: Any) -> Array:
     if pick is None or (offset := _moved(pick, key, x._offset)) < 0:
         return items.get_item(x, key)  # type: ignore[arg-type]
     if pick.element is not None and not (type(key) is tuple and is_from_xarray(key)):
-        return result_of(defer_signature(pick.element, [node], (offset,)), pick.element)
+        return result_of(defer_signature(pick.element, (node,), (offset,)), pick.element)
     layout = pick.layout
     if offset != pick.offset:
         layout = _new_tuple(Layout, (layout[0], layout[1], offset))

@@ -93,7 +93,7 @@ def _joined(pieces: list[Array], axis: int, is_new: bool) -> Array:
         nodes.clear()
         return assembled(dtype, layout, pool, [*zip(regions, pieces, strict=True)])
     offsets = [n for r, x in zip(regions, pieces, strict=True) for n in (r.offset, x._offset)]
-    return result_of(defer_signature(signature, nodes, tuple(offsets)), signature)
+    return result_of(defer_signature(signature, tuple(nodes), tuple(offsets)), signature)
 
 
 def concat(arrays: Sequence[Array], /, *, axis: SupportsIndex | None = 0) -> Array:

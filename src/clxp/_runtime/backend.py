@@ -20,7 +20,7 @@ from clxp._cache import CallCache
 from clxp._runtime import counters, forking, ordering
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
-from clxp._runtime.lock import LOCK, free_after_fork
+from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler
 from clxp._runtime.retry import DriverError, is_out_of_memory
@@ -256,7 +256,7 @@ def _drain() -> None:
 
 
 def _disown_after_fork() -> None:
-    free_after_fork()
+    LOCK.free_after_fork()
     forking.never_release([*_backends.values(), *ordering.held.items(), *ordering.guards.values()])
     for backend in _backends.values():
         backend.__class__, backend.window.limit = _Inherited, 0
