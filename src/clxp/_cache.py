@@ -10,10 +10,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final, ParamSpec, TypeVar
 
+from clxp import _native
+
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 _MOST_CALLS: Final = 1 << 13
+_PLACES: Final = 1 << 10
 _MISSING: Final = object()
 
 
@@ -23,23 +26,33 @@ class CallCache:
     Each device has one for the calls that name it, since those would keep it alive.
     """
 
-    __slots__ = ("_older", "_recent")
+    __slots__ = ("_latest", "_older", "_recent")
 
     def __init__(self) -> None:
         #: When the recent ones are too many they become the older ones, and the others are dropped.
         self._recent: dict[tuple[Any, ...], Any] = {}
         self._older: dict[tuple[Any, ...], Any] = {}
+        #: The latest of them, placed by the addresses of their items. C finds those in no time.
+        self._latest: list[tuple[tuple[Any, ...], Any]] = [((), None)] * _PLACES
 
     def result(self, call: tuple[Any, ...]) -> Any:
         """Return the result of a call: a function, and then its arguments."""
+        if _native.IS_COMPILED:
+            place = _native.mixed(call) % _PLACES
+            latest, found = self._latest[place]
+            if _native.are_same(call, latest):
+                return found
         found = self._recent.get(call, _MISSING)
         if found is _MISSING:
             found = self._older.get(call, _MISSING)
             if found is _MISSING:
                 found = call[0](*call[1:])
             if len(self._recent) >= _MOST_CALLS:
+                self._latest = [((), None)] * _PLACES
                 self._older, self._recent = self._recent, {}
             found = self._recent.setdefault(call, found)
+        if _native.IS_COMPILED:
+            self._latest[place] = call, found
         return found
 
     def __call__(self, *call: Any) -> Any:

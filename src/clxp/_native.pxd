@@ -1,6 +1,7 @@
 cimport cython
 from cpython.object cimport PyObject
 from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 
 cdef extern from *:
     """
@@ -36,8 +37,23 @@ cdef inline object referent(reference):
     return <object>target if target and clxp_count(target) else None
 
 
-cdef inline size_t address(target) noexcept:
-    return <size_t><PyObject *>target
+cdef inline size_t mixed(tuple items) noexcept:
+    cdef unsigned long long mix = 0
+    cdef Py_ssize_t number
+    for number in range(PyTuple_GET_SIZE(items)):
+        mix = (mix + <size_t>PyTuple_GET_ITEM(items, number)) * 0x9E3779B97F4A7C15ULL
+        mix ^= mix >> 32
+    return <size_t>mix
+
+
+cdef inline bint are_same(tuple these, tuple those) noexcept:
+    cdef Py_ssize_t number
+    if PyTuple_GET_SIZE(these) != PyTuple_GET_SIZE(those):
+        return False
+    for number in range(PyTuple_GET_SIZE(these)):
+        if PyTuple_GET_ITEM(these, number) != PyTuple_GET_ITEM(those, number):
+            return False
+    return True
 
 
 cdef inline Py_ssize_t references(list items, Py_ssize_t number) noexcept:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import threading
 from operator import call as referent
+from operator import is_
 from sys import getrefcount
 from typing import Any, Final
 from weakref import ref as Link
 
-__all__ = ["IS_COMPILED", "Link", "Lock", "address", "cut", "link_to", "references", "referent"]
+__all__ = ["Link", "referent"]
 
 IS_COMPILED: Final = False
 
 #: Returns a weak reference. Its target must `cut` it in `__dealloc__`, which only C calls.
 link_to: Final = Link
-address: Final = id
 
 
 def cut(link: Link[Any] | None) -> None:
@@ -24,6 +24,15 @@ def cut(link: Link[Any] | None) -> None:
 def references(items: list[Any], number: int) -> int:
     """Count the references to an item, plus a constant."""
     return getrefcount(items[number])
+
+
+def mixed(items: tuple[Any, ...]) -> int:
+    """Return a hash of the identities of some objects."""
+    return hash(tuple(map(id, items)))
+
+
+def are_same(these: tuple[Any, ...], those: tuple[Any, ...]) -> bool:
+    return len(these) == len(those) and all(map(is_, these, those))
 
 
 class Lock:

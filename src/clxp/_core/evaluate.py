@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from math import inf
-from operator import attrgetter
+from sys import maxsize
 from typing import Final
 
 from clxp._core.graph import Node, dependants, links_to, pending_among
@@ -24,6 +24,7 @@ _MOST_SEARCHED: Final = 640
 
 
 _retained: Final = Retained()
+_progress: Final = progress
 
 
 class _Role(Enum):
@@ -46,7 +47,7 @@ def evaluate(*roots: Node) -> None:
 
     The kernels are queued, and not waited for.
     """
-    progress.record()
+    _progress.record()
     pending = []
     for root in roots:
         if root.operation is not None:
@@ -54,7 +55,7 @@ def evaluate(*roots: Node) -> None:
     if pending:
         backend = pending[0].pool.backend
         distinct = pending if len(pending) == 1 else [*dict.fromkeys(pending)]
-        count = _evaluate(backend, distinct, _STAGE if progress.is_calling else _READ)
+        count = _evaluate(backend, distinct, _STAGE if _progress.is_calling else _READ)
         if FIRST_LOOK // 2 <= len(backend.window.nodes) <= 8 * count:
             _keep_in_window(backend, pending_among(backend.window.nodes))
 
@@ -66,8 +67,8 @@ def _evaluate(backend: Backend, roots: list[Node], role: _Role) -> int:
     if not known.is_plain and _evaluate_in_parts(known, roots, nodes, role):
         return known.operations
     referred = known.referred(nodes)
-    may_share = (role is _READ or role is _REST) and True in referred
-    if may_share and (others := _sharing(known.sharers, referred, nodes)):
+    shared = [s for s in referred if s in known.sharers] if role is _READ or role is _REST else None
+    if shared and (others := _sharing(shared, nodes)):
         nodes.clear()
         return _evaluate(backend, roots + others, _STAGE)
     if schedule := known.variant(referred, nodes, values).schedule(values, role is _GENERIC):
@@ -79,12 +80,11 @@ def _evaluate(backend: Backend, roots: list[Node], role: _Role) -> int:
 
 def _evaluate_in_parts(known: Known, roots: list[Node], nodes: list[Node], role: _Role) -> bool:
     """Evaluate a long graph stage by stage, or node by node, unless it is to run as it is."""
-    backend, ordered = known.backend, [*map(nodes.__getitem__, in_order(nodes))]
-    lines = lines_of_graph(known, ordered, is_stage=role is not _READ)
+    backend = known.backend
+    lines = lines_of_graph(known, nodes, role is not _READ)
     if lines and role is _READ:
         # The steps have more work than this value needs, and it would pile up.
-        ends = [ordered[line].serial for line in lines]
-        ordered = sorted({*ordered, *pending_among(backend.window.nodes)}, key=attrgetter("serial"))
+        ends, ordered = sorted([nodes[slot].serial for slot in lines]), _with_window(backend, nodes)
         nodes.clear()
         _evaluate_stages(backend, ordered, ends)
         if left := [root for root in roots if root.operation is not None]:
@@ -92,9 +92,19 @@ def _evaluate_in_parts(known: Known, roots: list[Node], nodes: list[Node], role:
         return True
     if lines or known.lost_launches is None:
         return False
-    ordered.clear()
     _one_by_one(backend, nodes)
     return True
+
+
+def _with_window(backend: Backend, nodes: list[Node]) -> list[Node]:
+    """Return the pending ones of `nodes` and of the window, oldest first."""
+    latest = pending_among(backend.window.nodes)
+    first = latest[0].serial if latest else maxsize
+    older = []
+    for node in nodes:
+        if node.operation is not None and node.serial < first:
+            older.append(node)
+    return [older[slot] for slot in in_order(older)] + latest
 
 
 def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
@@ -106,12 +116,10 @@ def _one_by_one(backend: Backend, nodes: list[Node]) -> None:
             _evaluate(backend, alone, _GENERIC)
 
 
-def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) -> list[Node]:
+def _sharing(slots: Sequence[int], nodes: list[Node]) -> list[Node]:
     """Return arrays' values that would share the root's pass, or that hold on to a dying buffer."""
     found: dict[Node, None] = {}
-    shared = [
-        nodes[s] for s in slots if referred[s] and len(nodes[s].earlier or ()) < 4 * _MOST_READERS
-    ]
+    shared = [nodes[s] for s in slots if len(nodes[s].earlier or ()) < 4 * _MOST_READERS]
     inside = set(nodes) if shared else ()
     for node in shared:
         readers = [r for r in dependants(node, inside, _MOST_SEARCHED) if r.owner() is not None]
@@ -138,7 +146,7 @@ def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -
 
 def store_wasteful(end: float = inf) -> None:
     """Evaluate what keeps too much memory alive, among the nodes before the serial number `end`."""
-    wasteful = [] if progress.is_calling else _retained.wasteful()
+    wasteful = [] if _progress.is_calling else _retained.wasteful()
     while wasteful:
         # This only saves memory, and the call that it rides on did not ask for it.
         with suppress(MemoryError):
@@ -156,9 +164,9 @@ def _keep_in_window(backend: Backend, nodes: list[Node]) -> None:
 
 def cut_window(backend: Backend) -> None:
     """Look at the latest nodes, and evaluate the steps of a loop that are complete among them."""
-    if progress.is_calling:
+    if _progress.is_calling:
         return
-    progress.record()
+    _progress.record()
     nodes = pending_among(backend.window.nodes)
     is_due = len(nodes) > backend.window.due // 2 >= FIRST_LOOK // 2
     lines = lines_of_window(nodes) if is_due and not tiers.holds_back(backend, len(nodes)) else []

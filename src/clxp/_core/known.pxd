@@ -1,5 +1,6 @@
 cimport cython
 
+from clxp cimport _native
 from clxp._core.schedule cimport Schedule
 
 
@@ -10,11 +11,13 @@ cdef class Variant
 cdef class Known:
     cdef public object backend, elements, lines, lost_launches, operations, sharers, structure
     cdef public bint is_plain
-    cdef object _offsets
     cdef list _pinned, _references
     cdef dict _variants
 
+    @cython.locals(most=Py_ssize_t, slot=Py_ssize_t)
     cpdef tuple referred(self, list nodes)
+
+    cpdef tuple _offsets(self, list values)
 
     @cython.locals(variant=Variant)
     cpdef Variant variant(self, tuple referred, list nodes, list values)

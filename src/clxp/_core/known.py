@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from math import prod
-from operator import gt
-from sys import getrefcount, maxsize
+from sys import maxsize
 from typing import Any, Final
 
+from clxp import _native
 from clxp._codegen.operations import Call, Fold, Update
 from clxp._codegen.routine import may_build_ahead
 from clxp._core.graph import Node
 from clxp._core.schedule import Schedule
-from clxp._core.snapshot import in_order, picker
+from clxp._core.snapshot import in_order
 from clxp._planner import tiers
 from clxp._planner.needs import Needs
 from clxp._planner.repeats import ROUNDS, moving_offsets
@@ -24,7 +24,7 @@ from clxp._planner.subgraph import Facts, Graph, has_no_value
 from clxp._runtime.backend import Backend
 
 #: What the count is for an item that only its list refers to.
-_IN_A_LIST: Final = next(map(getrefcount, [object()]))
+_IN_A_LIST: Final = _native.references([object()], 0)
 # Schedules count on the offsets of views, until a structure has come with this many sets of them.
 _MOST_OFFSETS: Final = 3
 _MOST_VARIANTS: Final = 64
@@ -58,42 +58,49 @@ class Known:
             readings = record.signature.readings if record.signature else ()
             self._pinned += [n for n, (_, walk) in enumerate(readings, record.first_value) if walk]
         self._references[:roots] = [maxsize] * roots
-        self._offsets = picker(self._pinned)
         self._variants: dict[tuple[Any, ...], Variant] = {}
         signatures = [record.signature for record in records if record.signature]
         self.operations, self.elements = len(signatures), max(map(_elements, signatures))
         self.sharers = _sharers(records, roots)
-        #: Where it is cut into the steps of a loop. None until that is known.
+        #: The slots at which it is cut into the steps of a loop. None until that is known.
         self.lines: list[int] | None = None if self.operations >= tiers.LONG else []
         #: If it may never come again: how many launches it has taken in place of its own kernels.
         self.lost_launches: int | None = None
         #: Whether it is known to run as it is.
         self.is_plain = self.lines == []
 
-    def referred(self, nodes: list[Node]) -> tuple[bool, ...]:
-        """Tell for each node of a snapshot whether something else refers to it."""
-        return tuple(map(gt, map(getrefcount, nodes), self._references))
+    def referred(self, nodes: list[Node]) -> tuple[int, ...]:
+        """Return the slots of a snapshot's nodes that something else refers to."""
+        slots = []
+        for slot in range(len(nodes)):
+            most = self._references[slot]
+            if _native.references(nodes, slot) > most:
+                slots.append(slot)
+        return tuple(slots)
 
-    def variant(self, referred: tuple[bool, ...], nodes: list[Node], values: list[Any]) -> Variant:
-        variant = self._variants.get((referred, *self._offsets(values)))
+    def _offsets(self, values: list[Any]) -> tuple[int, ...]:
+        return tuple([values[place] for place in self._pinned])
+
+    def variant(self, referred: tuple[int, ...], nodes: list[Node], values: list[Any]) -> Variant:
+        variant = self._variants.get((referred, self._offsets(values)))
         if variant is None:
             self._unpin(values)
             offsets = dict(zip(self._pinned, self._offsets(values), strict=True))
-            facts = Facts(referred, offsets, in_order(nodes))
+            facts = Facts(frozenset(referred), offsets, in_order(nodes))
             variant = Variant(self, facts, len(values))
-            self._variants[(referred, *self._offsets(values))] = variant
+            self._variants[referred, self._offsets(values)] = variant
             self.backend.remember(self.structure, self, self.operations)
         return variant
 
     def _unpin_these(self, moving: set[int]) -> None:
         self._pinned = [place for place in self._pinned if place not in moving]
-        self._offsets, self._variants = picker(self._pinned), {}
+        self._variants = {}
 
     def _unpin(self, values: list[Any]) -> None:
         """Make data of the offsets that move, so that one schedule serves them all."""
         if not self._variants and self.operations >= ROUNDS:
             self._unpin_these(moving_offsets(records_of(self.structure), values))
-        seen = {key[1:] for key in self._variants} | {tuple(self._offsets(values))}
+        seen = {offsets for _, offsets in self._variants} | {self._offsets(values)}
         if len(seen) > _MOST_OFFSETS:
             columns = zip(self._pinned, zip(*seen, strict=True), strict=True)
             moving = {place for place, offsets in columns if len(set(offsets)) > 1}
@@ -127,7 +134,7 @@ def _small_slices(records: Sequence[Record], roots: int, is_endless: bool) -> se
     return found
 
 
-def _sharers(records: Sequence[Record], roots: int) -> list[int]:
+def _sharers(records: Sequence[Record], roots: int) -> set[int]:
     """Return the slots whose other readers may be worth evaluating with the roots.
 
     Those are work of the first root's size, and stored values whose memory a result could take.
@@ -135,10 +142,10 @@ def _sharers(records: Sequence[Record], roots: int) -> list[int]:
     root = records[0]
     assert root.signature is not None
     if has_no_value(root.signature.operation):
-        return []
+        return set()
     operations = [(r, r.signature.operation) for r in records if r.signature]
     updated = {r.type.nbytes for r, operation in operations if isinstance(operation, Update)}
-    return [
+    return {
         slot
         for slot, record in enumerate(records[roots:], roots)
         if (
@@ -146,7 +153,7 @@ def _sharers(records: Sequence[Record], roots: int) -> list[int]:
             if record.signature
             else HELD not in record.marks and record.type.nbytes in (root.type.nbytes, *updated)
         )
-    ]
+    }
 
 
 class Variant:
@@ -176,10 +183,7 @@ class Variant:
     def _guarded(self, generic: bool, values: list[Any]) -> Schedule:
         """Return the schedule of a tier that is right for these values."""
         schedule = self._schedule(generic)
-        for guard in schedule.guards:
-            if not guard.holds(values):
-                return self._schedule(generic, cautious=True)
-        return schedule
+        return schedule if schedule.suits(values) else self._schedule(generic, cautious=True)
 
     def _started(self, generic: bool, values: list[Any]) -> Schedule:
         """Return the schedule of a tier, with all its builds begun. Its launches wait for them."""
@@ -227,12 +231,7 @@ class Variant:
             if generic or fusion == "never":
                 return self._generic(values)
             return self._quickest(values) if fusion == "auto" else self._started(False, values)
-        for guard in schedule.guards:
-            if not guard.holds(values):
-                schedule = self._schedule(False, cautious=True)
-                self._needs[schedule].start()
-                break
-        return schedule
+        return schedule if schedule.suits(values) else self._started(False, values)
 
 
 def known_of(backend: Backend, structure: Structure) -> Known:

@@ -80,8 +80,10 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
     call: list[Any] = [Tape, compute]
     nodes, offsets = [], []
     for x in arrays:
-        nodes.append(node := node_in(x))
-        call.append(part := part_in(x, node))
+        node = node_in(x)
+        part = part_in(x, node)
+        nodes.append(node)
+        call.append(part)
         offsets.append(x._offset)
     call += options
     tape = part.cached.result(tuple(call))

@@ -3,6 +3,11 @@ cimport cython
 from clxp._core.graph cimport Node, mark_stored
 from clxp._runtime.kernel cimport Kernel
 
+cdef class Progress
+
+cdef Progress _progress
+cdef object _profiles
+
 
 @cython.final
 cdef class _Launch:
@@ -40,8 +45,10 @@ cdef class Progress:
 
 @cython.final
 cdef class Schedule:
-    cdef list _constants, _shifted, _slots, _steps
-    cdef public list guards, plans
+    cdef list _constants, _guards, _shifted, _slots, _steps
+    cdef public list plans
+
+    cpdef bint suits(self, list values) except -1
 
     @cython.locals(step=_Step, nodes=list, buffers=list, own=Progress)
     cpdef run(self, list everything, list values)

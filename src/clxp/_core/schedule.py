@@ -92,10 +92,10 @@ class _Step:
         receipt: Receipt | None = None
         for own in self.launches:
             if self.taken and own is self.launches[-1]:
-                progress.unrecorded = self, (receipt := []), nodes, buffers
+                _progress.unrecorded = self, (receipt := []), nodes, buffers
             own.run(buffers, values, receipt)
         self.record(nodes, buffers)
-        progress.unrecorded = outer
+        _progress.unrecorded = outer
         for place in self.computed:
             node = nodes[place]
             if node.note is None:
@@ -116,13 +116,13 @@ class _Step:
             for place, layout, value in self.views
         ]
         operands += [values[value] for value in self.scalars]
-        was_calling = progress.is_calling
+        was_calling = _progress.is_calling
         try:
-            progress.is_calling = True
+            _progress.is_calling = True
             buffer = self.call.function(result.type, operands, *self.call.options)
-            progress.is_calling = was_calling
+            _progress.is_calling = was_calling
         except BaseException:
-            progress.is_calling = was_calling
+            _progress.is_calling = was_calling
             raise
         return buffer
 
@@ -148,16 +148,17 @@ class Progress:
 
 
 progress: Final = Progress()
+_progress: Final = progress
 
 
 class Schedule:
     """Launches in terms of the slots and values of a snapshot."""
 
-    __slots__ = ("_constants", "_shifted", "_slots", "_steps", "guards", "plans")
+    __slots__ = ("_constants", "_guards", "_shifted", "_slots", "_steps", "plans")
 
     def __init__(self, planned: Scheduler, values: int) -> None:
         """A snapshot has this many `values`."""
-        self.guards = planned.guards
+        self._guards = planned.guards
         self.plans = [plan for step in planned.steps for plan in step.plans]
         #: The arguments that are not values follow those: first the constants, then the sums.
         arguments = {own: None for plan in self.plans for own in plan.arguments if own[1]}
@@ -169,6 +170,10 @@ class Schedule:
         self._steps = [_Step(step, freed, places, extra) for step in planned.steps]
         self._slots = [*places]
 
+    def suits(self, values: list[Any]) -> bool:
+        """Tell whether what it assumes of a snapshot's offsets is so."""
+        return not self._guards or False not in [guard.holds(values) for guard in self._guards]
+
     def run(self, everything: list[Node], values: list[Any]) -> None:
         """Queue the launches. This empties `everything`, so that nodes go when they are done."""
         nodes = [everything[slot] for slot in self._slots]
@@ -177,14 +182,14 @@ class Schedule:
         values += self._constants
         for value, constant in self._shifted:
             values.append(values[value] + constant)
-        outer = progress.unrecorded
+        outer = _progress.unrecorded
         try:
             for step in self._steps:
                 step.run(nodes, buffers, values, outer)
         except BaseException:
-            if progress.unrecorded is not outer:
-                progress.record()
-                progress.unrecorded = outer
+            if _progress.unrecorded is not outer:
+                _progress.record()
+                _progress.unrecorded = outer
             nodes.clear()
             buffers.clear()
             raise

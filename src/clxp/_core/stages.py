@@ -12,10 +12,11 @@ from typing import Final
 from clxp import _native
 from clxp._core.graph import Node, last_reader
 from clxp._core.known import Known
-from clxp._core.snapshot import snapshot
+from clxp._core.snapshot import in_order, snapshot
 from clxp._native import Link
 from clxp._planner import tiers
 from clxp._planner.repeats import ROUNDS, Lines
+from clxp._planner.signature import Signature
 from clxp._planner.structure import records_of
 
 #: The window is looked at when it has this many nodes, and again each time that they double.
@@ -32,14 +33,28 @@ def _lines(nodes: Sequence[Node]) -> Lines:
     return Lines(records_of(structure), range(len(nodes)), values)
 
 
-def lines_of_window(nodes: Sequence[Node]) -> list[int]:
+def _signatures(nodes: list[Node]) -> tuple[Signature, ...]:
+    signatures = []
+    for node in nodes:
+        signatures.append(node.signature)
+    return tuple(signatures)
+
+
+def _are_elementwise(signatures: tuple[Signature, ...]) -> bool:
+    for signature in signatures:  # noqa: SIM110 (Cython has no generators in C functions)
+        if not signature.is_elementwise:
+            return False
+    return True
+
+
+def lines_of_window(nodes: list[Node]) -> list[int]:
     """Return where to cut the latest nodes, while the program makes more."""
-    backend, signatures = nodes[0].pool.backend, tuple([node.signature for node in nodes])
+    backend, signatures = nodes[0].pool.backend, _signatures(nodes)
     is_long = len(nodes) >= _LONG_WINDOW
-    if not is_long and False not in [signature.is_elementwise for signature in signatures]:
+    if not is_long and _are_elementwise(signatures):
         return []
     # Any line is a valid one, so a key may be as rough as this.
-    key = hash(signatures), len(nodes)
+    key = _native.mixed(signatures), len(nodes)
     found: list[int] | None = backend.plans.get(key)
     if found is None:
         lines, is_full = _lines(nodes), len(nodes) >= MOST_NODES
@@ -58,24 +73,31 @@ def lines_of_window(nodes: Sequence[Node]) -> list[int]:
     return found
 
 
-def lines_of_graph(known: Known, nodes: Sequence[Node], is_stage: bool) -> list[int]:
-    """Return where to cut a graph whose value is needed now. Note if it may never come again."""
-    backend, count = known.backend, len(nodes)
+def _first_lines(known: Known, nodes: list[Node], is_stage: bool) -> list[int]:
+    """Return where to cut a graph that has not come before. Note if it may never come again."""
+    backend, count, lines = known.backend, len(nodes), None if is_stage else _lines(nodes)
+    found = lines.of_stored_steps() if lines else []
+    if lines and lines.are_small_writes(found):
+        return found[ROUNDS - 1 :: ROUNDS] + found[len(found) - len(found) % ROUNDS :]
+    if lines and not found and count > _ONE_KERNEL:
+        found = lines.of_bundles(to_the_end=False)
+    if found:
+        return found
+    orders = tiers.orders_seen(backend, _signatures(nodes))
+    if backend.settings.fusion == "auto" and (count > _LONG_WINDOW or orders > tiers.FEW_ORDERS):
+        found = (lines and (lines.of_varying_steps() or lines.of_bundles(to_the_end=True))) or []
+        if found or count > _LONG_WINDOW or orders > tiers.MANY_ORDERS:
+            known.lost_launches = 0
+    return found
+
+
+def lines_of_graph(known: Known, nodes: list[Node], is_stage: bool) -> list[int]:
+    """Return the slots at which to cut a snapshot whose value is needed now."""
+    backend, count = known.backend, known.operations
     if known.lines is None:
-        lines = None if is_stage else _lines(nodes)
-        known.lines = lines.of_stored_steps() if lines else []
-        if known.lines:
-            return known.lines
-        if lines and count > _ONE_KERNEL and (bundles := lines.of_bundles(to_the_end=False)):
-            known.lines = bundles
-            return bundles
-        orders = tiers.orders_seen(backend, tuple([node.signature for node in nodes]))
-        if backend.settings.fusion == "auto" and (
-            count > _LONG_WINDOW or orders > tiers.FEW_ORDERS
-        ):
-            steps = lines and (lines.of_varying_steps() or lines.of_bundles(to_the_end=True))
-            if steps or count > _LONG_WINDOW or orders > tiers.MANY_ORDERS:
-                known.lines, known.lost_launches = steps or [], 0
+        order = in_order(nodes)
+        lines = _first_lines(known, [nodes[slot] for slot in order], is_stage)
+        known.lines = [order[line] for line in lines]
     if known.lost_launches is not None:
         known.lost_launches += len(known.lines) or count
         if tiers.has_earned_compile(backend, known.lost_launches, known.elements, count):
@@ -89,7 +111,7 @@ def _stays_pending(node: Node, is_read_later: bool) -> bool:
     if not is_read_later and node.nbytes > node.pool.backend.limits.memory_bytes // 8:
         return True
     for source in node.sources:
-        if source.operation is not None or source.owner() is None:
+        if source.operation is not None or _native.referent(source.owner) is None:
             return False
     return not is_read_later or node.nbytes > 4 * sum([source.nbytes for source in node.sources])
 

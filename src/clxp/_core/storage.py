@@ -171,11 +171,13 @@ def _is_read_whole(node: Node, size: int = 1) -> bool:
 
     Otherwise it reads a copy, for which only those elements are computed.
     """
-    is_map = isinstance(node.operation, Loop) or (
-        isinstance(node.operation, Update) and not len(node.values) % 2
-    )
+    operation = node.operation
+    if operation is None or not (
+        isinstance(operation, Loop) or (isinstance(operation, Update) and not len(node.values) % 2)
+    ):
+        return True
     spared = node.layout.size - size
-    return not is_map or spared <= size or (node.note is not None and spared < ELEMENTS_PER_PLAN)
+    return spared <= size or (node.note is not None and spared < ELEMENTS_PER_PLAN)
 
 
 def _element(storage: Storage, position: int) -> bytearray:

@@ -98,7 +98,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = No
 def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     """Shift elements along axes, or in the flattened array. Those that fall off come round."""
     if type(x) is Array and type(shift) is int and type(axis) is int:
-        return replayed(_rolled, (x,), (shift,), (axis,))
+        return replayed(_rolled, (x,), shift, axis)
     require_array("roll", x)
     shifts = as_indices(shift, "shift")
     if axis is None:
@@ -106,8 +106,9 @@ def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
     return replayed(_rolled, (x,), shifts, as_indices(axis, "axis"))
 
 
-def _rolled(x: Array, shifts: tuple[int, ...], given: tuple[int, ...]) -> Array:
-    axes = [as_axis(axis, x.ndim) for axis in given]
+def _rolled(x: Array, shift: Axes, given: Axes) -> Array:
+    shifts = as_indices(shift, "shift")
+    axes = [as_axis(axis, x.ndim) for axis in as_indices(given, "axis")]
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
         raise ValueError(f"roll needs one shift per axis, got shift {shifts} and axis {given}")
     totals = [0] * x.ndim

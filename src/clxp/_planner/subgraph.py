@@ -76,7 +76,7 @@ class Facts(NamedTuple):
     """What a schedule depends on besides the structure."""
 
     #: By slot, whether anything but the graph's nodes and the node's own array refers to it.
-    referred: Sequence[bool]
+    referred: frozenset[int]
     #: The offsets that the schedule may count on, by their place among the values.
     offsets: Mapping[int, int]
     #: The pending slots in the order in which the program made them.
@@ -100,7 +100,8 @@ class Graph:
         self.below = [1 << slot for slot in range(len(records))]
         #: The nodes that will be stored in any case.
         self.needed = set(self.roots)
-        for slot, (record, referred) in enumerate(zip(records, facts.referred, strict=True)):
+        for slot, record in enumerate(records):
+            referred = slot in facts.referred
             if referred or not {HELD, SHARED, TEMPORARY}.isdisjoint(record.marks):
                 self.kept.add(slot)
             if referred and TEMPORARY not in record.marks:
