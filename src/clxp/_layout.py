@@ -93,6 +93,8 @@ def as_indices(values: Any, what: str) -> tuple[int, ...]:
     """Return an integer, or a sequence of integers, as a tuple."""
     if type(values) is int:
         return (values,)
+    if type(values) is tuple and len(values) == 2 and type(values[0]) is type(values[1]) is int:
+        return values
     if not isinstance(values, _SEQUENCES):
         if type(values) is not range and getattr(values, "ndim", 0) != 1:
             return (as_index(values, what),)

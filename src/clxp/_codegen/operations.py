@@ -247,3 +247,10 @@ WHERE: Final = ElementwiseOp(
     },
     conditional=True,
 )
+
+
+def has_no_value(operation: Operation) -> bool:
+    """Tell whether an operation only writes to memory that its operands have."""
+    if isinstance(operation, Update):
+        return operation.in_place
+    return isinstance(operation, Loop) and operation.op.writes

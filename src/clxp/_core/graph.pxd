@@ -5,7 +5,7 @@ from clxp._native cimport Link
 from clxp._planner.signature cimport NodeType, Part, Signature, part_of
 
 cdef long long _serial, _NEGLIGIBLE_BYTES
-cdef object _disown
+cdef object _disown, _nobody
 
 
 @cython.final
@@ -30,6 +30,10 @@ cdef class Storage:
 
 @cython.locals(plain=Storage)
 cpdef Node value_of(storage)
+
+
+@cython.locals(storage=Storage)
+cdef Storage _empty_storage()
 
 
 @cython.locals(node=Node)
@@ -74,3 +78,7 @@ cpdef attach(Storage storage, Node node)
 
 @cython.locals(old=Node)
 cpdef replace(Storage storage, Node node)
+
+
+@cython.locals(node=Node, nodes=list, reader=Node, readers=list, seen=set)
+cpdef list dependants(Node origin, ignored=*, double most=*)

@@ -7,7 +7,7 @@ So each change takes effect in one assignment, and is harmless until then.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import inf
 from typing import Any, Final, NamedTuple, TypeAlias
 from weakref import ref
@@ -29,7 +29,6 @@ from clxp._planner.signature import (
     signature_of,
 )
 from clxp._planner.structure import TEMPORARY
-from clxp._planner.subgraph import has_no_value
 from clxp._runtime.backend import Pool
 from clxp._runtime.device import Queue
 from clxp._runtime.host_view import HostView
@@ -173,8 +172,14 @@ disowned: Final[deque[_Owner]] = deque()
 _disown: Final = disowned.append
 
 
-def _nobody() -> None:
-    return None
+def _empty_storage() -> Storage:
+    storage = Storage.__new__(Storage)
+    storage.link, storage.writes = _native.link_to(storage), 0
+    return storage
+
+
+#: A link to a storage that is gone.
+_nobody: Final = _empty_storage().link
 
 
 def _signature_for(operation: Operation, layout: Layout, pool: Pool, *operands: Any) -> Signature:
@@ -329,8 +334,7 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
 
 
 def new_storage(node: Node) -> Storage:
-    storage = Storage.__new__(Storage)
-    storage.link, storage.writes = _native.link_to(storage), 0
+    storage = _empty_storage()
     attach(storage, node)
     return storage
 
@@ -363,7 +367,7 @@ def give_up(storage: Storage) -> None:
         node.owner, node.note = _nobody, TEMPORARY
 
 
-def dependants(origin: Node, ignored: Container[Node] = (), most: float = inf) -> list[Node]:
+def dependants(origin: Node, ignored: Collection[Node] = (), most: float = inf) -> list[Node]:
     """Return the pending nodes to store so that none but `ignored` reads `origin` any more.
 
     Returns none if it takes more than the `most` nodes to tell.
@@ -371,12 +375,15 @@ def dependants(origin: Node, ignored: Container[Node] = (), most: float = inf) -
     found = []
     nodes, seen = [origin], {origin}
     for node in nodes:
-        readers = [n for n in pending_readers(node) if not has_no_value(n.signature.operation)]
-        if node is not origin and (node.owner() is not None or not readers):
+        readers = []
+        for reader in pending_readers(node):
+            if reader.signature.has_value:
+                readers.append(reader)
+        if node is not origin and (not readers or _native.referent(node.owner) is not None):
             found.append(node)
             continue
         for reader in readers:
-            if reader not in seen and reader not in ignored:
+            if reader not in seen and not (ignored and reader in ignored):
                 seen.add(reader)
                 nodes.append(reader)
         if len(nodes) > most:

@@ -20,7 +20,7 @@ from clxp._planner.repeats import ROUNDS, moving_offsets
 from clxp._planner.schedule import Scheduler
 from clxp._planner.signature import Signature
 from clxp._planner.structure import HELD, Record, Structure, records_of
-from clxp._planner.subgraph import Facts, Graph, has_no_value
+from clxp._planner.subgraph import Facts, Graph
 from clxp._runtime.backend import Backend
 
 #: What the count is for an item that only its list refers to.
@@ -141,7 +141,7 @@ def _sharers(records: Sequence[Record], roots: int) -> set[int]:
     """
     root = records[0]
     assert root.signature is not None
-    if has_no_value(root.signature.operation):
+    if not root.signature.has_value:
         return set()
     operations = [(r, r.signature.operation) for r in records if r.signature]
     updated = {r.type.nbytes for r, operation in operations if isinstance(operation, Update)}

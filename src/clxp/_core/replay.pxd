@@ -23,3 +23,7 @@ cdef class Tape:
 
     @cython.locals(step=_Step, storage=Storage, x=ArrayBase)
     cpdef replay(self, list nodes, list offsets)
+
+
+@cython.locals(node=Node, part=Part, tape=Tape, x=ArrayBase, call=list, nodes=list, offsets=list)
+cdef _replayed(compute, tuple arrays, tuple options)

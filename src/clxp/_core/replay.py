@@ -77,6 +77,12 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
     It must return a new array, write to none, and read no values. Options are hashable, and
     mean the same if they are equal.
     """
+    return _replayed(compute, arrays, options)
+
+
+def _replayed(
+    compute: Callable[..., Array], arrays: tuple[Array, ...], options: tuple[Any, ...]
+) -> Array:
     call: list[Any] = [Tape, compute]
     nodes, offsets = [], []
     for x in arrays:

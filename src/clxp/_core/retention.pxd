@@ -1,6 +1,6 @@
 cimport cython
 
-from clxp._core.graph cimport Node
+from clxp._core.graph cimport Node, dependants
 from clxp cimport _native
 
 

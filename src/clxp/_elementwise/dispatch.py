@@ -162,7 +162,7 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
         y = other
         sources = node, (second := node_in(y))
         prepared = part.cached.result((_Prepared, op, part, part_in(y, second)))
-        values = x._offset, y._offset
+        values = (x._offset, y._offset) if x._offset or y._offset else (0, 0)
     elif kind is not float and kind not in PYTHON_SCALARS:
         return apply(op, (x1, x2), out)
     elif is_first:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from math import prod
 
-from clxp._codegen.operations import Fold, Loop, Update
+from clxp._codegen.operations import Fold, Loop, Update, has_no_value
 from clxp._codegen.user_ops import UserLoop
 from clxp._layout import Layout, dense
 from clxp._planner import pieces, policy
-from clxp._planner.subgraph import Edge, Subgraph, Target, has_no_value
+from clxp._planner.subgraph import Edge, Subgraph, Target
 from clxp._planner.walk import Nest, Visit, Walk
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from math import prod
 from typing import Final, TypeAlias
 
-from clxp._codegen.operations import Call, Fold, Loop, Update
+from clxp._codegen.operations import Call, Fold, Loop, Update, has_no_value
 from clxp._codegen.program import most_buffers
 from clxp._codegen.reduce import UnsuitedError
 from clxp._planner import boxes, in_place, pieces, policy
@@ -18,7 +18,7 @@ from clxp._planner.irregular import ends_of_nests, irregular
 from clxp._planner.nesting import nested_fusion
 from clxp._planner.plan import Plan, Step, fused_plan, generic_plan, plan_in_pieces
 from clxp._planner.row_fusion import row_fusion
-from clxp._planner.subgraph import Edge, Graph, Pending, Subgraph, Target, has_no_value
+from clxp._planner.subgraph import Edge, Graph, Pending, Subgraph, Target
 from clxp._planner.walk import Walk
 from clxp._runtime.backend import Backend
 

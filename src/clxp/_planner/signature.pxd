@@ -24,6 +24,6 @@ cpdef Part part_of(NodeType whole, layout)
 @cython.final
 cdef class Signature:
     cdef public object backend, dtype, layout, operation, places, pool, readings, views
-    cdef public bint can_wait, copies_one, is_elementwise, is_empty, is_scalar
+    cdef public bint can_wait, copies_one, has_value, is_elementwise, is_empty, is_scalar
     cdef public NodeType type
     cdef public Window window

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple, TypeAlias
 
 from clxp._cache import CallCache
-from clxp._codegen.operations import COPY, Loop, Operation
+from clxp._codegen.operations import COPY, Loop, Operation, has_no_value
 from clxp._dtypes import DType
 from clxp._layout import Layout, Shape, broadcast
 from clxp._runtime.backend import Pool
@@ -73,8 +73,9 @@ class Signature:
     """An operation, how it reads each operand, and the type of its result."""
 
     __slots__ = (
-        *("backend", "can_wait", "copies_one", "dtype", "is_elementwise", "is_empty", "is_scalar"),
-        *("layout", "operation", "places", "pool", "readings", "type", "views", "window"),
+        *("backend", "can_wait", "copies_one", "dtype", "has_value", "is_elementwise", "is_empty"),
+        *("is_scalar", "layout", "operation", "places", "pool", "readings", "type"),
+        *("views", "window"),
     )
 
     def __init__(
@@ -86,6 +87,7 @@ class Signature:
         self.dtype, self.layout, self.pool = node_type.dtype, node_type.layout, pool
         self.backend, self.window = pool.backend, pool.backend.window
         self.is_empty, self.is_scalar = not layout.size, not layout.shape
+        self.has_value = not has_no_value(operation)
         #: Whether its nodes may stay pending.
         self.can_wait = pool.backend.defers and not self.is_empty
         self.copies_one = isinstance(operation, Loop) and operation.op is COPY and layout.size == 1

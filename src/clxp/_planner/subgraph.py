@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from clxp._codegen.operations import Call, Fold, Loop, Operation, Update
+from clxp._codegen.operations import Call, Fold, Loop, Operation, Update, has_no_value
 from clxp._codegen.user_ops import UserLoop, UserReduction
 from clxp._layout import Layout
 from clxp._planner.structure import COMPUTED, HELD, SHARED, TEMPORARY, Record, Structure, records_of
@@ -63,13 +63,6 @@ def is_window(operation: Operation, place: int) -> bool:
     if isinstance(operation, UserLoop):
         return operation.roles[place].is_pointer
     return isinstance(operation, Loop) and operation.op.windowed and place == 0
-
-
-def has_no_value(operation: Operation) -> bool:
-    """Tell whether an operation only writes to memory that its operands have."""
-    if isinstance(operation, Update):
-        return operation.in_place
-    return isinstance(operation, Loop) and operation.op.writes
 
 
 class Facts(NamedTuple):
