@@ -10,7 +10,7 @@ cdef class Variant
 @cython.final
 cdef class Known:
     cdef public object backend, elements, lines, lost_launches, operations, sharers, structure
-    cdef public bint is_plain
+    cdef public bint is_plain, is_slow_to_plan
     cdef list _pinned, _references
     cdef dict _variants
 
@@ -29,6 +29,7 @@ cdef class Variant:
     cdef object _facts, _values
     cdef dict _needs, _schedules
     cdef bint _was_cold
+    cdef double _lost
     cdef public Schedule settled
 
     @cython.locals(schedule=Schedule)

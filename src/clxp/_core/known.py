@@ -61,6 +61,7 @@ class Known:
         self._variants: dict[tuple[Any, ...], Variant] = {}
         signatures = [record.signature for record in records if record.signature]
         self.operations, self.elements = len(signatures), max(map(_elements, signatures))
+        self.is_slow_to_plan = tiers.is_slow_to_plan(signatures, self.elements)
         self.sharers = _sharers(records, roots)
         #: The slots at which it is cut into the steps of a loop. None until that is known.
         self.lines: list[int] | None = None if self.operations >= tiers.LONG else []
@@ -164,6 +165,8 @@ class Variant:
         self._schedules: dict[tuple[bool, bool], Schedule] = {}
         self._needs: dict[Schedule, Needs] = {}
         self._was_cold = False
+        #: The launches that generic kernels have taken for it, or their worth in time.
+        self._lost = 0.0
         #: The schedule that is there to stay.
         self.settled: Schedule | None = None
 
@@ -203,12 +206,17 @@ class Variant:
     def _quickest(self, values: list[Any]) -> Schedule | None:
         """Choose between the tiers, and start the builds that are due."""
         known, backend = self._known, self._known.backend
+        self._lost += tiers.lost_in_a_run(known.operations, known.elements)
+        if known.is_slow_to_plan and self._lost < tiers.HOT:
+            return None
         usual = self._needs[self._schedule(generic=False)]
 
         def generic_needs() -> Needs:
             return self._needs[self._guarded(True, values)]
 
-        if not tiers.is_hot(usual.programs, known.operations, known.elements):
+        if not (
+            known.is_slow_to_plan or tiers.is_hot(usual.programs, known.operations, known.elements)
+        ):
             usual.start_routines()
             if not self._was_cold and tiers.may_lack_generic(backend, known.structure):
                 generic_needs().start()
@@ -217,7 +225,7 @@ class Variant:
         if may_build_ahead(backend):
             own = self._needs[self._guarded(False, values)]
             if not all(job.is_done for job in own.start()):
-                if self._was_cold:
+                if self._was_cold or known.is_slow_to_plan:
                     return self._generic(values)
                 if tiers.stands_in(backend, own, generic_needs, known.elements):
                     return self._started(True, values)

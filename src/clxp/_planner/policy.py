@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf
 from typing import Final, NamedTuple
 
-from clxp._codegen.operations import Loop, Update
+from clxp._codegen.operations import Fold, Loop, Update
 from clxp._planner.subgraph import Pending, Subgraph
 
 #: A value that costs no more than this per element is recomputed wherever it is read.
@@ -74,6 +74,9 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
     advanced: set[int] = set()
     # Some of the buffers that recomputing a node reads through, and that are as large as it is.
     inputs: dict[int, set[int]] = {}
+    # Nodes built on a write or a join, all of whose pieces a reduction computes everywhere.
+    inlaid: set[int] = set()
+    reduces = any(isinstance(node.operation, Fold) for node in subgraph.pending.values())
     for slot in reversed(subgraph.order):
         node, sources = subgraph.pending[slot], subgraph.pending_sources(slot)
         costs[slot] = _cost(node, {s: 1 if s in side_outputs else costs[s] for s in sources})
@@ -81,6 +84,9 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
         inputs[slot] = set().union(
             *[() if s in side_outputs else inputs.get(s, (s,)) for s in large]
         )
+        is_update = isinstance(node.operation, Update)
+        if reduces and (is_update or not inlaid.isdisjoint(set(sources) - side_outputs)):
+            inlaid.add(slot)
         builds_on_old = any(source in advanced for source in sources)
         wanted = subgraph.is_wanted(slot, besides=written)
         if slot in written:
@@ -92,7 +98,9 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
                 advanced.add(slot)
         else:
             needed_again = wanted or node.computed or costs[slot] == inf
-            is_dear = costs[slot] > COSTLY or len(inputs[slot]) > 1
+            is_dear = (
+                costs[slot] > COSTLY or len(inputs[slot]) > 1 or (slot in inlaid and not is_update)
+            )
             fits = node.nbytes <= memory_bytes // 8
             if (builds_on_old and not node.computed) or (needed_again and is_dear and fits):
                 side_outputs.add(slot)

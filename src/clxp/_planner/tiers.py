@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final
 
-from clxp._codegen.operations import Fold, Loop
+from clxp._codegen.operations import Fold, Loop, Update
 from clxp._codegen.program import Generated
 from clxp._codegen.routine import may_build_ahead
 from clxp._planner.needs import Needs
@@ -18,8 +18,10 @@ from clxp._runtime.workers import first_done
 LARGE: Final = 1 << 16
 # A smaller one is compiled once generic kernels have lost this many launches' worth of time on it,
 # about a twentieth of a compile.
-_HOT: Final = 100
+HOT: Final = 100
 _ELEMENTS_PER_LAUNCH: Final = 2000
+# Planning the pieces of more writes and joins than this takes as long as hundreds of launches.
+_FEW_UPDATES: Final = 2
 
 # A compile takes about as long as this many launches, or as generic kernels take over this many
 # elements on a CPU. A GPU's speed goes with its memory, which also bounds their temporaries.
@@ -71,15 +73,25 @@ def orders_seen(backend: Backend, signatures: tuple[Signature, ...]) -> int:
     return orders.setdefault(hash(signatures), len(orders) + 1)
 
 
+def is_slow_to_plan(signatures: Sequence[Signature], elements: int) -> bool:
+    """Tell whether a graph is to be planned only once it is hot: a small one of many pieces."""
+    updates = [own for own in signatures if isinstance(own.operation, Update)]
+    return elements < LARGE and len(updates) > _FEW_UPDATES
+
+
 def not_yet_due(programs: Sequence[Generated], elements: int) -> list[Generated]:
     """Return those of a graph's own kernels that are not worth their compile yet."""
-    return [own for own in programs if elements < LARGE and own.heat < _HOT and own.needs_compiling]
+    return [own for own in programs if elements < LARGE and own.heat < HOT and own.needs_compiling]
+
+
+def lost_in_a_run(operations: int, elements: int) -> float:
+    return operations * (1 + elements / _ELEMENTS_PER_LAUNCH)
 
 
 def is_hot(programs: Sequence[Generated], operations: int, elements: int) -> bool:
     """Tell whether a graph's own kernels are due. If not, note one more run without them."""
     cold = not_yet_due(programs, elements)
-    lost = max(operations - len(programs), 0) + operations * elements / _ELEMENTS_PER_LAUNCH
+    lost = lost_in_a_run(operations, elements) - min(len(programs), operations)
     for program in cold:
         program.heat += lost / len(cold)
     return not cold
