@@ -28,6 +28,8 @@ _IN_A_LIST: Final = _native.references([object()], 0)
 # Schedules count on the offsets of views, until a structure has come with this many sets of them.
 _MOST_OFFSETS: Final = 3
 _MOST_VARIANTS: Final = 64
+# Whatever its length, a schedule takes the memory of about this many planned operations.
+_SCHEDULE_WEIGHT: Final = 12
 # The operations of a write: its value, and the update. A generic kernel does both at once.
 _ONE_WRITE: Final = 2
 #: Planning anew takes as long as computing about this many elements.
@@ -90,7 +92,7 @@ class Known:
             facts = Facts(frozenset(referred), offsets, in_order(nodes))
             variant = Variant(self, facts, len(values))
             self._variants[referred, self._offsets(values)] = variant
-            self.backend.remember(self.structure, self, self.operations)
+            self.backend.remember(self.structure, self, self.operations + _SCHEDULE_WEIGHT)
         return variant
 
     def _unpin_these(self, moving: set[int]) -> None:
