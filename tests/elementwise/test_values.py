@@ -251,3 +251,20 @@ def test_astype_moves_to_a_device(device_with):
 def test_the_cosine_of_a_tiny_angle_is_one(dtype):
     angles = np.linspace(-6e-9, 6e-9, 101, dtype=dtype)
     check(xp.cos(xp.asarray(angles)), np.cos(angles))
+
+
+@pytest.mark.parametrize("style", ["cpu", "gpu"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_remainders_are_exact_beside_the_multiples_of_the_divisor(device_with, rng, style, dtype):
+    device = device_with(CLXP_KERNEL_STYLE=style)
+    dtype = dtype if device.has_float64 else "float32"
+    b = (rng.standard_normal(6000) * 2.0 ** rng.integers(-40, 40, 6000)).astype(dtype)
+    # Sorted, so that whole vectors have small quotients, and others large ones.
+    a = (b * np.rint(np.sort(2.0 ** rng.uniform(-2, 30, 6000))) * rng.choice([-1, 1], 6000)).astype(
+        dtype
+    )
+    for near in (a, np.nextafter(a, np.inf), np.nextafter(a, -np.inf)):
+        near = np.where(np.abs(near) < 1e-30, 0, near)
+        x, y = (xp.asarray(own, device=device) for own in (near, b))
+        assert xp.asnumpy(x % y).tobytes() == (near % b).tobytes()
+        assert xp.asnumpy(x // y).tobytes() == (near // b).tobytes()

@@ -84,7 +84,7 @@ _FLOOR_DIVIDE = ElementwiseOp(
     2,
     {
         INTEGRAL: Calling("NAME(floor_quotient)(a, b)", "_elementwise/integer_division.cl"),
-        REAL_FLOATING: PerLane("NAME(floor_quotient)(a, b)", "_elementwise/division.cl"),
+        REAL_FLOATING: Calling("NAME(floor_quotient)(a, b)", "_elementwise/division.cl"),
     },
     cost=Cost.HEAVY,
 )
@@ -100,7 +100,7 @@ _REMAINDER = ElementwiseOp(
     2,
     {
         INTEGRAL: Calling("NAME(floor_remainder)(a, b)", "_elementwise/integer_division.cl"),
-        REAL_FLOATING: PerLane("NAME(floor_remainder)(a, b)", "_elementwise/division.cl"),
+        REAL_FLOATING: Calling("NAME(floor_remainder)(a, b)", "_elementwise/division.cl"),
     },
     cost=Cost.HEAVY,
 )
