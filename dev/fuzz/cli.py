@@ -68,7 +68,7 @@ def _work(options: argparse.Namespace, worker: int, deadline: float) -> Counter[
         thorough = bool(every) and turn % every == every - 1
         large = thorough and (turn // every + worker) % 4 == 0
         failure = trials.run(seed, thorough=thorough, large=large)
-        counts.update(programs=1, compiled=thorough, failed=failure is not None)
+        counts.update(programs=1, compiled=thorough, failed=int(failure is not None))
         if failure is not None:
             print(f"# Seed {seed}\n{shrink(trials, failure).script()}", flush=True)
     return counts

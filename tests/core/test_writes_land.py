@@ -79,6 +79,22 @@ def test_numpys_as_strided_finds_the_memory_that_the_strides_promise():
         assert got.tolist() == want.tolist()
 
 
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda t: xp.broadcast_to(t, (2,)),
+        lambda t: xp.broadcast_arrays(t, xp.ones(2))[0],
+        lambda t: xp.as_strided(t, (2,), (0,)),
+        lambda t: xp.reshape(t, (1,)),
+    ],
+)
+def test_a_view_of_a_scalar_keeps_its_value(view):
+    t = xp.sum(xp.asarray([1, 2]))
+    seen = view(t)
+    t[...] = -1
+    assert set(seen.tolist()) == {3}
+
+
 def test_a_row_picked_by_a_scalar_is_a_view():
     x = xp.asarray([[1, 2], [3, 4]])
     x[xp.argmax(x[:, 0])][:] = 0

@@ -370,6 +370,11 @@ def as_array(x: Array) -> Array:
     return wrap(x._storage, x._layout, x._writable) if x._is_scalar else x
 
 
+def viewable(x: Array) -> Array:
+    """Return `x`, or a copy of it if it is a scalar, for a view to be taken of its storage."""
+    return view_of(x, x._layout) if x._is_scalar else x
+
+
 def alike(x: Array, converted: Array) -> Array:
     """Return a copy or a cast of `x`, as a scalar if `x` is one."""
     return as_scalar(converted) if x._is_scalar else converted

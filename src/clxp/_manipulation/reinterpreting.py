@@ -9,7 +9,7 @@ import numpy as np
 
 from clxp._conversion.byte_views import Region, can_view, gathered, native, viewed, words
 from clxp._core.arguments import chosen_dtype, pool_of, require_array, require_writable
-from clxp._core.array import Array, alike, view_of, wrap
+from clxp._core.array import Array, alike, view_of, viewable, wrap
 from clxp._core.results import assign, uninitialised
 from clxp._dtypes import DTypeLike
 from clxp._layout import Layout, ShapeLike, as_index, as_indices, as_shape, check_shape, dense
@@ -115,7 +115,8 @@ def as_strided(
     `writeable=True` raises for it, and `writeable=False` makes any view so.
     """
     lengths, steps = as_shape(shape), as_indices(strides, "strides")
-    start, size = as_index(offset, "offset"), require_array("as_strided", x).itemsize
+    x = viewable(require_array("as_strided", x))
+    start, size = as_index(offset, "offset"), x.itemsize
     if len(steps) != len(lengths):
         raise ValueError(f"as_strided needs one stride for each axis of {lengths}, got {steps}")
     if any(number % size for number in (start, *steps)):

@@ -7,7 +7,7 @@ from typing import SupportsIndex
 
 from clxp import _layout
 from clxp._core.arguments import require_array
-from clxp._core.array import Array, view_of, wrap
+from clxp._core.array import Array, view_of, viewable, wrap
 from clxp._core.results import copy_of
 from clxp._layout import (
     Axes,
@@ -64,7 +64,8 @@ def matrix_transpose(x: Array, /) -> Array:
 
 def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
     """Return a read-only view of `x` stretched to `shape`."""
-    layout = broadcast(require_array("broadcast_to", x)._layout, as_shape(shape))
+    x = viewable(require_array("broadcast_to", x))
+    layout = broadcast(x._layout, as_shape(shape))
     return wrap(x._storage, layout, writable=False)
 
 
