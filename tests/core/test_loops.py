@@ -205,9 +205,34 @@ def rows_that_come_to_overlap(a, b):
         a.reshape(-1)[step % 99 : step % 99 + 30] += a.reshape(-1)[step % 99 + start :][:30]
 
 
+def two_arrays(a, b):
+    flat = a.reshape(-1)
+    for i in range(1, 2000):
+        ratio = flat[i - 1] % 7
+        b[i % 50] = b[i % 50 - 1] - ratio * flat[i]
+        flat[i] = flat[i] + ratio * b[i % 50]
+
+
+def swaps(a, b):
+    flat = a.reshape(-1)
+    for i in range(1000):
+        flat[i], flat[i * 7 % 2000] = flat[i * 7 % 2000], flat[i]
+
+
+def running_value(a, b):
+    flat, mean = a.reshape(-1), b[0]
+    for i in range(2000):
+        mean = (3 * mean + flat[i]) // 4
+        flat[i] = mean
+
+
 @pytest.mark.parametrize("style", ["cpu", "gpu"])
 @pytest.mark.parametrize(
-    ("loop", "most"), [(recurrence, 400), (rows, 400), (rows_that_come_to_overlap, 2000)]
+    ("loop", "most"),
+    [
+        *((loop, 400) for loop in (recurrence, rows, two_arrays, swaps, running_value)),
+        (rows_that_come_to_overlap, 2000),
+    ],
 )
 def test_a_loop_of_small_writes_shares_launches(device_with, rng, style, loop, most):
     a, b = rng.integers(0, 99, (40, 50), "int32"), rng.integers(0, 99, 50, "int32")
@@ -218,4 +243,5 @@ def test_a_loop_of_small_writes_shares_launches(device_with, rng, style, loop, m
         x.finish()
     loop(a, b)
     check(x, a)
+    check(y, b)
     assert "in rounds" in str(p) and p.kernels <= most

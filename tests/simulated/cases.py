@@ -443,6 +443,12 @@ def test_the_steps_of_a_loop_over_elements_share_a_launch(fusing):
         for i in range(1, 700):
             array[i] = array[i - 1] + array[i + 1]
     check(x, a)
+    b, y = a[::-1].copy(), xp.flip(x) * 1
+    for first, second in ((a, b), (x, y.finish())):
+        for i in range(1, 80):
+            first[i : i + 9] = second[i - 1 : i + 8] + 1
+            second[i : i + 9] = first[i + 1 : i + 10] - 3
+    check(xp.stack([x, y]), np.stack([a, b]))
 
 
 @pytest.mark.parametrize("dtype", dict.fromkeys(["int8", "float32", FLOAT.name, COMPLEX.name]))

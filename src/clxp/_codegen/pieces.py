@@ -53,16 +53,33 @@ class Piece(NamedTuple):
     is_large: bool
 
 
+def pointers_of(codes: Sequence[tuple[Program, tuple[int, ...]]]) -> list[str]:
+    """Return the buffer parameters of a kernel for several maps, given the numbers of each's."""
+    return declare_pointers(
+        (step, numbers[buffer])
+        for program, numbers in codes
+        for step, buffer in ex.with_buffers(program.spec.expression)
+    )
+
+
+def side_by_side(backend: Backend, programs: Sequence[Program]) -> str:
+    """Return the source of several maps, as `map_tile_p0` with its `Args_p0`, and so on."""
+    steps, parts = list[ex.Step](), []
+    shared: dict[str, object] = {"IN_PIECES": 1}
+    for code, program in enumerate(programs):
+        macros = program.macros() | {"ARGS_BY_VALUE": 1}
+        shared |= {name: macros.pop(name) for name in ("GROUP_SIZE", "PACK") if name in macros}
+        steps += program.spec.expression
+        parts.append(private(defines(macros) + program.own_source(), f"p{code}"))
+    return "\n".join([preamble(backend, tuple(steps), shared), *parts])
+
+
 class _Pieces(Generated):
     """The kernel of some codes. The first is the largest piece's, and the table has the others."""
 
     def __init__(self, backend: Backend, codes: tuple[tuple[Spec, Wiring], ...]) -> None:
         self._codes = [(program_for(backend, spec, Program), wiring) for spec, wiring in codes]
-        self._pointers = declare_pointers(
-            (step, wiring.buffers[buffer])
-            for spec, wiring in codes
-            for step, buffer in ex.with_buffers(spec.expression)
-        )
+        self._pointers = pointers_of([(own, wiring.buffers) for own, wiring in self._codes])
         dtypes = {
             number: dtype
             for program, wiring in self._codes
@@ -89,14 +106,6 @@ class _Pieces(Generated):
     @property
     @override
     def source(self) -> str:
-        style, steps = self.backend.style, list[ex.Step]()
-        shared: dict[str, object] = {"IN_PIECES": 1}
-        parts = []
-        for code, (program, _) in enumerate(self._codes):
-            macros = program.macros() | {"ARGS_BY_VALUE": 1}
-            shared |= {name: macros.pop(name) for name in ("GROUP_SIZE", "PACK") if name in macros}
-            steps += program.spec.expression
-            parts.append(private(defines(macros) + program.own_source(), f"p{code}"))
         fields = ["long small_groups, rows", "Args_p0 largest"]
         fields += [f"long shift{number}" for number in range(self._shifts)]
         fields += [scalar_field(f"s{number}", dtype) for number, dtype in enumerate(self._dtypes)]
@@ -105,15 +114,16 @@ class _Pieces(Generated):
             for code in range(1, len(self._codes))
         ]
         kernel = {
-            "PIECES_KERNEL": f"{style.upper()}_KERNEL",
+            "PIECES_KERNEL": f"{self.backend.style.upper()}_KERNEL",
             "ALL_BUFFERS": ", ".join(self._pointers),
             "GIVEN": "const Given value" if self.by_value else "__global const Given *given",
             "BIND_GIVEN": "const Given *given = &value" if self.by_value else "",
             "RUN_LARGEST(from, group)": self._run(0, "from"),
             "EACH_CODE(from, group)": " \\\n    ".join(cases),
         }
-        parts += [declare_struct("Given", fields), defines(kernel), cl_file("_codegen/pieces.cl")]
-        return "\n".join([preamble(self.backend, tuple(steps), shared), *parts])
+        maps = side_by_side(self.backend, [program for program, _ in self._codes])
+        own = declare_struct("Given", fields), defines(kernel), cl_file("_codegen/pieces.cl")
+        return "\n".join([maps, *own])
 
 
 def _planned(backend: Backend, piece: Piece, small_rank: int) -> tuple[Spec, Launch, int, bytes]:

@@ -1,13 +1,18 @@
-/* One group runs a map many times over, each round with its own offsets and scalars. */
-ROUNDS_KERNEL void rounds(BUFFERS, __global const Given *given)
+/* One group runs maps in turn. `given` has the number of rounds, and then for each the number of
+ * its code and its arguments. */
+#define ROUND(code, call)                                               \
+    {                                                                   \
+        const Args_##code own = *(__global const Args_##code *)given;   \
+        call;                                                           \
+        given += sizeof(own) / sizeof(long);                            \
+    }
+
+ROUNDS_KERNEL void rounds(ALL_BUFFERS, __global const long *given)
 {
-    Args own = given->first;
-    const Args *args = &own;
-    __global const Round *round = (__global const Round *)(given + 1);
-    for (long left = given->rounds; left > 0; --left, ++round) {
-        EACH_ACCESS own.offset[k] = round->offset[k];
-        TAKE_SCALARS;
-        map_tile(PASS, 0);
+    for (long left = *given++; left > 0; --left) {
+        switch (*given++) {
+            EACH_CODE
+        }
 #ifdef GROUP_SIZE
         barrier(CLK_GLOBAL_MEM_FENCE);
 #endif

@@ -3,71 +3,85 @@
 from __future__ import annotations
 
 import struct
-from typing import Any
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from typing_extensions import override
 
 from clxp._codegen import expression as ex
 from clxp._codegen.c_types import cl_file, defines
-from clxp._codegen.program import (
-    Generated,
-    Launch,
-    Program,
-    Spec,
-    declare_struct,
-    preamble,
-    program_for,
-    scalar_field,
-    scalar_parts,
-)
+from clxp._codegen.pieces import pointers_of, side_by_side
+from clxp._codegen.program import Generated, Launch, Program, Spec, program_for
 from clxp._runtime.backend import Backend
 
 
+class Round(NamedTuple):
+    launch: Launch
+    #: The whole launch's number for each of its buffers.
+    buffers: tuple[int, ...]
+    #: How many other arguments it takes.
+    arguments: int
+
+    @property
+    def code(self) -> tuple[Spec, tuple[int, ...]]:
+        assert isinstance(self.launch.program, Program)
+        return self.launch.program.spec, self.buffers
+
+
 class _Rounds(Generated):
-    def __init__(self, backend: Backend, key: tuple[Spec]) -> None:
-        self._once = once = program_for(backend, key[0], Program)
-        pointers = len({buffer for _, buffer in ex.with_buffers(once.spec.expression)})
-        label = f"{ex.label(once.spec.expression)}, in rounds"
+    def __init__(self, backend: Backend, key: tuple[Any, ...]) -> None:
+        self._codes = [(program_for(backend, spec, Program), own) for spec, own in key[1:]]
+        self._pointers = pointers_of(self._codes)
+        label = f"{ex.label(self._codes[0][0].spec.expression)}, in rounds"
         # The arguments of any number of rounds go in a buffer.
-        super().__init__(backend, "rounds", label, pointers, backend.limits.argument_bytes)
+        size = backend.limits.argument_bytes
+        super().__init__(backend, "rounds", label, len(self._pointers), size)
 
     @property
     @override
     def source(self) -> str:
-        once, takes = self._once, []
-        for step, dtype in once.scalars:
-            takes += [f"own.s{step}{n} = round->s{step}{n}" for n in scalar_parts(dtype)]
-        scalars = [scalar_field(f"s{step}", dtype) for step, dtype in once.scalars]
-        macros = once.macros() | {"ARGS_BY_VALUE": 1, "IN_PIECES": 1}
-        kernel = f"{self.backend.style.upper()}_KERNEL"
-        parts = (
-            preamble(self.backend, once.spec.expression, macros),
-            once.own_source(),
-            declare_struct("Round", ["long offset[ACCESSES]", *scalars]),
-            declare_struct("Given", ["long rounds", "Args first"]),
-            defines({"ROUNDS_KERNEL": kernel, "TAKE_SCALARS": "; ".join(takes)}),
-            cl_file("_codegen/rounds.cl"),
-        )
-        return "\n".join(parts)
+        cases = [
+            f"case {code}: ROUND(p{code}, map_tile_p{code}({names}&own, 0)); break;"
+            for code, (_, buffers) in enumerate(self._codes)
+            for names in ["".join(f"b{number}, " for number in buffers)]
+        ]
+        kernel = {
+            "ROUNDS_KERNEL": f"{self.backend.style.upper()}_KERNEL",
+            "ALL_BUFFERS": ", ".join(self._pointers),
+            "EACH_CODE": " \\\n    ".join(cases),
+        }
+        maps = side_by_side(self.backend, [program for program, _ in self._codes])
+        return "\n".join([maps, defines(kernel), cl_file("_codegen/rounds.cl")])
 
 
-def can_repeat(launch: Launch) -> bool:
-    """Tell whether a launch is a map by one work-group, whose rounds a barrier can order."""
+def can_follow(launch: Launch, first: Launch) -> bool:
+    """Tell whether a launch is a map by one work-group like that of `first`."""
     program = launch.program
     if not isinstance(program, Program) or ex.is_generic(program.spec.expression):
         return False
-    return program.spec.template.kernel == "map" and launch.passes[0][0] == 1
+    assert isinstance(first.program, Program)
+    own, other = dict(program.spec.macros), dict(first.program.spec.macros)
+    is_alike = launch.group_size == first.group_size and own.get("PACK") == other.get("PACK")
+    return is_alike and program.spec.template.kernel == "map" and launch.passes[0][0] == 1
 
 
-def in_rounds(once: Launch, rounds: int) -> Launch:
-    """Return the launch whose arguments are those of `once`, for each round in turn."""
-    program, pack_one = once.program, once.pack
-    assert isinstance(program, Program)
-    fixed = struct.pack("q", rounds) + once.passes[0][1] + bytes(program.varying.size)
+def in_rounds(rounds: Sequence[Round]) -> Launch:
+    """Return the launch whose arguments are those of each round in turn."""
+    codes = {code: n for n, code in enumerate(dict.fromkeys([own.code for own in rounds]))}
+    starts = accumulate([own.arguments for own in rounds], initial=0)
+    parts = [
+        (
+            struct.pack("q", codes[own.code]) + own.launch.passes[0][1],
+            own.launch.pack,
+            slice(at, at + own.arguments),
+        )
+        for own, at in zip(rounds, starts, strict=False)
+    ]
 
     def pack(*arguments: Any) -> bytes:
-        return b"".join(map(pack_one, *[arguments[n::size] for n in range(size)]))
+        return b"".join([fixed + varying(*arguments[own]) for fixed, varying, own in parts])
 
-    size = len(program.spec.strides) + len(program.scalars)
-    whole = program_for(program.backend, (program.spec,), _Rounds)
-    return Launch(whole, [(1, fixed)], once.group_size, pack)
+    first = rounds[0].launch
+    program = program_for(first.program.backend, (_Rounds, *codes), _Rounds)
+    return Launch(program, [(1, struct.pack("q", len(rounds)))], first.group_size, pack)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any, Final
 
@@ -90,17 +90,17 @@ class Lines:
         return [tuple(self._signatures[start:end]) for start, end in pairwise(lines)]
 
     def are_small_writes(self, lines: Sequence[int]) -> bool:
-        """Tell whether the steps are alike, and each stores only one write to a few elements."""
+        """Tell whether the steps are of few kinds, and each writes to a few elements."""
         steps = set(self._steps(lines))
-        if len(steps) != 1 or len(lines) < 3:
+        if len(steps) > _LONGEST_PATTERN or len(lines) < 2 + len(steps):
             return False
-        step = steps.pop()
-        stored = [*compress(step, self._is_stored[lines[0] : lines[1]])]
-        if len(stored) != 1 or not isinstance(stored[0].operation, Update):
+        step = {own for step in steps for own in step}
+        writes = [own for own in step if isinstance(own.operation, Update)]
+        if not writes or not all(isinstance(own.operation, Loop | Update) for own in step):
             return False
-        sizes = [own.layout.size for own in step if own is not stored[0]]
-        sizes += [prod(walk[0]) for _, walk in stored[0].readings if walk]
-        return bool(max(sizes) <= min(_FEW, stored[0].layout.size // _WALLS))
+        sizes = [own.layout.size for own in step if own not in writes]
+        sizes += [prod(walk[0]) for own in writes for _, walk in own.readings if walk]
+        return bool(max(sizes) <= min(_FEW, min(own.layout.size for own in writes) // _WALLS))
 
     def of_stored_steps(self) -> list[int]:
         """Return the ends of steps each of which stores a value anyway, as a stencil's do."""

@@ -64,7 +64,7 @@ class Scheduler:
                 waiting = [slot for slot in group if slot not in step and slot not in self._waiting]
                 self._waiting.update(waiting)
                 stack.append((self._in_order(step), waiting))
-        self.steps = self.steps if cautious else batched(self.steps)
+        self.steps = self.steps if cautious else batched(graph, self.steps)
 
     def _in_order(self, slots: Sequence[int]) -> list[int]:
         return sorted(set(slots), key=self.graph.rank.__getitem__)
@@ -282,9 +282,9 @@ class Scheduler:
                 return [target.source.slot]
             self.guards += guards
             return Step(outputs | {slot: base}, plans, effects={slot} if is_effect else set())
-        if node.nbytes > policy.CHEAP_COPY_BYTES and (
-            first := in_place.small_readers(graph, base, [*outputs], self._waiting)
-        ):
+        # A copy is a launch of its own here, so it is never cheaper than one small reader.
+        first = in_place.small_readers(graph, base, [*outputs], self._waiting)
+        if first and (len(first) == 1 or node.nbytes > policy.CHEAP_COPY_BYTES):
             return first
         copy = self._fusion([Target(Edge(slot, node.layout, 0), Edge(base, node.layout, 0))])
         assert not isinstance(copy, list)
