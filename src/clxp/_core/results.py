@@ -13,7 +13,7 @@ from clxp._core.arguments import pool_of, require_same_device, require_writable
 from clxp._core.array import Array, alike, as_scalar, wrap
 from clxp._core.base import node_in, part_in
 from clxp._core.graph import Operand, Positions, Source, View, give_up
-from clxp._core.storage import allocate, buffers_of, defer, defer_signature, make_repeatable
+from clxp._core.storage import allocate, defer, defer_signature, make_repeatable, store
 from clxp._dtypes import DType, Scalar
 from clxp._layout import Layout, broadcast, check_shape, dense, same_elements
 from clxp._planner.policy import MOST_TARGETS
@@ -105,8 +105,7 @@ def assembled(
         x = uninitialised(dtype, layout, pool)
         for region, value in parts:
             assign(wrap(x._storage, region), value)
-            with buffers_of(x._storage):
-                pass
+            store(x._storage)
         return x
     operands: list[Operand] = []
     for region, value in parts:

@@ -137,6 +137,12 @@ def upload(host: NDArray[Any], layout: Layout, pool: Pool) -> Storage:
     return storage
 
 
+def store(storage: Storage) -> None:
+    """Evaluate a storage, and do not wait for it."""
+    with LOCK:
+        evaluate(value_of(storage))
+
+
 def finish(storage: Storage) -> None:
     """Evaluate a storage and wait for it."""
     with LOCK:
