@@ -23,13 +23,6 @@ from clxp._planner import policy
 from clxp._runtime.lock import locked
 
 
-def _outweigh(readers: list[Node], node: Node) -> bool:
-    """Tell whether storing `readers` would move at least as many bytes as copying `node`."""
-    if not readers or node.exports or has_aliases(node):
-        return False
-    return sum(r.nbytes + policy.LAUNCH_BYTES for r in readers) >= node.nbytes + policy.LAUNCH_BYTES
-
-
 def writable_node(storage: Storage) -> Node:
     """Return the storage's node, stored, and read by no pending node.
 
@@ -38,7 +31,8 @@ def writable_node(storage: Storage) -> Node:
     node = storage.node
     evaluate(node)
     readers = dependants(node)
-    if _outweigh(readers, node):
+    may_move = readers and not node.exports and not has_aliases(node)
+    if may_move and not policy.is_cheaper_than_copy([r.nbytes for r in readers], node.nbytes):
         copy = pending_node(COPY.loops[node.dtype], (node,), node.layout, node.pool)
         evaluate(copy)
         replace(storage, copy)

@@ -117,10 +117,7 @@ def _sharing(slots: Sequence[int], referred: Sequence[bool], nodes: list[Node]) 
         readers = [r for r in dependants(node, inside, _MOST_SEARCHED) if r.owner() is not None]
         if node.operation is not None:
             found |= dict.fromkeys([r for r in readers if r.layout == nodes[0].layout])
-        elif (
-            sum([r.nbytes + policy.LAUNCH_BYTES for r in readers])
-            <= node.nbytes + policy.LAUNCH_BYTES
-        ):
+        elif policy.is_cheaper_than_copy([r.nbytes for r in readers], node.nbytes):
             found |= dict.fromkeys(readers)
     return [*found][:_MOST_READERS]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
 from typing import Final, NamedTuple
 
@@ -44,6 +45,11 @@ CHEAP_COPY_BYTES: Final = 1 << 18
 LAUNCH_BYTES: Final = 1 << 12
 #: How much memory pending expressions may keep alive after the arrays that had it are gone.
 RETAINED_BYTES: Final = 1 << 25
+
+
+def is_cheaper_than_copy(results: Iterable[int], nbytes: int) -> bool:
+    """Tell whether storing results of these sizes, a launch each, costs no more than one copy."""
+    return sum([size + LAUNCH_BYTES for size in results]) <= nbytes + LAUNCH_BYTES
 
 
 class Costs(NamedTuple):
