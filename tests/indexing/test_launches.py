@@ -87,6 +87,24 @@ def test_a_mask_is_scanned_once(rng, cost, n):
     assert cost(scale, x, None, xp.nonzero(mask)) == (2, 0)
 
 
+@pytest.mark.parametrize("start", [0, 3])
+def test_a_gpu_stores_nothing_of_a_mask_without_a_name(rng, device_with, start):
+    a = rng.random(300_003, "float32")[start:]
+    x = xp.asarray(a.base, device=device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE="gpu"))
+    x, want = x[start:], a[a > 0.5]
+    with xp.profile() as p:
+        kept = x[x > 0.5].finish()
+    assert (p.kernels, p.bytes_to_host, p.bytes_to_device) == (4, 8, 0)
+    assert p.peak_bytes < want.nbytes + a.size // 10
+    check(kept, want)
+
+
+def test_a_mask_that_a_call_returns_again_is_scanned_at_its_second_use(rng, cost):
+    x = xp.asarray(rng.random(100_003, "float32"))
+    masks = {0: x < 0.5}
+    assert [cost(lambda: x[masks.get(0)]) for _ in range(3)][2] == (1, 0)
+
+
 @pytest.mark.parametrize("n", [300, 1_000_003])
 @pytest.mark.parametrize(
     "rows",

@@ -36,6 +36,8 @@ def test_uneven_masks(pattern, n):
     m = PATTERNS[pattern](a)
     x, mask = xp.asarray(a), xp.asarray(m)
     check(x[mask], a[m])
+    check(x[~mask], a[~m])
+    check(xp.extract(mask * 2, x), a[m])
     check(xp.nonzero(mask)[0], np.flatnonzero(m))
     for part in (np.s_[::-1], np.s_[5::3], np.s_[-1:]):
         check(x[mask][part] + 0, a[m][part])
@@ -50,6 +52,8 @@ def test_layouts(rng, layout):
     m, mask = laid_out(rng.random(a.shape) < 0.4, layout)
     for got, want in zip(xp.nonzero(mask), np.nonzero(m), strict=True):
         check(got, want)
+    check(x[x > 0], a[a > 0])
+    check(x[::-1, None][:, 0][~mask], a[::-1][~m])
     x[mask] += 100
     a[m] += 100
     x[x > 0] *= 2

@@ -11,6 +11,8 @@ from types import FrameType
 from typing import Any, Final
 
 _STORE_SUBSCR: Final = opcode.opmap["STORE_SUBSCR"]
+_CACHE: Final = opcode.opmap["CACHE"]
+_COMPUTING: Final = ("COMPARE_OP", "BINARY_OP", "UNARY_INVERT", "CALL", "CALL_KW")
 
 
 def outside_caller() -> tuple[FrameType, int]:
@@ -33,6 +35,15 @@ def is_from_xarray(key: Any) -> bool:
         return False
     indexer = frame.f_locals.get("indexer")
     return type(indexer).__name__ in ("BasicIndexer", "OuterIndexer") and indexer.tuple is key  # type: ignore[union-attr]
+
+
+def is_key_computed_in_place() -> bool:
+    """Guess whether the caller's key has no name, as in `x[x > 0]`. Only speed may depend on it."""
+    frame, _ = outside_caller()
+    code, last = frame.f_code.co_code, frame.f_lasti
+    latest = (code[at] for at in range(last, -1, -2) if code[at] != _CACHE)
+    subscript, before = opcode.opname[next(latest, 0)], opcode.opname[next(latest, 0)]
+    return subscript.startswith("BINARY_") and before in _COMPUTING
 
 
 def is_from_as_strided() -> bool:

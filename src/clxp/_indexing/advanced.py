@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.asarray import on_device
+from clxp._conversion.caller_checks import is_key_computed_in_place
 from clxp._core.arguments import common_pool, pool_of, require_writable
 from clxp._core.array import Array, Operand, view_of
 from clxp._core.results import assign, cast, constant, copy_of
@@ -19,7 +20,7 @@ from clxp._indexing.combining import combine_at
 from clxp._indexing.gather_scatter import gather, is_last_occurrence, scatter
 from clxp._indexing.indices import Index, distance_of, indices_at, may_repeat, position_of
 from clxp._indexing.key import Key
-from clxp._indexing.masks import true_positions
+from clxp._indexing.masks import compress, is_better_unlisted, true_positions
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense
 from clxp._manipulation.views import reshape
 
@@ -80,6 +81,11 @@ def _indices(x: Array, key: Key) -> tuple[list[Index], Shape]:
 
 
 def read(x: Array, key: Key) -> Array:
+    if not key.layout.shape and _is_one_mask(key):
+        given, axis = key.arrays[0]
+        if isinstance(given, Array) and is_better_unlisted(given) and is_key_computed_in_place():
+            mask, covered = _mask(x, given, axis)
+            return compress(mask, view_of(x, covered._replace(offset=key.layout.offset)))
     indices, shape = _indices(x, key)
     window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
     if not window.size:

@@ -19,16 +19,19 @@ from clxp._codegen.routine import Routine
 from clxp._codegen.tiling import ceil_div
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, view_of
-from clxp._core.results import copy_of, uninitialised
-from clxp._core.storage import buffers_of, download
+from clxp._core.results import copy_of, fixed_copy, temporary, uninitialised
+from clxp._core.storage import buffers_of, download, store
 from clxp._dtypes import bool_, int32, int64, uint8, uint16
-from clxp._indexing.gather_scatter import gather, listed, start_of
+from clxp._indexing.gather_scatter import gather, listed, scatter, start_of
 from clxp._indexing.indices import distance_of, indices_at
 from clxp._indexing.versions import Version, VersionCache, version_of
 from clxp._layout import dense
+from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Backend
 from clxp._runtime.lock import locked
 from clxp._runtime.memory import Buffer
+from clxp._statistics.cumulative import cumulative_sum
+from clxp._statistics.reductions import count_nonzero
 
 _LISTS: Final = Routine(("_indexing/masks.cl",), ("offset", "size", "span", "lists"))
 
@@ -135,14 +138,38 @@ def true_positions(mask: Array, *, often: bool = False) -> Array:
         _remember(version, scan := _completed(scan, counts))
     if often and scan.lists:
         scan = _Scan(_positions(scan), scan.trues)
-        with buffers_of(scan.memory._storage):
-            _remember(version, scan)
+        store(scan.memory._storage)
+        _remember(version, scan)
     return _positions(scan)
+
+
+def is_better_unlisted(mask: Array) -> bool:
+    """Tell whether `compress` spares a GPU the mask's bytes, its lists and their directory.
+
+    It does at the first use of a large pending mask, and leaves nothing for a second.
+    """
+    node = mask._storage.node
+    is_new = node.operation is not None and node.note is None
+    return mask.size > _SPAN and node.pool.backend.style == "gpu" and is_new
 
 
 def compress(mask: Array, x: Array) -> Array:
     """Return, in C order, the elements of `x` where `mask`, of the same shape, is true."""
-    pool, positions = common_pool([x, mask]), true_positions(mask)
-    if not positions.size:
+    pool = common_pool([x, mask])
+    if is_better_unlisted(mask):
+        return _compress_unlisted(reshape(fixed_copy(mask, bool_), (-1,)), x)
+    if not (positions := true_positions(mask)).size:
         return uninitialised(x.dtype, dense((0,)), pool)
     return gather(start_of(x, positions.shape), distance_of(indices_at(positions, x._layout)))
+
+
+def _compress_unlisted(flat: Array, x: Array) -> Array:
+    # The device counts while the host prepares the rest.
+    store((count := count_nonzero(flat))._storage)
+    # The running count, which starts at one, is computed in the kernel that writes.
+    places = temporary(cumulative_sum(flat, dtype=int32 if flat.size < 2**31 else int64))
+    values = reshape(x, (-1,))
+    kept = uninitialised(x.dtype, dense((int(count),)), common_pool([x, flat]))
+    if kept.size:
+        scatter(start_of(kept, flat.shape, -1), places, values, flat)
+    return kept
