@@ -112,7 +112,7 @@ class WindowOp(ElementwiseOp):
     """An operation whose first operand is a window: a place in stored memory, not a value.
 
     Its function in `window.cl` reads or `writes` at distances from there that it computes. In
-    `inputs` and `output`, None stands for the window's dtype.
+    `inputs` and `output`, None stands for the window's dtype. `call` is for another's function.
     """
 
     windowed = True
@@ -125,9 +125,10 @@ class WindowOp(ElementwiseOp):
         *,
         cost: Cost = Cost.MEDIUM,
         writes: bool = False,
+        call: str = "",
     ) -> None:
         self._inputs, self._output, self.writes = (None, *inputs), output, writes
-        call = f"NAME(window_{name})({', '.join(OPERAND_NAMES[: len(self._inputs)])})"
+        call = call or f"NAME(window_{name})({', '.join(OPERAND_NAMES[: len(self._inputs)])})"
         super().__init__(name, len(self._inputs), {MOVABLE: call}, cost=cost, family=None)
 
     @override
