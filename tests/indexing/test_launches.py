@@ -15,7 +15,12 @@ def device(request, device_with):
 
 
 @pytest.fixture
-def cost(device, monkeypatch):
+def cost(device, counted):
+    return counted
+
+
+@pytest.fixture
+def counted(monkeypatch):
     """Return the launches and the read-backs of a call, and of finishing what it returns."""
     reads = []
     for name in ("download", "start_read"):
@@ -139,7 +144,7 @@ def test_pending_indices_are_checked_by_one_launch_that_stores_nothing(rng, cost
     for key in [(i, j), (i, j + 1), (i + 1, j), (i + 1, j + 1)]:
         with xp.profile() as p:
             corners.append(image[key])
-        assert (p.kernels, p.bytes_to_host) == (1, 8)
+        assert (p.kernels, p.bytes_to_host) == ((1, 8) if len(corners) == 1 else (0, 0))
         assert p.peak_bytes < 1000
     assert cost(lambda: sum(corners) + image[i, j]) == (1, 0)
     i, j = y.astype(int), x.astype(int)
@@ -149,6 +154,64 @@ def test_pending_indices_are_checked_by_one_launch_that_stores_nothing(rng, cost
 def test_a_pending_vector_of_indices_is_not_stored(rng, device):
     x, i = xp.asarray(rng.random(999, "float32")), xp.asarray(rng.integers(0, 1 << 30, 100_000))
     with xp.profile() as p:
-        x[i * 7 % 999]
+        x[i * 7 & 511]
     assert p.kernels == 1
     assert p.peak_bytes < 1000
+
+
+def subtract_one_hot(ns, p, y):
+    p[ns.arange(len(y)), y] -= 1
+    return p
+
+
+def scale_column(ns, p, y):
+    p[y, 1] *= 3
+    return p
+
+
+def scale_rows(ns, p, y):
+    p[y] *= 3
+    return p
+
+
+@pytest.mark.parametrize("style", ["cpu", "gpu"])
+@pytest.mark.parametrize(("fusion", "launches"), [("auto", 4), ("always", 3)])
+@pytest.mark.parametrize("update", [subtract_one_hot, scale_column, scale_rows])
+def test_updates_at_unordered_indices(rng, device_with, counted, style, fusion, launches, update):
+    a, y = rng.random((50, 7), "float32"), rng.integers(-7, 7, 50)
+    with xp.use_device(device_with(CLXP_FUSION=fusion, CLXP_KERNEL_STYLE=style)):
+        p = xp.asarray(a)
+        kernels, reads = counted(update, xp, p, xp.asarray(y))
+    assert kernels <= launches
+    assert reads == 1
+    check(p, update(np, a, y))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda ns, i: i % 300,
+        lambda ns, i: ns.clip(i, 0, 299),
+        lambda ns, i: ns.astype(i, ns.uint8),
+        lambda ns, i: 298 - 2 * (i % 9),
+        lambda ns, i: ns.arange(5, 300, 7)[::-2],
+    ],
+)
+def test_indices_that_cannot_be_out_of_bounds_are_not_checked(rng, cost, index):
+    a, i = rng.random(300, "float32"), rng.integers(-999, 999, 99)
+    x, given = xp.asarray(a), xp.asarray(i)
+    assert cost(lambda: x[index(xp, given)]) == (1, 0)
+    check(x[index(xp, given)], a[index(np, i)])
+
+
+@pytest.mark.parametrize("kind", ["mask", "indices"])
+def test_a_numpy_key_is_uploaded_again_only_if_it_has_changed(rng, cost, kind):
+    a = rng.random(300, "float32")
+    x, key = xp.asarray(a), rng.random(300) < 0.5 if kind == "mask" else rng.integers(1, 300, 99)
+    for _ in range(2):
+        assert cost(lambda: x[key]) == (1 + (kind == "mask"), 0)
+        with xp.profile() as p:
+            assert cost(scale, x, None, key) == (2, 0)
+        assert p.bytes_to_device == 0
+        check(x, scale(a, None, key))
+        key[7] = not key[7]

@@ -225,6 +225,10 @@ def test_checks_of_indices(rng):
     check(x, a)
     with pytest.raises(IndexError):
         x[0, xp.asarray(key) * 2]
+    rows = rng.integers(-9, 9, 261)
+    x[xp.asarray(rows), xp.asarray(key)] *= 3
+    a[rows, key] *= 3
+    check(x, a)
 
 
 @pytest.mark.parametrize(

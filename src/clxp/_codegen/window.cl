@@ -122,42 +122,6 @@ INLINE T NAME(window_flag)(NAME(window) w, T flags)
 }
 #endif
 
-#if KIND == KIND_SIGNED || KIND == KIND_UNSIGNED
-INLINE bool NAME(descends)(__global const S *data, long at, long start, long step)
-{
-    const S before = data[at == start ? at : at - step];
-    return at == start ? (long)before < 0 : data[at] <= before;
-}
-
-/* The window is on a vector of indices that lie `step` apart from position `start` on. Add to
- * `faults` a one if an index is out of bounds, and `repeats` if the first is negative or another no
- * greater than the one before it. All lanes get the faults of each. */
-INLINE VECTOR(long) NAME(window_check)(NAME(window) w, VECTOR(long) faults, VECTOR(long) lowest,
-                                       VECTOR(long) length, VECTOR(long) start, VECTOR(long) step,
-                                       VECTOR(long) repeats)
-{
-    const T own = NAME(load)(w.data, w.at, w.stride, w.first, w.count);
-    const S low = max(FIRST_LANE(lowest), (long)LOWEST);
-    const S high = min((ulong)FIRST_LANE(length) - 1, (ulong)HIGHEST);
-#if WIDTH == 1
-    const bool outside = (own < low) | (own > high);
-    const bool descends = NAME(descends)(w.data, w.at, start, step);
-#else
-    const bool outside = any((own < (T)low) | (own > (T)high));
-    const long first = w.at + w.first * w.stride, last = first + (w.count - 1) * w.stride;
-    bool descends = false;
-    if (__builtin_expect(first != start.s0 && last != start.s0, 1)) {
-        descends = any(own <= NAME(load)(w.data, w.at - step.s0, w.stride, w.first, w.count));
-    } else {
-#pragma unroll 1
-        for (int l = 0; l < w.count; ++l)
-            descends |= NAME(descends)(w.data, first + l * w.stride, start.s0, step.s0);
-    }
-#endif
-    return faults | (long)(outside | !FIRST_LANE(length)) | (descends ? FIRST_LANE(repeats) : 0);
-}
-#endif
-
 #if KIND == KIND_UNSIGNED && BITS == 16
 /* The memory starts with a directory of pairs, and has the lists of `masks.cl` from `lists` on.
  * Pair `rank >> shift` bounds the search among the later pairs. Those have, for each list that is

@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-from math import prod
-from typing import Any, Final
+from collections.abc import Callable
+from typing import Any, Final, TypeVar
 
 from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.asarray import on_device
 from clxp._conversion.caller_checks import is_key_computed_in_place
-from clxp._core.arguments import common_pool, pool_of, require_writable
+from clxp._core.arguments import common_pool, pool_of, require_same_device, require_writable
 from clxp._core.array import Array, Operand, view_of
-from clxp._core.results import assign, cast, constant, copy_of
+from clxp._core.replay import replayed
+from clxp._core.results import assign, cast, constant
+from clxp._dtypes import bool_
 from clxp._elementwise.selection import where
-from clxp._indexing.bounds import checked
+from clxp._indexing.bounds import checked, within
 from clxp._indexing.combine_kernels import Combination
 from clxp._indexing.combining import combine_at
-from clxp._indexing.gather_scatter import gather, is_last_occurrence, scatter
-from clxp._indexing.indices import Index, distance_of, indices_at, may_repeat, position_of
-from clxp._indexing.key import Key
+from clxp._indexing.gather_scatter import gather_at, scatter_at, with_trailing
+from clxp._indexing.indices import Index, indices_at, position_of
+from clxp._indexing.key import Key, read_key
 from clxp._indexing.masks import compress, is_better_unlisted, true_positions
+from clxp._indexing.uploads import uploaded
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, check_shape, dense
 from clxp._manipulation.views import reshape
+from clxp._planner.tiers import LARGE
+from clxp._runtime.lock import locked
+
+_T = TypeVar("_T")
 
 # A mask's positions are stored if each picks this many elements.
 _LONG_ROW: Final = 32
+_ALL: Final = slice(None)
 
 
 def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:
@@ -38,24 +46,26 @@ def _with_axes(key: Key, shape: Shape, strides: tuple[int, ...]) -> Layout:
     )
 
 
-def _in_place(key: Key, values: Array) -> Array:
-    """Return `values` with trailing axes, so that their own broadcast at the arrays' place."""
-    return reshape(values, values.shape + (1,) * (len(key.layout.shape) - key.place))
+def _after(key: Key) -> int:
+    """Return how many of the view's axes follow those of the arrays."""
+    return len(key.layout.shape) - key.place
 
 
-def _mask(x: Array, given: Array | NDArray[Any], axis: int) -> tuple[Array, Layout]:
-    """Return a mask on the device, and the axes of `x` that it covers."""
-    covered = x._layout.permuted(range(axis, axis + given.ndim))
-    if any(own not in (length, 0) for own, length in zip(given.shape, covered.shape, strict=True)):
+def _covered(x: Array, mask: Array | NDArray[Any], axis: int) -> Layout:
+    """Return the axes of `x` that a mask covers."""
+    covered = x._layout.permuted(range(axis, axis + mask.ndim))
+    if any(own not in (length, 0) for own, length in zip(mask.shape, covered.shape, strict=True)):
         raise IndexError(
-            f"a mask of shape {given.shape} does not fit shape {x.shape} from axis {axis} on"
+            f"a mask of shape {mask.shape} does not fit shape {x.shape} from axis {axis} on"
         )
-    mask = on_device(given, pool_of(x))
-    return mask, covered._replace(shape=mask.shape)
+    return covered._replace(shape=mask.shape)
 
 
-def _mask_indices(key: Key, mask: Array, covered: Layout) -> list[Index]:
-    positions = true_positions(mask, often=key.layout.size >= _LONG_ROW)
+def _mask_indices(x: Array, key: Key, mask: Array | NDArray[Any], axis: int) -> list[Index]:
+    covered, host = _covered(x, mask, axis), None
+    if not isinstance(mask, Array):
+        mask, host = uploaded(mask, bool_, pool_of(x))
+    positions = true_positions(mask, often=key.layout.size >= _LONG_ROW, host=host)
     return indices_at(positions, covered, distinct=True)
 
 
@@ -63,53 +73,87 @@ def _is_one_mask(key: Key) -> bool:
     return len(key.arrays) == 1 and key.arrays[0][0].dtype.kind == "b"
 
 
-def _indices(x: Array, key: Key) -> tuple[list[Index], Shape]:
-    """Return the key's arrays as indices within bounds, and the shape to which they broadcast."""
-    common_pool([x, *[values for values, _ in key.arrays if isinstance(values, Array)]])
-    masks = [_mask(x, values, axis) for values, axis in key.arrays if values.dtype.kind == "b"]
-    integers = [(values, axis) for values, axis in key.arrays if values.dtype.kind != "b"]
-    indices = [index for mask in masks for index in _mask_indices(key, *mask)]
-    shapes = [index.values.shape for index in indices] + [values.shape for values, _ in integers]
+def _with_indices(x: Array, key: Key, use: Callable[[list[Index], Array], _T]) -> _T:
+    """Call `use` with the key's arrays as indices within bounds, and the window that they move."""
+    pool, indices, integers, shapes = pool_of(x), [], [], []
+    for values, axis in key.arrays:
+        if isinstance(values, Array):
+            require_same_device(pool, pool_of(values))
+        if values.dtype.kind == "b":
+            indices += _mask_indices(x, key, values, axis)
+            shapes.append(indices[-1].values.shape)
+        else:
+            integers.append((values, axis))
+            shapes.append(values.shape)
     try:
         shape = broadcast_shapes(shapes)
     except ValueError as error:
         raise IndexError(f"the index arrays do not agree: {error}") from None
-    if 0 in shape:
-        return [], shape
-    check_shape(key.layout.shape + shape)  # Reading all indices of a broadcast can take for ever.
-    return indices + checked(integers, x._layout, pool_of(x)), shape
+    # This checks the size first, since reading all indices of a broadcast can take for ever.
+    layout = _with_axes(key, shape, (0,) * len(shape))
+    if 0 in shape or not integers:
+        return use(indices, view_of(x, layout))
+    return checked(integers, x._layout, pool, lambda own: use(indices + own, view_of(x, layout)))
 
 
 def read(x: Array, key: Key) -> Array:
     if not key.layout.shape and _is_one_mask(key):
-        given, axis = key.arrays[0]
-        if isinstance(given, Array) and is_better_unlisted(given) and is_key_computed_in_place():
-            mask, covered = _mask(x, given, axis)
+        mask, axis = key.arrays[0]
+        if isinstance(mask, Array) and is_better_unlisted(mask) and is_key_computed_in_place():
+            covered = _covered(x, mask, axis)
             return compress(mask, view_of(x, covered._replace(offset=key.layout.offset)))
-    indices, shape = _indices(x, key)
-    window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
-    if not window.size:
-        return copy_of(window, layout=dense(window.shape))
-    return gather(window, _in_place(key, distance_of(indices)))
+
+    def gathered(indices: list[Index], window: Array) -> Array:
+        return gather_at(window, indices if window.size else [], _after(key))
+
+    return _with_indices(x, key, gathered)
 
 
-def _varies(value: Operand, key: Key, axes: int) -> bool:
-    """Tell whether `value` has its own elements along the `axes` axes that the arrays give."""
+def _read_axes(x: Array, *arrays_and_axes: Any) -> Array:
+    *arrays, axes = arrays_and_axes
+    given = dict(zip(axes, arrays, strict=True))
+    return read(x, read_key(x._layout, tuple([given.get(n, _ALL) for n in range(x.ndim)])))
+
+
+@locked
+def read_again(x: Array, entries: tuple[Any, ...]) -> Array | None:
+    """Repeat what `read` did for a like key, if that has only `:` and indices known to fit."""
+    node, shape, arrays, axes = x._storage.node, x._layout.shape, [x], []
+    # Which nodes a gather makes of a large pending array depends on its history.
+    if len(entries) > len(shape) or (node.operation is not None and node.layout.size >= LARGE):
+        return None
+    for axis, entry in enumerate(entries):
+        if type(entry) is Array:
+            own = entry._storage.node
+            is_plain = own.dtype.kind in "iu" and entry._layout.shape and not own.exports
+            index = within(entry, shape[axis], 0) if is_plain else None
+            if index is None or index.steps is not None:
+                return None
+            arrays.append(entry)
+            axes.append(axis)
+        elif type(entry) is not slice or not entry.start is entry.stop is entry.step is None:
+            return None
+    return replayed(_read_axes, tuple(arrays), tuple(axes)) if axes else None
+
+
+def _varies(value: Operand, key: Key) -> bool:
+    """Tell whether `value` has its own elements along the axis that a mask gives."""
     if not isinstance(value, Array):
         return False
-    end = max(value.ndim - (len(key.layout.shape) - key.place), 0)
-    return prod(value.shape[max(end - axes, 0) : end]) != 1
+    return value.ndim > _after(key) and value.shape[-1 - _after(key)] != 1
 
 
 def _write_under_mask(x: Array, key: Key, value: Operand) -> None:
     """Write without counting the mask, and so without waiting for the device."""
-    mask, covered = _mask(x, *key.arrays[0])
+    (given, axis), pool = key.arrays[0], pool_of(x)
+    covered = _covered(x, given, axis)
+    mask = on_device(given, pool) if isinstance(given, Array) else uploaded(given, bool_, pool)[0]
     target = view_of(x, _with_axes(key, covered.shape, covered.strides))
     if isinstance(value, Array):
         _, strides, offset = broadcast(value._layout, _with_axes(key, (1,), (0,)).shape)
         strides = strides[: key.place] + (0,) * mask.ndim + strides[key.place + 1 :]
         value = view_of(value, Layout(target.shape, strides, offset))
-    where(_in_place(key, mask), value, target, out=target)
+    where(with_trailing(mask, _after(key)), value, target, out=target)
 
 
 def write(x: Array, key: Key, given: Operand) -> None:
@@ -119,38 +163,37 @@ def write(x: Array, key: Key, given: Operand) -> None:
         value: Operand = cast(given, x.dtype)
     else:
         value = _dtypes.convert_scalar(given, x.dtype)
-    if _is_one_mask(key) and not _varies(value, key, 1):
+    if _is_one_mask(key) and not _varies(value, key):
         _write_under_mask(x, key, without_leading_ones(value, len(key.layout.shape) + 1))
         return
-    indices, shape = _indices(x, key)
-    window = view_of(x, _with_axes(key, shape, (0,) * len(shape)))
-    value = without_leading_ones(value, window.ndim)
-    if not window.size:
-        assign(window, value)  # Nothing is written, but the shapes must agree.
-        return
-    keep: Operand = True
-    if _varies(value, key, len(shape)) and may_repeat(indices, shape):
-        places = prod([index.length for index in indices])
-        keep = _in_place(key, is_last_occurrence(position_of(indices), places))
-    scatter(window, _in_place(key, distance_of(indices)), value, keep)
+
+    def scattered(indices: list[Index], window: Array) -> None:
+        own = without_leading_ones(value, window.ndim)
+        if window.size:
+            scatter_at(window, indices, _after(key), own)
+        else:
+            assign(window, own)  # Nothing is written, but the shapes must agree.
+
+    _with_indices(x, key, scattered)
 
 
 def combine(how: Combination, x: Array, key: Key, terms: Array) -> None:
     """Combine `terms`, broadcast to `x[key]`, with those elements, as often as each is picked."""
     require_writable(x)
     pool = common_pool([x, terms])
-    indices, shape = _indices(x, key)
-    spread = broadcast(terms._layout, _with_axes(key, shape, (0,) * len(shape)).shape)
-    if not spread.size:
-        return
-    if not indices:
-        indices = [Index(constant(0, _dtypes.int64, dense(()), pool), 1, 0)]
-    first = range(key.place, key.place + len(shape))
-    order = [*first, *[axis for axis in range(len(spread.shape)) if axis not in first]]
-    rows = reshape(view_of(terms, spread.permuted(order)), (prod(shape), key.layout.size))
-    axes = Layout(tuple([i.length for i in indices]), tuple([i.stride for i in indices]))
-    places = reshape(position_of(indices), (-1,))
-    combine_at(how, view_of(x, key.layout), axes, places, rows)
+
+    def located(indices: list[Index], window: Array) -> tuple[Shape, Layout, Array | None]:
+        indices = indices or [Index(constant(0, _dtypes.int64, dense(()), pool), 1, 0)]
+        axes = Layout(tuple([i.length for i in indices]), tuple([i.stride for i in indices]))
+        return window.shape, axes, reshape(position_of(indices), (-1,)) if window.size else None
+
+    shape, axes, places = _with_indices(x, key, located)
+    spread = broadcast(terms._layout, shape)
+    if places is not None:
+        first = range(key.place, len(shape) - _after(key))
+        order = [*first, *[axis for axis in range(len(shape)) if axis not in first]]
+        rows = reshape(view_of(terms, spread.permuted(order)), (places.size, key.layout.size))
+        combine_at(how, view_of(x, key.layout), axes, places, rows)
 
 
 def without_leading_ones(value: Operand, ndim: int) -> Operand:

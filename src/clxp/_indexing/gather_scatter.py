@@ -6,33 +6,48 @@ counted in elements of the storage. Nothing here checks bounds.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
 from typing import Final
 
 from clxp import _dtypes
-from clxp._codegen.operations import Cost, WindowOp
+from clxp._codegen.operations import Cost, Loop, WindowOp
 from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, Operand, view_of, wrap
 from clxp._core.eager_writes import write_windowed
 from clxp._core.graph import View
 from clxp._core.results import constant, copy_of, counting, source_of, uninitialised
-from clxp._core.storage import defer
+from clxp._core.storage import defer, make_repeatable
 from clxp._dtypes import bool_, int32, int64
-from clxp._indexing.substitution import GATHER, substituted
-from clxp._layout import Layout, Shape, dense
+from clxp._indexing.facts import operands_of
+from clxp._indexing.indices import DISTANCE, Index, distance_of, open_axes, position_of
+from clxp._indexing.substitution import GATHER, is_worth_substituting, substituted
+from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
 from clxp._manipulation.views import reshape
 from clxp._sorting.sorts import sort_last_axis
 
 _SEARCH: Final = WindowOp("search", (None, int64, bool_), int64, cost=Cost.HEAVY)
 _SCATTER: Final = WindowOp("scatter", (int64, None, bool_), writes=True)
 _RAISE: Final = WindowOp("raise", (int64, None, bool_), writes=True)
-_FLAG: Final = WindowOp("flag", (None,), writes=True)
-_CHECK: Final = WindowOp("check", (int64,) * 6, int64)
+# These take one or two indices, each with its axis's length and stride, in place of a distance.
+_ONE, _TWO = DISTANCE.format(*"bcd"), f"{DISTANCE.format(*'bcd')} + {DISTANCE.format(*'efg')}"
+_GATHERS: Final = {
+    1: WindowOp("gather_1", (int64,) * 3, call=f"NAME(window_gather)(a, {_ONE})"),
+    2: WindowOp("gather_2", (int64,) * 6, call=f"NAME(window_gather)(a, {_TWO})"),
+}
+_PUT: Final = "NAME(window_scatter)(a, {}, {}, (VECTOR(uchar))1)"
+_SCATTERS: Final = {
+    1: WindowOp("scatter_1", (*(int64,) * 3, None), writes=True, call=_PUT.format(_ONE, "e")),
+    2: WindowOp("scatter_2", (*(int64,) * 6, None), writes=True, call=_PUT.format(_TWO, "h")),
+}
 # Its few loads hit the cache, so it is better repeated along a short row than stored.
 _LISTED: Final = WindowOp("listed", (int64, int64), int64, cost=Cost.CHEAP)
 
 # Repeated places are found with a table of all places, unless that is far larger than the indices.
 _TABLE_PER_INDEX: Final = 16
 _SMALL_TABLE: Final = 1 << 16
+# The most operations of a value that are searched for what it depends on.
+_MOST_FOLLOWED: Final = 64
 
 
 def _read(op: WindowOp, window: Array, *operands: Operand) -> Array:
@@ -64,7 +79,7 @@ def gather(window: Array, distance: Array) -> Array:
     return _read(GATHER, window, distance) if computed is None else computed
 
 
-def scatter(window: Array, distance: Array, value: Operand, keep: Operand = True) -> None:
+def scatter(window: Array, distance: Operand, value: Operand, keep: Operand = True) -> None:
     """Write `value` at `distance` where `keep` holds. No place may get two different values."""
     _write(_SCATTER, window, distance, value, keep)
 
@@ -84,16 +99,96 @@ def listed(window: Array, lists: int, shift: int) -> Array:
     return _read(_LISTED, window, lists, shift)
 
 
-def faults_of_vector(
-    window: Array, so_far: Operand, lowest: int, length: int, step: int, repeats: int
-) -> Array:
-    """Return the faults that `bounds` describes, for a stored vector of indices `step` apart."""
-    return _read(_CHECK, window, so_far, lowest, length, window._layout.offset, step, repeats)
+def with_trailing(x: Array, axes: int) -> Array:
+    """Return `x` with more axes, of length one, at its end."""
+    if not axes:
+        return x
+    shape, strides, offset = x._layout
+    return wrap(x._storage, Layout(shape + (1,) * axes, strides + (0,) * axes, offset))
 
 
-def raise_flags(flags: Array, raised: Array) -> None:
-    """Set to one each byte of `flags`, a single int64, that is one in any element of `raised`."""
-    _write(_FLAG, start_of(flags, raised.shape), raised)
+def _without_steps(
+    window: Array, indices: Sequence[Index], after: int
+) -> tuple[Array, list[Index]]:
+    """Return a window that takes the steps of evenly spaced indices itself, and the others."""
+    (shape, strides, offset), others = window._layout, []
+    for index in indices:
+        if index.steps is None or pool_of(index.values) is not pool_of(window):
+            others.append(index)
+            continue
+        moved = [*strides]
+        for axis, step in enumerate(reversed(index.steps.strides), after + 1):
+            moved[-axis] += step * index.stride
+        strides, offset = tuple(moved), offset + index.steps.offset * index.stride
+        window = wrap(window._storage, Layout(shape, strides, offset))
+    return window, others
+
+
+def _operands(indices: Sequence[Index], after: int) -> list[Operand]:
+    return [own for i in indices for own in (with_trailing(i.values, after), i.length, i.stride)]
+
+
+def gather_at(window: Array, indices: Sequence[Index], after: int = 0) -> Array:
+    """Return the elements at indices whose axes come before the window's last `after` ones."""
+    window, indices = _without_steps(window, indices, after)
+    if not indices:
+        return copy_of(window, layout=dense(window.shape))
+    if len(indices) not in _GATHERS or is_worth_substituting(window):
+        return gather(window, with_trailing(distance_of(indices), after))
+    return _read(_GATHERS[len(indices)], window, *_operands(indices, after))
+
+
+def _follows_places(
+    value: Array, shape: Shape, indices: Sequence[Index], after: int, axes: set[int]
+) -> bool:
+    """Tell whether `value` varies along `axes` only by what it has gathered at these indices.
+
+    So it is in `a[i] *= 2`. Indices that repeat then all bring the same value.
+    """
+    keys = {
+        (i.values._storage.node, broadcast(with_trailing(i.values, after)._layout, shape), i.length)
+        for i in indices
+    }
+
+    def varies(view: Layout | None) -> bool:
+        return view is not None and any(view.strides[axis - after] for axis in axes)
+
+    left = [(value._storage.node, broadcast(value._layout, shape))]
+    for node, view in left:
+        if not varies(view):
+            continue
+        loop = node.operation
+        if type(loop) is not Loop or view != node.layout or len(left) > _MOST_FOLLOWED:
+            return False
+        operands = [*operands_of(node)]
+        for place, (source, own, _) in enumerate(operands):
+            if own is None or not varies(own):
+                continue
+            if source is None or (loop.op.windowed and not place):
+                return False
+            if (
+                loop.op not in _GATHERS.values()
+                or (source, own, operands[place + 1][2]) not in keys
+            ):
+                left.append((source, own))
+    return True
+
+
+def scatter_at(window: Array, indices: Sequence[Index], after: int, value: Operand) -> None:
+    """Write what `gather_at` reads. Where indices repeat, the last one in C order wins."""
+    keep: Array | None = None
+    if isinstance(value, Array):
+        axes = open_axes(indices, broadcast_shapes([index.values.shape for index in indices]))
+        if axes and not _follows_places(value, window.shape, indices, after, axes):
+            places = position_of(indices)
+            make_repeatable(places._storage)
+            keep = is_last_occurrence(places, prod([index.length for index in indices]))
+    window, indices = _without_steps(window, indices, after)
+    if keep is None and len(indices) in _SCATTERS:
+        _write(_SCATTERS[len(indices)], window, *_operands(indices, after), value)
+    else:
+        distance = with_trailing(distance_of(indices), after) if indices else 0
+        scatter(window, distance, value, True if keep is None else with_trailing(keep, after))
 
 
 def is_last_occurrence(places: Array, bound: int) -> Array:

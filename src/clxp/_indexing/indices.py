@@ -19,7 +19,9 @@ from clxp._layout import Layout, Shape, dense, reshaped
 
 Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
-_DISTANCE: Final = ElementwiseOp("distance", 3, {SIGNED: "(a < N(0) ? a + b : a) * c"})
+#: C for how far an index leads, given its axis's length and stride.
+DISTANCE: Final = "({0} < (char)0 ? {0} + {1} : {0}) * {2}"
+_DISTANCE: Final = ElementwiseOp("distance", 3, {SIGNED: DISTANCE.format(*"abc")})
 
 
 class Index(NamedTuple):
@@ -30,6 +32,8 @@ class Index(NamedTuple):
     stride: int
     #: Whether it is known that, with the rest of their key, no two of them lead to one place.
     distinct: bool = False
+    #: A layout whose positions they are, if one is known. Then none is negative.
+    steps: Layout | None = None
 
 
 def out_of_bounds(index: int, axis: int, length: int) -> IndexError:
@@ -86,10 +90,10 @@ def indices_at(positions: Array, axes: Layout, *, distinct: bool = False) -> lis
     return [Index(*index, distinct) for index in each]
 
 
-def may_repeat(indices: Sequence[Index], shape: Shape) -> bool:
-    """Tell whether the indices, broadcast to `shape`, may lead to one place twice."""
-    open_axes = {-axis for axis, length in enumerate(reversed(shape), 1) if length > 1}
+def open_axes(indices: Sequence[Index], shape: Shape) -> set[int]:
+    """Return the axes of `shape`, from its end, along which the indices may lead to one place."""
+    found = {-axis for axis, length in enumerate(reversed(shape), 1) if length > 1}
     for index in indices:
         if index.distinct:
-            open_axes -= {-axis for axis, n in enumerate(reversed(index.values.shape), 1) if n > 1}
-    return bool(open_axes)
+            found -= {-axis for axis, n in enumerate(reversed(index.values.shape), 1) if n > 1}
+    return found

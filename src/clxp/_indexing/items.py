@@ -22,6 +22,8 @@ from clxp._manipulation.reinterpreting import assign_field, field_view
 def get_item(x: Array, given: Any) -> Array:
     if isinstance(given, str) and x.dtype.kind == _dtypes.RECORD:
         return field_view(x, given)
+    if (again := advanced.read_again(x, given if type(given) is tuple else (given,))) is not None:
+        return again
     key = read_key(x._layout, given)
     if key.arrays:
         return advanced.read(x, key)

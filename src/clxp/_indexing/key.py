@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,10 @@ from clxp._conversion.nested import check_nesting
 from clxp._core.array import Array
 from clxp._indexing.indices import out_of_bounds
 from clxp._layout import Layout, Shape, check_shape
+
+_ARRAYS: Final = Array, np.ndarray
+_LISTS: Final = Sequence, bool, np.bool_
+_NO_LISTS: Final = Array, np.ndarray, str, bytes
 
 
 class Key(NamedTuple):
@@ -47,9 +51,9 @@ def index_array(given: Any) -> Array | NDArray[Any]:
 
 def _entry(entry: Any) -> int | Array | NDArray[Any]:
     """Return an entry that is no slice as an integer, or as an array of integers or bools."""
-    if isinstance(entry, Sequence | bool | np.bool_) and not isinstance(entry, str | bytes):
+    if not isinstance(entry, _NO_LISTS) and isinstance(entry, _LISTS):
         entry = index_array(entry)
-    if isinstance(entry, Array | np.ndarray) and (
+    if isinstance(entry, _ARRAYS) and (
         entry.dtype.kind == "b" or (entry.dtype.kind in "iu" and entry.ndim)
     ):
         return entry

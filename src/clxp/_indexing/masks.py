@@ -22,8 +22,8 @@ from clxp._core.array import Array, view_of
 from clxp._core.results import copy_of, fixed_copy, temporary, uninitialised
 from clxp._core.storage import buffers_of, download, store
 from clxp._dtypes import bool_, int32, int64, uint8, uint16
-from clxp._indexing.gather_scatter import gather, listed, scatter, start_of
-from clxp._indexing.indices import distance_of, indices_at
+from clxp._indexing.gather_scatter import gather_at, listed, scatter, start_of
+from clxp._indexing.indices import indices_at
 from clxp._indexing.versions import Version, VersionCache, version_of
 from clxp._layout import dense
 from clxp._manipulation.views import reshape
@@ -102,8 +102,8 @@ def _started(mask: Array) -> tuple[Version | None, _Scan, Array | None]:
     return version, _Scan(memory, 0, lists), counts
 
 
-def _completed(scan: _Scan, counts: Array) -> _Scan:
-    found, pool = download(counts._storage, counts._layout), pool_of(counts)
+def _completed(scan: _Scan, found: NDArray[Any]) -> _Scan:
+    pool = pool_of(scan.memory)
     if not (trues := int(found.sum(dtype=int64))):
         return _Scan(uninitialised(int64, dense((0,)), pool), 0)
     if not scan.lists:
@@ -126,16 +126,21 @@ def _positions(scan: _Scan) -> Array:
     return listed(window, scan.lists, scan.shift) if scan.lists else copy_of(window, int64)
 
 
-def true_positions(mask: Array, *, often: bool = False) -> Array:
+def true_positions(mask: Array, *, often: bool = False, host: NDArray[Any] | None = None) -> Array:
     """Return the positions in C order, as int64, of the elements that are not zero.
 
-    If each will be read `often`, they are looked up only once, and stored.
+    If each will be read `often`, they are looked up only once, and stored. A short mask that
+    the `host` has too is counted there, which is quicker than waiting for the device.
     """
     if not mask.size:
         return uninitialised(int64, dense((0,)), pool_of(mask))
     version, scan, counts = _started(mask)
     if counts is not None:
-        _remember(version, scan := _completed(scan, counts))
+        if host is not None and counts.size == 1:
+            found = np.array([np.count_nonzero(host)])
+        else:
+            found = download(counts._storage, counts._layout)
+        _remember(version, scan := _completed(scan, found))
     if often and scan.lists:
         scan = _Scan(_positions(scan), scan.trues)
         store(scan.memory._storage)
@@ -160,7 +165,7 @@ def compress(mask: Array, x: Array) -> Array:
         return _compress_unlisted(reshape(fixed_copy(mask, bool_), (-1,)), x)
     if not (positions := true_positions(mask)).size:
         return uninitialised(x.dtype, dense((0,)), pool)
-    return gather(start_of(x, positions.shape), distance_of(indices_at(positions, x._layout)))
+    return gather_at(start_of(x, positions.shape), indices_at(positions, x._layout))
 
 
 def _compress_unlisted(flat: Array, x: Array) -> Array:

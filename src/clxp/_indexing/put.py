@@ -20,7 +20,7 @@ from clxp._dtypes import bool_, int32, int64
 from clxp._elementwise.selection import maximum
 from clxp._indexing.bounds import checked
 from clxp._indexing.gather_scatter import scatter
-from clxp._indexing.indices import Mode, confined, out_of_bounds
+from clxp._indexing.indices import Mode, confined, distance_of, out_of_bounds
 from clxp._indexing.key import index_array
 from clxp._indexing.masks import compress
 from clxp._indexing.take import take_in_bounds
@@ -62,8 +62,8 @@ def _write_flat(x: Array, indices: _Indices, values: Array) -> None:
     if flat is not None:
         view_of(x, flat)[indices] = values
         return
-    (safe,) = checked([(indices, 0)], dense((x.size,)), pool_of(x))
-    places, steps = cast(safe.values, int64) % x.size, dense(x.shape).strides
+    whole, steps = dense((x.size,)), dense(x.shape).strides
+    places = checked([(indices, 0)], whole, pool_of(x), distance_of)
     x[tuple([places // step % n for n, step in zip(x.shape, steps, strict=True)])] = values
 
 

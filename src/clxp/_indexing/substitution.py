@@ -70,14 +70,18 @@ class _Substitution:
         return found
 
 
+def is_worth_substituting(window: Array) -> bool:
+    """It is better to store the whole of an array that has been read in this way before."""
+    root = window._storage.node
+    is_new = root.operation is not None and not root.note
+    return is_new and window.size > 0 and _is_worth_it(root, window.size)
+
+
 @locked
 def substituted(window: Array, distance: Array) -> Array | None:
-    """Return what `gather` does, unless it is better to store the whole of `window` first.
-
-    So it is for an array that has been read in this way before.
-    """
+    """Return what `gather` does, unless it is better to store the whole of `window` first."""
     root, (shape, strides, offset) = window._storage.node, window._layout
-    if root.note or not window.size or not _is_worth_it(root, window.size):
+    if not is_worth_substituting(window):
         return None
     if common_pool([window, distance]) is not root.pool:
         return None

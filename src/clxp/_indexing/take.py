@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -9,14 +11,12 @@ from numpy.typing import NDArray
 
 from clxp._core.arguments import common_pool, not_an_array, pool_of, require_array
 from clxp._core.array import Array, as_scalar, view_of
-from clxp._core.results import fixed_copy
 from clxp._dtypes import UnsupportedError
 from clxp._indexing.bounds import checked
-from clxp._indexing.gather_scatter import gather
-from clxp._indexing.indices import Index, Mode, confined, distance_of
+from clxp._indexing.gather_scatter import gather_at
+from clxp._indexing.indices import Index, Mode, confined
 from clxp._indexing.key import index_array
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
-from clxp._manipulation.views import reshape
 
 
 def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
@@ -31,25 +31,33 @@ def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
     return indices
 
 
-def take_in_bounds(x: Array, indices: Array, axis: int) -> Array:
+def _taken(x: Array, index: Index, axis: int) -> Array:
     (shape, strides, offset), after = x._layout, slice(axis + 1, None)
     window = Layout(
-        check_shape(shape[:axis] + indices.shape + shape[after]),
-        strides[:axis] + (0,) * indices.ndim + strides[after],
+        check_shape(shape[:axis] + index.values.shape + shape[after]),
+        strides[:axis] + (0,) * index.values.ndim + strides[after],
         offset,
     )
-    distance = distance_of([Index(indices, shape[axis], strides[axis])])
-    return gather(view_of(x, window), reshape(distance, indices.shape + (1,) * len(shape[after])))
+    return gather_at(view_of(x, window), [index], len(shape[after]))
+
+
+def take_in_bounds(x: Array, indices: Array, axis: int) -> Array:
+    return _taken(x, Index(indices, x.shape[axis], x._layout.strides[axis]), axis)
 
 
 def _in_bounds(
-    function: str, x: Array, indices: Array | NDArray[Any], axis: int, mode: Mode
+    function: str,
+    x: Array,
+    indices: Array | NDArray[Any],
+    axis: int,
+    mode: Mode,
+    use: Callable[[list[Index]], Array],
 ) -> Array:
     if mode != "raise":
         indices = confined(function, indices, x.shape[axis], mode)
         if isinstance(indices, Array):
-            return fixed_copy(indices)
-    return checked([(indices, axis)], x._layout, pool_of(x))[0].values
+            return use([Index(indices, x.shape[axis], x._layout.strides[axis])])
+    return checked([(indices, axis)], x._layout, pool_of(x), use)
 
 
 def take(
@@ -64,7 +72,7 @@ def take(
     axis = as_axis(0 if axis is None else axis, x.ndim)
     given = _integers("take", x, indices)
     check_shape(x.shape[:axis] + given.shape + x.shape[axis + 1 :])  # Before all are read.
-    return as_scalar(take_in_bounds(x, _in_bounds("take", x, given, axis, mode), axis))
+    return as_scalar(_in_bounds("take", x, given, axis, mode, lambda own: _taken(x, own[0], axis)))
 
 
 def take_along_axis(
@@ -82,6 +90,5 @@ def take_along_axis(
         )
     first = Layout((*shape[:axis], 1, *shape[axis + 1 :]), strides, offset)
     picked = broadcast_shapes([first.shape, given.shape])
-    window = broadcast(first, picked)
-    safe = _in_bounds("take_along_axis", x, given, axis, mode)
-    return gather(view_of(x, window), distance_of([Index(safe, shape[axis], strides[axis])]))
+    window = view_of(x, broadcast(first, picked))
+    return _in_bounds("take_along_axis", x, given, axis, mode, partial(gather_at, window))

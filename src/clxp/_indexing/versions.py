@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from weakref import ref
 
 from clxp._core.array import Array
-from clxp._core.graph import Storage
+from clxp._core.graph import Node, Storage
 from clxp._layout import Layout
 from clxp._runtime.lock import locked
 
@@ -26,6 +26,14 @@ def version_of(x: Array) -> Version | None:
     """Return None if others can write to `x` unnoticed. The caller holds the lock."""
     storage = x._storage
     return None if storage.node.exports else Version((ref(storage), x._layout), storage.writes)
+
+
+def version_at(node: Node, layout: Layout) -> Version | None:
+    """Return the version that a pending node reads, if an array still has that."""
+    storage = node.owner()
+    if storage is None or storage.node is not node or node.exports:
+        return None
+    return Version((ref(storage), layout), storage.writes)
 
 
 class VersionCache(Generic[_T]):
