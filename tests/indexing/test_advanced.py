@@ -507,3 +507,38 @@ def test_iteration_sees_writes_made_during_the_loop(how):
     x[...] = 0
     assert [int(element) for element in seen] == [1, 2, 9, 4]
     check(sum(seen), 16, "int64")
+
+
+def spaced(ns, length, kind, place):
+    """Return three indices for an axis, along one of two axes or both. Most are evenly spaced."""
+    vector = [
+        ns.arange(3),
+        ns.arange(length - 1, length - 4, -1),
+        ns.arange(-1, 2),
+        ns.arange(9)[1:4] - 1,
+        ns.arange(3) * 0 + 2,
+        ns.asarray([2, -1, 2]),
+        ns.asarray([0, 1, 3]),
+    ][kind]
+    return [vector, vector[:, None], ns.broadcast_to(vector, (3, 3))][place]
+
+
+@pytest.mark.parametrize("layout", ["C", "F", "reversed"])
+def test_evenly_spaced_indices(rng, auto, layout):
+    with xp.use_device(auto):
+        for _ in range(60):
+            a, x = laid_out(rng.integers(-99, 99, (4, 5, 6), "int32"), layout)
+            picks = [(n, rng.integers(7), rng.integers(3)) for n in a.shape]
+            whole = rng.permutation(3)[: rng.integers(3)]
+            host, key = (
+                tuple(slice(None) if n in whole else spaced(ns, *picks[n]) for n in range(3))
+                for ns in (np, xp)
+            )
+            check(x[key], a[host])
+            x[key] *= 3
+            a[host] *= 3
+            check(x, a)
+            values = rng.integers(-99, 99, a[host].shape, "int32")
+            x[key] += xp.asarray(values)
+            a[host] += values
+            check(x, a)
