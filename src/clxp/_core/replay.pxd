@@ -10,15 +10,15 @@ from clxp._planner.signature cimport Part, Signature
 cdef class _Step:
     cdef Signature signature
     cdef list sources, views
+    cdef public tuple result
+    cdef object shared
     cdef tuple values
 
 
 @cython.final
 cdef class Tape:
-    cdef bint is_scalar
-    cdef object layout
+    cdef bint is_list
     cdef list offsets
-    cdef Part part
     cdef public list steps
 
     @cython.locals(step=_Step, storage=Storage, x=ArrayBase)

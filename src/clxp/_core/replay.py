@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeVar
 
 from clxp._core.array import Array
 from clxp._core.base import node_in, part_in, placed
@@ -11,9 +11,11 @@ from clxp._core.graph import Node
 from clxp._core.storage import defer_signature
 from clxp._runtime.lock import locked
 
+_R = TypeVar("_R", Array, list[Array])
+
 
 class _Step:
-    __slots__ = ("signature", "sources", "values", "views")
+    __slots__ = ("result", "shared", "signature", "sources", "values", "views")
 
     def __init__(self, node: Node, numbers: dict[Node, int], inputs: int) -> None:
         self.signature, self.values = node.signature, node.values
@@ -21,41 +23,52 @@ class _Step:
         self.sources = sources = [numbers[source] for source in node.sources]
         #: The place of each operand that is a view of an input, and the number of that input.
         self.views = [(p, sources[n]) for n, p in node.signature.views if sources[n] < inputs]
+        #: The results of one `Call` share a dict as their last value. This tells which, or is 0.
+        self.shared = id(node.values[-1]) if node.values and type(node.values[-1]) is dict else 0
+        if self.shared:
+            self.values = node.values[:-1]
+        #: If an array has it: its layout, its part and whether it is a scalar.
+        self.result: tuple[Any, ...] | None = None
 
 
 class Tape:
     """The nodes that a call made, from which a like call makes its own without the checks."""
 
-    __slots__ = ("is_scalar", "layout", "offsets", "part", "steps")
+    __slots__ = ("is_list", "offsets", "steps")
 
-    def __init__(self, compute: Callable[..., Array], *call: Hashable) -> None:
+    def __init__(self, compute: Callable[..., Any], *call: Hashable) -> None:
         #: None until the call has been recorded.
         self.steps: list[_Step] | None = None
 
-    def record(self, result: Array, inputs: list[Node], offsets: list[int]) -> None:
+    def record(self, result: Any, inputs: list[Node], offsets: list[int]) -> None:
         """Do nothing if an input is repeated, or something on the way was stored."""
-        numbers, root = {node: number for number, node in enumerate(inputs)}, node_in(result)
-        if len(numbers) < len(inputs) or root in numbers:
+        numbers, steps = {node: number for number, node in enumerate(inputs)}, []
+        self.is_list, self.offsets = type(result) is list, offsets
+        if len(numbers) < len(inputs):
             return
-        steps, stack = [], [root]
-        while stack:
-            node = stack.pop()
-            if node in numbers:
-                continue
-            if node.operation is None:
+        for x in result if self.is_list else [result]:
+            stack = [root := node_in(x)]
+            if root in numbers:
                 return
-            if missing := [source for source in node.sources if source not in numbers]:
-                stack += [node, *missing]
-                continue
-            steps.append(_Step(node, numbers, len(inputs)))
-            numbers[node] = len(numbers)
-        self.layout, self.part, self.offsets = result._layout, part_in(result, root), offsets
-        self.is_scalar = result._is_scalar
+            while stack:
+                node = stack.pop()
+                if node in numbers:
+                    continue
+                if node.operation is None:
+                    return
+                if missing := [source for source in node.sources if source not in numbers]:
+                    stack += [node, *missing]
+                    continue
+                steps.append(_Step(node, numbers, len(inputs)))
+                numbers[node] = len(numbers)
+            steps[-1].result = x._layout, part_in(x, root), x._is_scalar
         self.steps = steps
 
-    def replay(self, nodes: list[Node], offsets: list[int]) -> Array:
+    def replay(self, nodes: list[Node], offsets: list[int]) -> Any:
         """Return the value for other inputs, of the same types and walks."""
         assert self.steps is not None
+        results: list[Array] = []
+        shared: dict[int, Any] = {}
         for step in self.steps:
             values = step.values
             if step.views and offsets != self.offsets:
@@ -63,18 +76,23 @@ class Tape:
                 for place, number in step.views:
                     moved[place] += offsets[number] - self.offsets[number]
                 values = tuple(moved)
+            if step.shared:
+                values = (*values, shared.setdefault(step.shared, {}))
             storage = defer_signature(step.signature, [nodes[n] for n in step.sources], values)
             nodes.append(storage.node)
-        x = placed(storage, self.layout, self.part, self.layout[2])
-        x._is_scalar = self.is_scalar
-        return x
+            if step.result is not None:
+                layout, part, is_scalar = step.result
+                x = placed(storage, layout, part, layout[2])
+                x._is_scalar = is_scalar
+                results.append(x)
+        return results if self.is_list else results[0]
 
 
-def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options: Any) -> Array:
+def replayed(compute: Callable[..., _R], arrays: tuple[Array, ...], *options: Any) -> _R:
     """Return `compute(*arrays, *options)`, or repeat what it did for arrays like these.
 
-    It must return a new array, write to none, and read no values. Options are hashable, and
-    mean the same if they are equal.
+    It must return a new array or a list of them, write to none, and read no values. Options are
+    hashable, and mean the same if they are equal.
     """
     call: list[Any] = [Tape, compute]
     nodes, offsets = [], []
@@ -91,13 +109,13 @@ def replayed(compute: Callable[..., Array], arrays: tuple[Array, ...], *options:
 
 @locked
 def _recorded(
-    compute: Callable[..., Array],
+    compute: Callable[..., _R],
     arrays: tuple[Array, ...],
     options: tuple[Any, ...],
     nodes: list[Node],
     offsets: list[int],
     tape: Tape,
-) -> Array:
+) -> _R:
     result = compute(*arrays, *options)
     # Before the lock was taken, another thread may have given an array a new node.
     if [*map(node_in, arrays)] == nodes:
