@@ -27,6 +27,8 @@ def device(request, device_with):
 
 
 @pytest.fixture
-def specialised(monkeypatch):
-    """Give small work the kernels of large work."""
+def specialised(monkeypatch, kernels, small_device):
+    """Give small work the kernels of large work, whatever was recorded for it."""
     monkeypatch.setattr(_launch, "_SPECIALISED_POINTS", 0)
+    for device in (kernels, small_device):
+        monkeypatch.setattr(device._backend, "plans", {})

@@ -43,6 +43,7 @@ def test_a_tile_too_large_for_local_memory_goes_in_parts(rng, specialised):
 
 def test_positions_of_64_bits(rng, kernels, monkeypatch):
     monkeypatch.setattr("clxp.fft._launch.INT_REACH", 0)
+    monkeypatch.setattr(kernels._backend, "plans", {})
     check_noise(rng, kernels, "rfft", (2, 2 * 541, 3), axis=1)
 
 

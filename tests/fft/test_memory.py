@@ -50,4 +50,5 @@ def test_a_result_in_host_memory_holds_no_earlier_pass(rng, short_lines):
 
 def test_specialised_passes_run_in_place_too(rng, short_lines, monkeypatch):
     monkeypatch.setattr(_launch, "_SPECIALISED_POINTS", 0)
+    monkeypatch.setattr(short_lines._backend, "plans", {})
     assert results_held(rng, short_lines, "ifft", (70, 12)) == 1

@@ -68,6 +68,7 @@ def lower(monkeypatch, **thresholds):
     for name, value in thresholds.items():
         module, constant = name.rsplit("__", 1)
         monkeypatch.setattr(f"clxp.{MODULES[module]}._{constant}", value)
+    xp.default_device()._backend.plans.clear()  # Launches that were recorded have the old ones.
 
 
 def written(a, key, values):

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextvars import ContextVar, copy_context
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Final, TypeAlias
+from typing import Final
 
 from clxp import _dtypes
 from clxp._codegen.c_types import cl_file, defines, in_dtype
 from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by
 from clxp._codegen.program import device_macros, make_room
+from clxp._codegen.recording import PERIOD, Planned, Slot, recorder_of
 from clxp._dtypes import DType
 from clxp._runtime import counters
 from clxp._runtime.backend import Backend
@@ -21,8 +21,6 @@ from clxp._runtime.lock import locked
 from clxp._runtime.memory import Buffer
 from clxp._runtime.programs import ReleasableProgram
 
-Prepared: TypeAlias = Callable[[Sequence[Buffer | None], Sequence[int]], None]
-
 # No kernel takes more than nine buffers.
 _MOST_POINTER_BYTES: Final = 9 * 8
 _BY_VALUE: Final = {"KERNEL_ARGS": "const Args given", "BIND_ARGS": "const Args *args = &given"}
@@ -30,9 +28,6 @@ _IN_A_BUFFER: Final = {
     "KERNEL_ARGS": "__global const Args *stored",
     "BIND_ARGS": "const Args given = *stored, *args = &given",
 }
-
-# Set while a plan is made only to learn its programs.
-_foreseen: ContextVar[list[ReleasableProgram] | None] = ContextVar("foreseen", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +45,14 @@ class Routine:
     fields: tuple[str, ...]
 
     def built_for(self, backend: Backend, dtype: DType, **macros: int | str) -> BuiltRoutine:
-        key = (self, dtype, *macros.items())
+        recorder = recorder_of(backend)
+        backend, key = recorder.real if recorder else backend, (self, dtype, *macros.items())
         built: BuiltRoutine | None = backend.programs.get(key)
         if built is None:
             make_room(backend)
             built = backend.programs[key] = BuiltRoutine(backend, self, dtype, macros)
-        if (foreseen := _foreseen.get()) is not None:
-            foreseen.append(built._program)
+        if recorder and not recorder.waits:
+            recorder.programs[built._program] = None
         elif built.exceeded is not None:
             raise GroupTooLargeError(backend, built.exceeded)
         return built
@@ -67,31 +63,18 @@ def may_build_ahead(backend: Backend) -> bool:
     return backend.settings.fusion == "auto" and not counters.active.get()
 
 
+@locked
 def programs_of(
-    backend: Backend, plan: Callable[..., object], *arguments: Hashable
+    backend: Backend, own: Planned, offsets: Sequence[int]
 ) -> tuple[ReleasableProgram, ...]:
-    """Return the programs that `plan(backend, *arguments)` asks for, and start their builds.
-
-    `plan` launches nothing, and `built_for` does not wait for it. The result is for a `Call`.
-    """
-    key = programs_of, plan, arguments
+    """Return the programs that a plan will launch, for a `Call`, and start their builds."""
+    key = own, tuple([offset % PERIOD for offset in offsets])
     programs: tuple[ReleasableProgram, ...] | None = backend.plans.get(key)
     if programs is None:
-        programs = _foresee(backend, plan, arguments)
-    return programs
-
-
-@locked
-def _foresee(
-    backend: Backend, plan: Callable[..., object], arguments: tuple[Hashable, ...]
-) -> tuple[ReleasableProgram, ...]:
-    context, found = copy_context(), list[ReleasableProgram]()
-    context.run(_foreseen.set, found)
-    context.run(plan, backend, *arguments)
-    backend.remember((programs_of, plan, arguments), programs := tuple(found), 1)
-    if may_build_ahead(backend):
-        jobs = [*backend.compiler.awaited, *map(ReleasableProgram.start, programs)]
-        backend.compiler.awaited = [job for job in jobs if job and not job.is_done]
+        backend.remember(key, programs := own.programs(key[1]), 1)
+        if may_build_ahead(backend):
+            jobs = [*backend.compiler.awaited, *map(ReleasableProgram.start, programs)]
+            backend.compiler.awaited = [job for job in jobs if job and not job.is_done]
     return programs
 
 
@@ -131,23 +114,13 @@ class BuiltRoutine:
         buffers: Sequence[Buffer | None],
         **fields: int,
     ) -> None:
-        """Enqueue a kernel, with the lock held. Fields that are not given are zero."""
-        values = (self._zeros | fields).values()
-        self._kernel(name, len(buffers)).launch(
-            groups, group_size, buffers, self._struct.pack(*values)
-        )
-
-    def prepare(
-        self, name: str, groups: int, group_size: int, pointers: int, varying: int, **fields: int
-    ) -> Prepared:
-        """Return a launch that lacks only its buffers and the routine's last `varying` fields."""
-        kernel, last = self._kernel(name, pointers), struct.Struct(f"{varying}q")
-        fixed = self._struct.pack(*(self._zeros | fields).values())[: self._struct.size - last.size]
-
-        def launch(buffers: Sequence[Buffer | None], values: Sequence[int]) -> None:
-            kernel.launch(groups, group_size, buffers, fixed + last.pack(*values))
-
-        return launch
+        """Enqueue a kernel with the lock held, or record that. Fields not given are zero."""
+        kernel, values = self._kernel(name, len(buffers)), (self._zeros | fields).values()
+        first: object = buffers[0]
+        if isinstance(first, Slot):
+            first.recorder.add(kernel, (groups, group_size), buffers, self._struct, values)
+        else:
+            kernel.launch(groups, group_size, buffers, self._struct.pack(*values))
 
     def _kernel(self, name: str, pointers: int) -> Kernel:
         kernel = self._kernels.get(name)

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, Final, NamedTuple, cast
+from typing import Final, NamedTuple
 
 from clxp import _dtypes
 from clxp._codegen import tiling
 from clxp._codegen.group_limits import refitted
-from clxp._codegen.routine import Prepared, Routine, programs_of
-from clxp._codegen.tiling import Loops, ceil_div, power_of_two_above, round_up
+from clxp._codegen.recording import Stored, planned, recorder_of
+from clxp._codegen.routine import Routine
+from clxp._codegen.tiling import ceil_div, power_of_two_above, round_up
 from clxp._dtypes import DType
 from clxp._layout import Layout, merge_axes
 from clxp._linear_algebra.matmul_tiles import (
-    RUN_BYTES,
     Product,
     TileShape,
     suits_tensor_cores,
     tensor_tile_shape,
     tile_shape,
 )
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.memory import Buffer
-from clxp._runtime.programs import ReleasableProgram
 
 #: Kernels walk this many axes of a stack. Further ones cost a launch per index.
 _STACK_AXES: Final = 3
@@ -87,7 +84,7 @@ class Matrices(NamedTuple):
     conjugate: bool = False
 
 
-def _direct(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
+def _direct(backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]) -> None:
     lines, span = fields["products"] * fields["rows"], 0
     if backend.style == "cpu":
         span = ceil_div(tiling.CPU_GRAIN, fields["columns"] * fields["depth"])
@@ -96,10 +93,12 @@ def _direct(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
         group_size = tiling.gpu_group_size(backend)
         groups = ceil_div(lines * fields["columns"], group_size)
     kernels = _DIRECT.built_for(backend, dtype, GROUP_SIZE=group_size, BY_ROWS=int(span > 0))
-    return kernels.prepare("matmul_direct", groups, group_size, 3, 3, **fields, span=span)
+    kernels.launch("matmul_direct", groups, group_size, buffers, **fields, span=span)
 
 
-def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepared:
+def _in_strips(
+    backend: Backend, dtype: DType, buffers: list[Buffer], fields: dict[str, int]
+) -> None:
     width, rows, products = 16, fields["rows"], fields["products"]
     # Sums take three quarters of the vector registers, of which there are 32 if they are wide.
     room = _WIDE_SUM_BYTES if backend.limits.vector_width >= width else _WIDE_SUM_BYTES // 4
@@ -111,7 +110,7 @@ def _in_strips(backend: Backend, dtype: DType, fields: dict[str, int]) -> Prepar
     span = round_up(min(max(ceil_div(rows, spans), _LEAST_SPAN), _MOST_SPAN), height)
     kernels = _STRIPS.built_for(backend, dtype, WIDTH=width, VECTORS=vectors, HEIGHT=height)
     items = strips * ceil_div(rows, span)
-    return kernels.prepare("matmul_strips", items, 1, 3, 3, **fields, span=span)
+    kernels.launch("matmul_strips", items, 1, buffers, **fields, span=span)
 
 
 def _tile(
@@ -141,8 +140,14 @@ def _span(backend: Backend, dtype: DType, size: Product, routine: Routine, shape
 
 
 def _in_tiles(
-    backend: Backend, dtype: DType, fields: dict[str, int], a: Layout, b: Layout, given_span: int
-) -> Prepared:
+    backend: Backend,
+    dtype: DType,
+    buffers: list[Buffer],
+    fields: dict[str, int],
+    a: Layout,
+    b: Layout,
+    given_span: int,
+) -> None:
     rows, columns, depth, products = whole_size = Product(*[fields[n] for n in Product._fields])
     routine, shape = _tile(backend, dtype, whole_size, a, b)
     sides = dict(zip(("TILE_ROWS", "TILE_COLUMNS", "SLAB", "GROUP_SIZE"), shape[:4], strict=True))
@@ -153,20 +158,15 @@ def _in_tiles(
     fields = fields | {"span": span, "parts": parts}
     group_size = shape.group_size
     if parts == 1 or given_span:
-        whole = kernels.prepare("matmul_tiles", tiles * parts, group_size, 4, 3, **fields)
-        return lambda buffers, offsets: whole([*buffers, buffers[2]], offsets)
+        kernels.launch("matmul_tiles", tiles * parts, group_size, [*buffers, buffers[2]], **fields)
+        return
     fields["lower_only"] = 0
     lanes = min(power_of_two_above(ceil_div(parts, 8)), ceil_div(group_size, 8))
     groups = ceil_div(size * lanes, group_size)
-    in_parts = kernels.prepare("matmul_tiles", tiles * parts, group_size, 4, 3, **fields)
-    add = kernels.prepare("matmul_add_parts", groups, group_size, 2, 3, **fields, lanes=lanes)
-
-    def launch(buffers: Sequence[Buffer | None], offsets: Sequence[int]) -> None:
-        sums = backend.pools["device"].allocate(parts * size * dtype.itemsize)
-        in_parts([*buffers, sums], offsets)
-        add([sums, buffers[2]], offsets)
-
-    return launch
+    sums = backend.pools["device"].allocate(parts * size * dtype.itemsize)
+    kernels.launch("matmul_tiles", tiles * parts, group_size, [*buffers, sums], **fields)
+    add = [sums, buffers[2]]
+    kernels.launch("matmul_add_parts", groups, group_size, add, **fields, lanes=lanes)
 
 
 def _is_small(rows: int, columns: int, depth: int, products: int) -> bool:
@@ -185,18 +185,15 @@ def split_depth(backend: Backend, dtype: DType, a: Layout, b: Layout, c: Layout)
     (*stack, rows, columns), depth = c.shape, a.shape[-1]
     if depth <= _LEAST_PART or backend.style != "gpu" or prod(stack) > 1:
         return 1, depth
-    key = (split_depth, dtype, a[:2], b[:2])
-    found: tuple[int, int] | None = backend.plans.get(key)
-    if found is None:
-        size, dtype, span = Product(rows, columns, depth, 1), _unsigned(dtype), depth
-        if not _is_small(*size):
-            span = _span(backend, dtype, size, *_tile(backend, dtype, size, a, b))
-        backend.remember(key, found := (ceil_div(depth, span), span), 1)
-    return found
+    size, dtype = Product(rows, columns, depth, 1), _unsigned(dtype)
+    if _is_small(*size):
+        return 1, depth
+    span = _span(backend, dtype, size, *_tile(backend, dtype, size, a, b))
+    return ceil_div(depth, span), span
 
 
 @refitted
-def _plan(
+def _launch(
     backend: Backend,
     dtype: DType,
     a: Matrices,
@@ -205,8 +202,7 @@ def _plan(
     subtract: bool,
     lower_only: bool,
     span: int,
-) -> tuple[Prepared, Loops]:
-    """Return the launch, and the loops over the stack that it leaves to its caller."""
+) -> None:
     layouts = [a.layout, b.layout, c.layout]
     (*stack, rows, columns), depth = c.layout.shape, a.layout.shape[-1]
     loops = merge_axes(stack, [own.strides for own in layouts], range(len(stack)))
@@ -214,7 +210,8 @@ def _plan(
     as_rows = (rows * a.layout.strides[-2], 0, rows * c.layout.strides[-2])
     if loops and not lower_only and loops[-1][1] == as_rows:
         rows *= loops.pop()[0]
-    outer, inner = loops[:-_STACK_AXES], loops[-_STACK_AXES:][::-1]
+    outer = [loops.pop(loops.index(own)) for own in sorted(loops)[:-_STACK_AXES]]
+    inner = loops[::-1]
     products = prod([length for length, _ in inner])
     fields = {"rows": rows, "columns": columns, "depth": depth, "products": products}
     fields |= {"subtract": subtract, "lower_only": lower_only}
@@ -225,53 +222,36 @@ def _plan(
         for axis, (_, strides) in enumerate(inner):
             fields[f"{name}_stack_{axis}"] = strides[number]
 
-    dtype = _unsigned(dtype)
-    if not _is_small(rows, columns, depth, products):
-        if backend.style == "gpu" and depth > _SHALLOW:
-            return _in_tiles(backend, dtype, fields, a.layout, b.layout, span), outer
-        suits_strips = dtype.kind == "u" or (dtype.kind == "f" and columns >= tiling.SHORT_LOOP)
-        if backend.style == "cpu" and suits_strips:
-            return _in_strips(backend, dtype, fields), outer
-    return _direct(backend, dtype, fields), outer
-
-
-def _plan_layouts(backend: Backend, dtype: DType, span: int, *layouts: Layout) -> None:
-    a, b, c = [Matrices(cast("Buffer", None), layout) for layout in layouts]
-    _plan(backend, dtype, a, b, c, False, False, span)
-
-
-def product_programs(
-    backend: Backend, dtype: DType, a: Layout, b: Layout, c: Layout, in_parts_of: int
-) -> tuple[ReleasableProgram, ...]:
-    """Return the programs that `multiply` will launch for these layouts."""
-    if a.offset or b.offset:
-        run = RUN_BYTES // dtype.itemsize
-        a, b = a._replace(offset=a.offset % run), b._replace(offset=b.offset % run)
-    return programs_of(backend, _plan_layouts, dtype, in_parts_of, a, b, c)
-
-
-def _over(
-    outer: Loops, launch: Prepared, buffers: Sequence[Buffer | None], starts: Sequence[int]
-) -> None:
+    dtype, buffers = _unsigned(dtype), [a.buffer, b.buffer, c.buffer]
+    is_large = not _is_small(rows, columns, depth, products)
+    suits_strips = dtype.kind == "u" or (dtype.kind == "f" and columns >= tiling.SHORT_LOOP)
     for index in product(*[range(length) for length, _ in outer]):
-        offsets = starts
-        for i, (_, strides) in zip(index, outer, strict=True):
-            offsets = [offset + i * stride for offset, stride in zip(offsets, strides, strict=True)]
-        launch(buffers, offsets)
+        for number, (name, layout) in enumerate(zip("abc", layouts, strict=True)):
+            steps = [i * strides[number] for i, (_, strides) in zip(index, outer, strict=True)]
+            fields[f"{name}_offset"] = layout.offset + sum(steps)
+        if is_large and backend.style == "gpu" and depth > _SHALLOW:
+            _in_tiles(backend, dtype, buffers, fields, a.layout, b.layout, span)
+        elif is_large and backend.style == "cpu" and suits_strips:
+            _in_strips(backend, dtype, buffers, fields)
+        else:
+            _direct(backend, dtype, buffers, fields)
 
 
-def prepared_product(
-    backend: Backend, dtype: DType, a: Matrices, b: Matrices, c: Matrices, *options: Any
-) -> Prepared:
-    """Return the launch for any buffers, and for offsets that are aligned as these are."""
-    left, right, run = a.layout, b.layout, RUN_BYTES // dtype.itemsize
-    aligned = left.offset % run == 0, right.offset % run == 0
-    key = (dtype, left[:2], right[:2], c.layout[:2], aligned, a[2], b[2], options)
-    plan: Prepared | None = backend.plans.get(key)
-    if plan is None:
-        launch, outer = _plan(backend, dtype, a, b, c, *options)
-        backend.remember(key, plan := partial(_over, outer, launch) if outer else launch)
-    return plan
+def plan_product(
+    pool: Pool, a: Stored, b: Stored, dtype: DType, c: Layout, parts: int, span: int
+) -> list[Buffer]:
+    """Return the product in the dense layout `c`, or one for each of the `parts` of its depth."""
+    out = Matrices(pool.allocate(parts * c.size * dtype.itemsize), c)
+    _launch(pool.backend, dtype, Matrices(*a), Matrices(*b), out, False, False, span * (parts > 1))
+    return [out.buffer]
+
+
+def _plan_in_place(
+    pool: Pool, a: Stored, b: Stored, c: Stored, dtype: DType, *flags: bool
+) -> list[Buffer]:
+    left, right = Matrices(*a, flags[0]), Matrices(*b, flags[1])
+    _launch(pool.backend, dtype, left, right, Matrices(*c), flags[2], flags[3], 0)
+    return []
 
 
 def multiply(
@@ -289,5 +269,12 @@ def multiply(
     With `lower_only`, elements of C above its diagonal may be left out. No element of C is one of
     A or B.
     """
-    launch = prepared_product(backend, dtype, a, b, c, subtract, lower_only, 0)
-    launch((a.buffer, b.buffer, c.buffer), (a.layout.offset, b.layout.offset, c.layout.offset))
+    if recorder_of(backend):
+        _launch(backend, dtype, a, b, c, subtract, lower_only, 0)
+        return
+    layouts, flags = (
+        (a.layout, b.layout, c.layout),
+        (a.conjugate, b.conjugate, subtract, lower_only),
+    )
+    own = planned(backend.pools["device"], _plan_in_place, layouts, dtype, *flags)
+    own.run([(a, a.layout), (b, b.layout), (c, c.layout)])

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any, NamedTuple, SupportsIndex
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 
 from clxp import _dtypes
 from clxp._cache import remembered
-from clxp._codegen.operations import Call
-from clxp._codegen.routine import Prepared
 from clxp._codegen.tiling import SHORT_LOOP
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
-from clxp._core.array import Array, as_scalar, view_of
-from clxp._core.calls import deferred
-from clxp._core.graph import View
+from clxp._core.array import Array, as_scalar, view_of, wrap
+from clxp._core.calls import deferred, launched
 from clxp._core.replay import replayed
 from clxp._core.results import (
     assign,
@@ -26,7 +23,6 @@ from clxp._core.results import (
     check_out,
     constant,
     copy_of,
-    result,
     uninitialised,
 )
 from clxp._dtypes import DType
@@ -34,6 +30,7 @@ from clxp._elementwise.floating import conj
 from clxp._layout import (
     Axes,
     Layout,
+    Shape,
     as_axes,
     as_axis,
     as_index,
@@ -44,16 +41,11 @@ from clxp._layout import (
     dense,
 )
 from clxp._linear_algebra.matmul_kernels import (
-    Matrices,
-    prepared_product,
-    product_programs,
+    plan_product,
     split_depth,
 )
-from clxp._linear_algebra.matmul_tiles import RUN_BYTES
 from clxp._manipulation.views import moveaxis, permute_dims, reshape
-from clxp._planner.signature import NodeType, Walk
 from clxp._runtime.backend import Pool
-from clxp._runtime.memory import Buffer
 from clxp._statistics import reductions
 
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
@@ -152,18 +144,12 @@ def _product(a: Array, b: Array, pool: Pool) -> Array:
     if on_host:
         return deferred("matmul", _on_host, (a, b), [(dtype, layout)])[0]
     check_fits(layout, dtype, pool)
-    operands = View(a._storage.node, stacks[0]), View(b._storage.node, stacks[1])
     parts, span = split_depth(pool.backend, dtype, *stacks)
-    span = span if parts > 1 else 0
-    programs = product_programs(pool.backend, dtype, *stacks, span)
-    function = pool.cached(_ByKernels, dtype, stacks[2], span, stacks[0][:2], stacks[1][:2])
-    call = Call("matmul", dtype, function, (), programs)
-    if parts == 1:
-        return result(call, operands, layout, pool)
+    own = layout if parts == 1 else dense((*stacks[2].shape[:-2], parts, *stacks[2].shape[-2:]))
+    operands, options = (view_of(a, stacks[0]), view_of(b, stacks[1])), (stacks[2], parts, span)
+    (c,) = launched("matmul", plan_product, operands, [(dtype, own)], dtype, *options)
     # The sum of the parts is a reduction like any other, so the work on the product joins it.
-    own = dense((*stacks[2].shape[:-2], parts, *stacks[2].shape[-2:]))
-    partial = result(call, operands, own, pool)
-    return view_of(reductions.sum(partial, axis=-3, dtype=dtype), layout)
+    return c if parts == 1 else view_of(reductions.sum(c, axis=-3, dtype=dtype), layout)
 
 
 def _on_host(a: Array, b: Array) -> list[Array]:
@@ -173,31 +159,18 @@ def _on_host(a: Array, b: Array) -> list[Array]:
     return [c]
 
 
-class _ByKernels:
-    """The function of a product's node. With a `span`, it gives the product of each part."""
-
-    def __init__(self, dtype: DType, c: Layout, span: int, *walks: Walk) -> None:
-        self._c, self._span, self._run = c, span, RUN_BYTES // dtype.itemsize
-        #: By which of the operands start at a multiple of `_run`.
-        self._launches: dict[tuple[bool, bool], Prepared] = {}
-
-    def __call__(self, own: NodeType, operands: Sequence[tuple[Any, Layout]]) -> Buffer:
-        ((a, left), (b, right)), buffer = operands, own.pool.allocate(own.nbytes)
-        key = not left.offset % self._run, not right.offset % self._run
-        if (launch := self._launches.get(key)) is None:
-            stacks = Matrices(a.buffer, left), Matrices(b.buffer, right), Matrices(buffer, self._c)
-            launch = prepared_product(
-                own.pool.backend, own.dtype, *stacks, False, False, self._span
-            )
-            self._launches[key] = launch
-        launch((a.buffer, b.buffer, buffer), (left.offset, right.offset, 0))
-        return buffer
-
-
 def matmul(x1: Array, x2: Array, /) -> Array:
     """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
-    are_arrays = type(x1) is Array and type(x2) is Array
-    return replayed(_matmul, (x1, x2)) if are_arrays else _matmul(x1, x2)
+    if type(x1) is not Array or type(x2) is not Array:
+        return _matmul(x1, x2)
+    if x1._storage is x2._storage and x1._layout.offset == x2._layout.offset:
+        return replayed(_with_itself, (x1,), *x2._layout[:2])
+    return replayed(_matmul, (x1, x2))
+
+
+def _with_itself(x: Array, shape: Shape, strides: tuple[int, ...]) -> Array:
+    """Multiply by another view of `x`, as in `x.T @ x`. A tape takes no input twice."""
+    return _matmul(x, wrap(x._storage, Layout(shape, strides, x._layout.offset)))
 
 
 def _matmul(x1: Array, x2: Array) -> Array:

@@ -10,10 +10,11 @@ from clxp._codegen import tiling
 from clxp._codegen.c_types import component_type
 from clxp._codegen.forward_progress import can_chain
 from clxp._codegen.group_limits import refitted
+from clxp._codegen.recording import Stored
 from clxp._codegen.routine import BuiltRoutine, Routine
 from clxp._codegen.tiling import ceil_div, log2, power_of_two_above, round_up
 from clxp._dtypes import DType
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.memory import Buffer
 
 _ROWS: Final = ("offset", "rows", "length", "flip")
@@ -227,20 +228,17 @@ class _RadixSort:
         (self._run_chained if self._is_chained else self._run_in_steps)()
 
 
-def plan_sort(backend: Backend, dtype: DType, length: int, with_positions: bool) -> None:
-    """Ask for the kernels that `sort_rows` will launch."""
-    if length <= _short_limit(backend, dtype):
-        _short_kernels(backend, dtype)
-    else:
-        _radix_kernels(backend, dtype, length, with_positions)
-
-
 @refitted
-def sort_rows(
-    backend: Backend, rows: Rows, descending: bool, values: Buffer | None, positions: Buffer | None
-) -> None:
-    """Write the sorted rows to `values`, and where each element was in its row to `positions`."""
-    if rows.length <= _short_limit(backend, rows.dtype):
-        _sort_short(backend, rows, descending, values, positions)
+def plan_sort(
+    pool: Pool, x: Stored, dtype: DType, descending: bool, values: bool, positions: bool
+) -> list[Buffer]:
+    """Return the sorted rows of `x`, where each element was in its row, or both."""
+    backend, size, length = pool.backend, x.layout.size, x.layout.shape[-1]
+    rows = Rows(x.buffer, dtype, x.layout.offset, size // length, length)
+    keys = pool.allocate(size * dtype.itemsize) if values else None
+    places = pool.allocate(size * position_dtype(length).itemsize) if positions else None
+    if length <= _short_limit(backend, dtype):
+        _sort_short(backend, rows, descending, keys, places)
     else:
-        _RadixSort(backend, rows, descending, values, positions).run()
+        _RadixSort(backend, rows, descending, keys, places).run()
+    return [buffer for buffer in (keys, places) if buffer is not None]

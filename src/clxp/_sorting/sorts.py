@@ -5,15 +5,14 @@ from __future__ import annotations
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._codegen.routine import programs_of
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array, view_of
-from clxp._core.calls import deferred
+from clxp._core.calls import launched
+from clxp._core.replay import replayed
 from clxp._core.results import copy_of, uninitialised
-from clxp._core.storage import buffers_of
-from clxp._layout import as_axis, dense
+from clxp._layout import as_axis, as_index, dense
 from clxp._manipulation.views import moveaxis
-from clxp._sorting.sort_kernels import Rows, plan_sort, position_dtype, sort_rows
+from clxp._sorting.sort_kernels import plan_sort, position_dtype
 
 
 def sort_last_axis(
@@ -32,29 +31,16 @@ def sort_last_axis(
     if x.dtype == _dtypes.bool_ or not x._layout.is_contiguous(range(x.ndim)):
         x = copy_of(x, layout=layout)
     results = [(dtype, layout) for dtype in dtypes]
-    programs = programs_of(pool_of(x).backend, plan_sort, x.dtype, x.shape[-1], positions)
-    options = bool(descending), values, positions
-    return deferred("sort", _sorted, [x], results, *options, programs=programs)
+    return launched("sort", plan_sort, [x], results, x.dtype, bool(descending), values, positions)
 
 
-def _sorted(x: Array, descending: bool, values: bool, positions: bool) -> list[Array]:
-    pool, length = pool_of(x), x.shape[-1]
-    dtypes = [x.dtype] * values + [position_dtype(length)] * positions
-    found = [uninitialised(dtype, dense(x.shape), pool) for dtype in dtypes]
-    with buffers_of(x._storage, *[own._storage for own in found]) as (source, *outputs):
-        rows = Rows(source, x.dtype, x._layout.offset, x.size // length, length)
-        wanted = outputs[0] if values else None, outputs[-1] if positions else None
-        sort_rows(pool.backend, rows, descending, *wanted)
-    return found
-
-
-def _along(function: str, x: Array, axis: SupportsIndex, descending: bool, values: bool) -> Array:
-    _dtypes.require_order(function, require_array(function, x).dtype)
+def _along(x: Array, function: str, axis: int, descending: bool, values: bool) -> Array:
+    _dtypes.require_order(function, x.dtype)
     axis = as_axis(axis, x.ndim)
     # The other axes go in memory order, so a row that is contiguous needs no copy.
     order = [*[other for other in x._layout.order() if other != axis], axis]
     rows = view_of(x, x._layout.permuted(order))
-    (found,) = sort_last_axis(rows, bool(descending), values=values, positions=not values)
+    (found,) = sort_last_axis(rows, descending, values=values, positions=not values)
     found = moveaxis(found, tuple(range(x.ndim)), tuple(order))
     if values and found._layout.is_contiguous(x._layout.order()):
         return found
@@ -65,11 +51,13 @@ def sort(
     x: Array, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
 ) -> Array:
     """Return a sorted copy. Ties keep their order, and NaN comes last in either direction."""
-    return _along("sort", x, axis, descending, values=True)
+    x = require_array("sort", x)
+    return replayed(_along, (x,), "sort", as_index(axis, "axis"), bool(descending), True)
 
 
 def argsort(
     x: Array, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
 ) -> Array:
     """Return the indices that would sort `x`, in the order that `sort` gives."""
-    return _along("argsort", x, axis, descending, values=False)
+    x = require_array("argsort", x)
+    return replayed(_along, (x,), "argsort", as_index(axis, "axis"), bool(descending), False)

@@ -7,28 +7,27 @@ from math import sqrt
 from typing import TypeAlias
 
 from clxp import _dtypes
-from clxp._cache import remembered
-from clxp._codegen.routine import programs_of
+from clxp._codegen.recording import Stored
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array
-from clxp._core.calls import deferred
+from clxp._core.calls import deferred, launched
 from clxp._core.results import constant, copy_of, uninitialised
-from clxp._core.storage import buffers_of
 from clxp._dtypes import DType
 from clxp._layout import Layout, check_shape, dense, merge_axes
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Pool
+from clxp._runtime.memory import Buffer
 from clxp.fft._host import Norm, transform_on_host
-from clxp.fft._launch import Lines, plan_lines, transform_lines
+from clxp.fft._launch import Lines, transform_lines
 from clxp.fft._plan import Kind
 
 #: The kind of a transform, its points and its axis.
 Step: TypeAlias = tuple[Kind, int, int]
 
 
-def _as_three_axes(layout: Layout, order: tuple[int, ...], axis: int) -> Layout | None:
-    """Merge the axes before `axis` in `order`, and those after it, if the strides allow."""
-    shape, strides, offset = layout
+def _as_three_axes(layout: Layout, axis: int) -> Layout | None:
+    """Merge the axes before `axis` in memory, and those after it, if the strides allow."""
+    (shape, strides, offset), order = layout, layout.order()
     place = order.index(axis)
     before = merge_axes(shape, (strides,), order[:place]) or [(1, (0,))]
     after = merge_axes(shape, (strides,), order[place + 1 :]) or [(1, (0,))]
@@ -44,75 +43,59 @@ def _scale(n: int, inverse: bool, norm: Norm) -> float:
     return 1 / n if inverse == (norm == "backward") else 1.0
 
 
-@remembered
-def _arranged(
-    source: DType, layout: Layout, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm
-) -> tuple[DType, Layout, Lines | None]:
-    """Return the result's dtype and layout, and the work for kernels if they can read the input."""
-    shape, order = layout.shape, layout.order()
+def _result(source: DType, layout: Layout, kind: Kind, n: int, axis: int) -> tuple[DType, Layout]:
+    """Return the dtype and layout of a step's result, whose axes lie in memory as its input's."""
     dtype = _dtypes.real_of(source) if kind == "to_real" else _dtypes.complex_of(source)
     length = n // 2 + 1 if kind == "from_real" else n
-    result = dense(check_shape((*shape[:axis], length, *shape[axis + 1 :])), order)
-    merged = _as_three_axes(layout, order, axis)
-    return (
-        dtype,
-        result,
-        merged and Lines(source, merged, kind, inverse, n, _scale(n, inverse, norm)),
-    )
+    shape = check_shape((*layout.shape[:axis], length, *layout.shape[axis + 1 :]))
+    return dtype, dense(shape, layout.order())
 
 
 def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> Array:
-    """Return the result of all steps, which stays pending."""
-    dtype, layout = x.dtype, x._layout
-    for kind, n, axis in steps:
-        dtype, layout, _ = _arranged(dtype, layout, kind, inverse, n, axis, norm)
-    if not x.size:
-        check_fits(layout, dtype, pool_of(x))
-        return constant(0, dtype, layout, pool_of(x))
-    pool, options = pool_of(x), (tuple(steps), inverse, norm)
-    source = x.dtype, Layout(x.shape, x._layout.strides, x._layout.offset % 2)
-    programs = () if shares_host(pool) else programs_of(pool.backend, _plan_all, *source, *options)
-    return deferred(name, _in_turn, [x], [(dtype, layout)], *options, programs=programs)[0]
+    """Return the result of all steps, which stays pending.
 
-
-def _plan_all(
-    backend: Backend, dtype: DType, layout: Layout, steps: Sequence[Step], inverse: bool, norm: Norm
-) -> None:
-    """Ask for the kernels that `_in_turn` will launch."""
-    for done, (kind, n, axis) in enumerate(steps):
-        is_copied = _arranged(dtype, layout, kind, inverse, n, axis, norm)[2] is None
-        source = dtype, dense(layout.shape, layout.order()) if is_copied else layout
-        dtype, layout, lines = _arranged(*source, kind, inverse, n, axis, norm)
-        assert lines is not None
-        plan_lines(backend, lines, (is_copied or done > 0) and source == (dtype, layout))
-
-
-def _in_turn(x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> list[Array]:
-    for done, (kind, n, axis) in enumerate(steps):
-        x = _along_axis(x, kind, inverse, n, axis, norm, spare=done > 0)
-    return [x]
-
-
-def _along_axis(
-    x: Array, kind: Kind, inverse: bool, n: int, axis: int, norm: Norm, *, spare: bool
-) -> Array:
-    """Return the transform of `n` points along `axis`, with its axes in memory as those of `x`.
-
-    `x` is real for the kind "from_real", complex for "to_real", and either for "complex". If
-    it is `spare`, nothing else has its storage, and the result may take its place.
+    `x` is real for the kind "from_real", complex for "to_real", and either for "complex".
     """
-    pool = pool_of(x)
-    dtype, layout, lines = _arranged(x.dtype, x._layout, kind, inverse, n, axis, norm)
-    backend = pool.backend
+    pool, options, wanted = pool_of(x), (tuple(steps), inverse, norm), (x.dtype, x._layout)
+    if x.size and not shares_host(pool) and _as_three_axes(x._layout, steps[0][2]) is None:
+        return transform(name, copy_of(x), *options)
+    for kind, n, axis in steps:
+        wanted = _result(*wanted, kind, n, axis)
+    if not x.size:
+        check_fits(wanted[1], wanted[0], pool)
+        return constant(0, *wanted, pool)
     if shares_host(pool):
-        out = uninitialised(dtype, layout, pool)
+        return deferred(name, _on_host, [x], [wanted], *options)[0]
+    reach = x._storage.node.layout.size
+    return launched(name, _plan_steps, [x], [wanted], x.dtype, reach, *options)[0]
+
+
+def _plan_steps(
+    pool: Pool,
+    x: Stored,
+    dtype: DType,
+    reach: int,
+    steps: Sequence[Step],
+    inverse: bool,
+    norm: Norm,
+) -> list[Buffer]:
+    source, layout = x
+    for kind, n, axis in steps:
+        merged, (own, result) = _as_three_axes(layout, axis), _result(dtype, layout, kind, n, axis)
+        assert merged is not None
+        fits = source is not x.buffer and (own, result) == (dtype, layout)
+        target = source if fits else pool.allocate(result.size * own.itemsize)
+        lines = Lines(dtype, merged, kind, inverse, n, _scale(n, inverse, norm))
+        transform_lines(pool, source, reach, target, lines)
+        source, dtype, layout, reach = target, own, result, result.size
+    return [source]
+
+
+def _on_host(x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> list[Array]:
+    pool = pool_of(x)
+    for kind, n, axis in steps:
+        out = uninitialised(*_result(x.dtype, x._layout, kind, n, axis), pool)
         with host_call(x, out=out) as (a, b):
-            transform_on_host(a, b, kind, inverse, n, axis, norm, backend.limits.compute_units)
-        return out
-    if lines is None:
-        return _along_axis(copy_of(x), kind, inverse, n, axis, norm, spare=True)
-    fits = spare and dtype == x.dtype and layout == x._layout
-    out = x if fits else uninitialised(dtype, layout, pool)
-    with buffers_of(x._storage, out._storage) as (source, target):
-        transform_lines(pool, source, target, lines)
-    return out
+            transform_on_host(a, b, kind, inverse, n, axis, norm, pool.backend.limits.compute_units)
+        x = out
+    return [x]

@@ -8,8 +8,9 @@ from typing import SupportsIndex
 from clxp import _dtypes
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
+from clxp._core.replay import replayed
 from clxp._core.results import copy_of
-from clxp._layout import as_axis, as_index, as_indices
+from clxp._layout import Shape, as_axis, as_index, as_indices
 from clxp.fft._axis import transform
 from clxp.fft._host import Norm
 from clxp.fft._plan import Kind
@@ -17,7 +18,7 @@ from clxp.fft._plan import Kind
 
 def _operand(function: str, x: Array, kind: Kind) -> Array:
     """Return `x` in a dtype that the transform takes. Integers count as the default float."""
-    dtype = _dtypes.computed_in(_dtypes.require_numbers(function, require_array(function, x).dtype))
+    dtype = _dtypes.computed_in(_dtypes.require_numbers(function, x.dtype))
     if dtype.kind == "c" and kind == "from_real":
         raise TypeError(f"{function} needs a real array, got {dtype}")
     if dtype.kind not in _dtypes.FLOATING:
@@ -47,12 +48,14 @@ def _points(function: str, x: Array, kind: Kind, n: int | None, axis: int) -> in
 def _one_axis(
     function: str, x: Array, kind: Kind, n: SupportsIndex | None, axis: SupportsIndex, norm: Norm
 ) -> Array:
-    x = _operand(function, x, kind)
-    axis = as_axis(axis, x.ndim)
-    n = _points(function, x, kind, None if n is None else as_index(n, "n"), axis)
-    return transform(
-        function, x, [(kind, n, axis)], function.startswith("i"), _norm(function, norm)
-    )
+    options = None if n is None else as_index(n, "n"), as_index(axis, "axis"), _norm(function, norm)
+    return replayed(_along_axis, (require_array(function, x),), function, kind, *options)
+
+
+def _along_axis(x: Array, function: str, kind: Kind, n: int | None, axis: int, norm: Norm) -> Array:
+    x, axis = _operand(function, x, kind), as_axis(axis, x.ndim)
+    step = kind, _points(function, x, kind, n, axis), axis
+    return transform(function, x, [step], function.startswith("i"), norm)
 
 
 def _many_axes(
@@ -63,13 +66,20 @@ def _many_axes(
     axes: Sequence[SupportsIndex] | None,
     norm: Norm,
 ) -> Array:
-    x, norm = _operand(function, x, kind), _norm(function, norm)
     sizes = None if s is None else as_indices(s, "s")
+    options = sizes, None if axes is None else as_indices(axes, "axes"), _norm(function, norm)
+    return replayed(_along_axes, (require_array(function, x),), function, kind, *options)
+
+
+def _along_axes(
+    x: Array, function: str, kind: Kind, sizes: Shape | None, axes: Shape | None, norm: Norm
+) -> Array:
+    x = _operand(function, x, kind)
     if axes is None:
-        axes = range(-(x.ndim if sizes is None else len(sizes)), 0)
-    chosen = [as_axis(axis, x.ndim) for axis in as_indices(axes, "axes")]
+        axes = tuple(range(-(x.ndim if sizes is None else len(sizes)), 0))
+    chosen = [as_axis(axis, x.ndim) for axis in axes]
     if sizes is not None and len(sizes) != len(chosen):
-        raise ValueError(f"{function} needs one size per axis, got s={s} and axes={axes}")
+        raise ValueError(f"{function} needs one size per axis, got s={sizes} and axes={axes}")
     if not chosen:
         if kind != "complex":
             raise ValueError(f"{function} needs at least one axis to transform")

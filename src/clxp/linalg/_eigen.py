@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._core.arguments import pool_of
+from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
-from clxp._core.calls import deferred
+from clxp._core.replay import replayed
 from clxp._core.results import uninitialised
 from clxp._dtypes import DType
 from clxp._layout import dense
@@ -38,11 +39,15 @@ def _empty(x: Array, dtypes: Sequence[DType]) -> list[Array]:
     return [uninitialised(dtype, dense(shapes[k]), pool_of(x)) for k, dtype in enumerate(dtypes)]
 
 
-def _rotated(x: Array, vectors: bool) -> list[Array]:
-    return by_jacobi(x, hermitian=True, vectors=vectors)
+def _rotated(x: Array, function: str, vectors: bool) -> list[Array]:
+    flat = flattened(floating_matrices(function, x, square=True))
+    return [restacked(own, x) for own in by_jacobi(function, flat, hermitian=True, vectors=vectors)]
 
 
 def _hermitian(function: str, x: Array, *, vectors: bool) -> list[Array]:
+    shape = require_array(function, x).shape
+    if len(shape) > 1 and 0 not in shape and suits_jacobi(prod(shape[:-2]), shape[-1], pool_of(x)):
+        return replayed(_rotated, (x,), function, vectors)
     x = floating_matrices(function, x, square=True)
     dtypes = [_dtypes.real_of(x.dtype), x.dtype][: 1 + vectors]
     if not x.size:
@@ -54,13 +59,7 @@ def _hermitian(function: str, x: Array, *, vectors: bool) -> list[Array]:
     def from_lower_triangle(a: NDArray[Any]) -> Sequence[NDArray[Any]]:
         return routine(a) if np.isfinite(a).all() else where_finite(routine, np.tril(a))
 
-    flat = flattened(x)
-    if suits_jacobi(flat.shape[0], flat.shape[1], pool_of(x)):
-        results = [(dtype, dense(flat.shape[: 2 + n])) for n, dtype in enumerate(dtypes)]
-        parts = deferred(function, _rotated, [flat], results, vectors)
-    else:
-        parts = on_host(from_lower_triangle, flat, dtypes)
-    return [restacked(part, x) for part in parts]
+    return [restacked(part, x) for part in on_host(from_lower_triangle, flattened(x), dtypes)]
 
 
 def eigh(x: Array, /) -> EighResult:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from clxp._codegen.group_limits import refitted
+from clxp._codegen.recording import Stored
 from clxp._codegen.routine import Routine
 from clxp._codegen.tiling import ceil_div, gpu_group_size, power_of_two_above
-from clxp._dtypes import DType
+from clxp._dtypes import DType, real_of
 from clxp._linear_algebra.matmul_kernels import Matrices
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Pool
 from clxp._runtime.memory import Buffer
 from clxp.linalg._qr_kernels import STRIDED
 from clxp.linalg._triangular_kernels import placed
@@ -28,21 +29,15 @@ _ELEMENTS_PER_ROW: Final = 8
 
 
 @refitted
-def diagonalise(
-    backend: Backend,
-    dtype: DType,
-    a: Matrices,
-    values: Buffer,
-    left: Buffer | None = None,
-    right: Buffer | None = None,
-    *,
-    hermitian: bool,
-) -> None:
-    """Write the sorted values of a three-dimensional stack, and its vectors if there are buffers.
+def diagonalise(pool: Pool, x: Stored, dtype: DType, hermitian: bool, bases: int) -> list[Buffer]:
+    """Plan the sorted values of a three-dimensional stack, and this many stacks of vectors.
 
-    Eigenvectors go to `right`; U and Vh go to `left` and `right`.
+    Those are the eigenvectors, or U and Vh.
     """
-    count, side, _ = a.layout.shape
+    backend, a, (count, side, _) = pool.backend, Matrices(*x), x.layout.shape
+    values = pool.allocate(count * side * real_of(dtype).itemsize)
+    vectors = [pool.allocate(a.layout.size * dtype.itemsize) for _ in range(bases)]
+    left, right = (vectors[0], vectors[-1]) if vectors else (None, None)
     tiny, matrices, scratch = side <= TINY_SIDE, 2 if hermitian else 3, None
     at_once = count
     if tiny:
@@ -75,3 +70,4 @@ def diagonalise(
             side=side,
             first=first,
         )
+    return [values, *vectors]

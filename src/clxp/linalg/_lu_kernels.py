@@ -19,7 +19,6 @@ from clxp.linalg._triangular_kernels import (
     part,
     placed,
     solve_lower,
-    solve_upper,
 )
 
 DETERMINANT_FILES: Final = (
@@ -72,7 +71,8 @@ def _kernels(backend: Backend, dtype: DType, order: int) -> tuple[BuiltRoutine, 
     return _BLOCKED.built_for(backend, dtype, GROUP_SIZE=group_size, STRIP=_STRIP), group_size
 
 
-def _eliminate(
+@refitted
+def eliminate(
     backend: Backend,
     dtype: DType,
     a: Matrices,
@@ -80,7 +80,10 @@ def _eliminate(
     work: Matrices,
     failed: Buffer | None,
 ) -> Buffer:
-    """Fill `work` from `a` and `b`, reduce it to an upper triangle, and return the swaps."""
+    """Fill `work` from `a` and `b`, reduce it to an upper triangle, and return the swaps.
+
+    `work` has a `work_layout`. The int32 in `failed` is set if a matrix is singular.
+    """
     count, order, columns = work.layout.shape
     kernels, group_size = _kernels(backend, dtype, order)
     swaps = backend.pools["device"].allocate(4 * count * order)
@@ -128,21 +131,6 @@ def _eliminate(
     return swaps
 
 
-@refitted
-def solve_blocked(
-    backend: Backend, dtype: DType, a: Matrices, b: Matrices | None, work: Matrices, failed: Buffer
-) -> Layout:
-    """Solve for `b`, or else invert, in `work`, and return where the solutions are in it.
-
-    `work` has a `work_layout`. The int32 in `failed` is set if a matrix is singular.
-    """
-    _, order, columns = work.layout.shape
-    _eliminate(backend, dtype, a, b, work, failed)
-    solutions = part(work, 0, order, order, columns)
-    solve_upper(backend, dtype, part(work, 0, order, 0, order), solutions)
-    return solutions.layout
-
-
 def write_determinants(
     kernels: BuiltRoutine, group_size: int, a: Matrices, buffers: Sequence[Buffer | None]
 ) -> None:
@@ -160,5 +148,5 @@ def blocked_determinants(
     count, order, _ = a.layout.shape
     factors = backend.pools["device"].allocate(a.layout.size * dtype.itemsize)
     work = Matrices(factors, work_layout(count, order, 0))
-    swaps = _eliminate(backend, dtype, a, None, work, None)
+    swaps = eliminate(backend, dtype, a, None, work, None)
     write_determinants(*_kernels(backend, dtype, order), a, [factors, swaps, values, logarithms])

@@ -3,14 +3,15 @@ right-hand side."""
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
 from clxp._codegen.group_limits import refitted
+from clxp._codegen.recording import Stored
 from clxp._codegen.routine import BuiltRoutine, Routine
 from clxp._codegen.tiling import ceil_div, gpu_group_size, log2, power_of_two_above
 from clxp._dtypes import DType
 from clxp._linear_algebra.matmul_kernels import Matrices
-from clxp._runtime.backend import Backend
+from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.memory import Buffer
 from clxp.linalg._lu_kernels import DETERMINANT_FILES, write_determinants
 from clxp.linalg._triangular_kernels import A_FIELDS, B_FIELDS, placed
@@ -54,31 +55,34 @@ def _kernels(
     )
 
 
-def _factor(
-    backend: Backend, dtype: DType, a: Matrices, failed: Buffer | None
-) -> tuple[Buffer, Buffer, Buffer]:
-    """Return the factors, the origin of each of their rows, and the swaps."""
+@refitted
+def factor_small(
+    backend: Backend,
+    dtype: DType,
+    a: Matrices,
+    factors: Buffer,
+    origins: Buffer,
+    failed: Buffer | None,
+) -> Buffer:
+    """Write the factors and the int32 origin of each of their rows, and return the swaps.
+
+    The int32 in `failed` is set if a matrix is singular.
+    """
     count, order, _ = a.layout.shape
-    allocate, longest = backend.pools["device"].allocate, _longest(order)
-    factors = allocate(a.layout.size * dtype.itemsize)
-    origins, swaps = allocate(4 * count * order), allocate(4 * count * order)
+    swaps, longest = backend.pools["device"].allocate(4 * count * order), _longest(order)
     buffers = [a.buffer, factors, origins, swaps, failed]
     _kernels(backend, dtype, longest).launch(
         "lu_small", count, longest, buffers, **placed(A_FIELDS, a), order=order
     )
-    return factors, origins, swaps
+    return swaps
 
 
 @refitted
-def solve_small(
-    backend: Backend, dtype: DType, a: Matrices, b: Matrices | None, target: Buffer, failed: Buffer
-) -> None:
-    """Write the solutions for `b`, or else the inverses, to `target` in C order.
-
-    The int32 in `failed` is set if a matrix is singular.
-    """
-    count, order, columns = (b or a).layout.shape
-    factors, origins, _ = _factor(backend, dtype, a, failed)
+def plan_substitution(pool: Pool, factors: Stored, origins: Stored, *rest: Any) -> list[Buffer]:
+    """Return the solutions in C order. `rest` is the right-hand sides, if any, and the dtype."""
+    backend, dtype, b = pool.backend, rest[-1], Matrices(*rest[0]) if rest[1:] else None
+    count, order, columns = (b or factors).layout.shape
+    target = pool.allocate(count * order * columns * dtype.itemsize)
     group_size = _group_size(backend)
     width = min(power_of_two_above(columns), group_size)
     across = ceil_div(columns, width)
@@ -90,7 +94,7 @@ def solve_small(
         "lu_substitute",
         ceil_div(count, group_size // width) * across,
         group_size,
-        [factors, origins, b.buffer if b else None, target],
+        [factors.buffer, origins.buffer, b.buffer if b else None, target],
         **(placed(B_FIELDS, b) if b else {}),
         order=order,
         count=count,
@@ -98,6 +102,7 @@ def solve_small(
         across=across,
         log_width=log2(width),
     )
+    return [target]
 
 
 @refitted
@@ -105,6 +110,8 @@ def small_determinants(
     backend: Backend, dtype: DType, a: Matrices, values: Buffer, logarithms: Buffer | None
 ) -> None:
     """Write the determinants to `values`; or, given `logarithms`, their signs and logarithms."""
-    factors, _, swaps = _factor(backend, dtype, a, None)
-    kernels = _kernels(backend, dtype, _longest(a.layout.shape[1]))
+    (count, order, _), allocate = a.layout.shape, backend.pools["device"].allocate
+    factors = allocate(a.layout.size * dtype.itemsize)
+    swaps = factor_small(backend, dtype, a, factors, allocate(4 * count * order), None)
+    kernels = _kernels(backend, dtype, _longest(order))
     write_determinants(kernels, _group_size(backend), a, [factors, swaps, values, logarithms])

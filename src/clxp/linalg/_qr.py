@@ -9,9 +9,10 @@ import numpy as np
 
 from clxp._codegen.group_limits import refitted
 from clxp._conversion.host_libraries import shares_host
-from clxp._core.arguments import pool_of
+from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
 from clxp._core.calls import deferred
+from clxp._core.replay import replayed
 from clxp._core.results import assign, constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._elementwise.floating import conj
@@ -104,6 +105,10 @@ def _factors(x: Array, mode: Literal["reduced", "complete"]) -> Sequence[Array]:
     return deferred("qr", _reflected, [x], [(x.dtype, dense(own)) for own in shapes], mode, width)
 
 
+def _restacked_factors(x: Array, mode: Literal["reduced", "complete"]) -> list[Array]:
+    return [restacked(own, x) for own in _factors(flattened(floating_matrices("qr", x)), mode)]
+
+
 def _reflected(x: Array, mode: Literal["reduced", "complete"], width: int) -> Sequence[Array]:
     (count, rows, columns), pool = x.shape, pool_of(x)
     leading = x[:, :, :rows] if columns > rows else x
@@ -125,8 +130,6 @@ def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRRe
 
     With `"complete"`, `Q` is square. The diagonal of `R` is real; its signs may not be NumPy's.
     """
-    x = floating_matrices("qr", x)
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', got {mode!r}")
-    q, r = _factors(flattened(x), mode)
-    return QRResult(restacked(q, x), restacked(r, x))
+    return QRResult(*replayed(_restacked_factors, (require_array("qr", x),), mode))

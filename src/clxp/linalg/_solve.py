@@ -11,19 +11,21 @@ from numpy.linalg import LinAlgError
 from clxp._conversion.host_libraries import host_call, shares_host
 from clxp._core.arguments import common_pool, pool_of, require_array
 from clxp._core.array import Array, view_of
+from clxp._core.calls import deferred, launched
 from clxp._core.results import cast, copy_of, uninitialised
 from clxp._core.storage import buffers_of
+from clxp._dtypes import int32
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
 from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool
 from clxp.linalg._arguments import floating_dtype, floating_matrices
 from clxp.linalg._factoring import in_c_order, new_flag, raise_if_set
-from clxp.linalg._lu_kernels import solve_blocked, work_layout
-from clxp.linalg._lu_small_kernels import MANY_COLUMNS, is_small, solve_small
+from clxp.linalg._lu_kernels import eliminate, work_layout
+from clxp.linalg._lu_small_kernels import MANY_COLUMNS, factor_small, is_small, plan_substitution
 from clxp.linalg._stacks import flattened
 from clxp.linalg._tiny_kernels import MOST_COLUMNS, is_tiny, launch_tiny
-from clxp.linalg._triangular_kernels import B_FIELDS, placed
+from clxp.linalg._triangular_kernels import B_FIELDS, placed, solve_upper
 
 # Above this order LAPACK factors faster than a CPU's kernel, which then wins only by substitution.
 _CPU_FACTOR_ORDER: Final = 16
@@ -44,22 +46,58 @@ def _solve_stack(a: Array, b: Array | None, pool: Pool) -> Array:
             out[...] = np.linalg.inv(*inputs) if b is None else np.linalg.solve(*inputs)
         return result
 
-    layout = dense(shape) if tiny or small else work_layout(count, order, columns)
-    result, flag = uninitialised(dtype, layout, pool), new_flag(pool)
-    with buffers_of(*[x._storage for x in (result, flag, *operands)]) as (target, failed, *sources):
-        left = Matrices(sources[0], operands[0]._layout)
-        right = None if b is None else Matrices(sources[1], b._layout)
-        if tiny and right:
-            buffers, fields = [right.buffer, target, failed], placed(B_FIELDS, right)
-            launch_tiny(backend, dtype, "tiny_solve", left, buffers, **fields, columns=columns)
-        elif tiny:
-            launch_tiny(backend, dtype, "tiny_inverse", left, [target, failed])
-        elif small:
-            solve_small(backend, dtype, left, right, target, failed)
+    if tiny:
+        return _solve_tiny(operands[0], b, pool)
+    return _solve_small(a, b, pool) if small else _solve_blocked(a, b, pool)
+
+
+def _solve_tiny(a: Array, b: Array | None, pool: Pool) -> Array:
+    """One kernel factors and substitutes, so all of it runs at the call."""
+    backend, dtype, sides = pool.backend, a.dtype, a if b is None else b
+    result, flag = uninitialised(dtype, dense(sides.shape), pool), new_flag(pool)
+    with buffers_of(*[x._storage for x in (a, sides, result, flag)]) as (source, right, *outputs):
+        left = Matrices(source, a._layout)
+        if b is None:
+            launch_tiny(backend, dtype, "tiny_inverse", left, outputs)
         else:
-            layout = solve_blocked(backend, dtype, left, right, Matrices(target, layout), failed)
+            fields = placed(B_FIELDS, Matrices(right, b._layout)) | {"columns": b.shape[2]}
+            launch_tiny(backend, dtype, "tiny_solve", left, [right, *outputs], **fields)
     raise_if_set(flag, _FAILURE)
-    return result if tiny or small else copy_of(view_of(result, layout), layout=dense(shape))
+    return result
+
+
+def _solve_small(a: Array, b: Array | None, pool: Pool) -> Array:
+    """Only the factors are found at the call. `b` and the substitutions stay pending."""
+    factors, flag = uninitialised(a.dtype, dense(a.shape), pool), new_flag(pool)
+    origins = uninitialised(int32, dense(a.shape[:2]), pool)
+    with buffers_of(*[x._storage for x in (a, factors, origins, flag)]) as (source, *outputs):
+        factor_small(pool.backend, a.dtype, Matrices(source, a._layout), *outputs)
+    raise_if_set(flag, _FAILURE)
+    operands = [factors, origins] if b is None else [factors, origins, b]
+    results = [(a.dtype, dense((a if b is None else b).shape))]
+    return launched("solve", plan_substitution, operands, results, a.dtype)[0]
+
+
+def _solve_blocked(a: Array, b: Array | None, pool: Pool) -> Array:
+    """The elimination carries `b` along, and the back substitution stays pending."""
+    shape = (sides := a if b is None else b).shape
+    work, flag = uninitialised(a.dtype, work_layout(*shape), pool), new_flag(pool)
+    with buffers_of(*[x._storage for x in (a, sides, work, flag)]) as (source, right, out, failed):
+        given = Matrices(source, a._layout), None if b is None else Matrices(right, b._layout)
+        eliminate(pool.backend, a.dtype, *given, Matrices(out, work._layout), failed)
+    raise_if_set(flag, _FAILURE)
+    by_columns = dense(shape, (0, 2, 1))
+    (solved,) = deferred("solve", _substituted, [work], [(a.dtype, by_columns)], by_columns)
+    return copy_of(solved, layout=dense(shape))
+
+
+def _substituted(work: Array, layout: Layout) -> list[Array]:
+    upper = work[:, :, : work.shape[1]]
+    x = copy_of(work[:, :, work.shape[1] :], layout=layout)
+    with buffers_of(work._storage, x._storage) as (source, target):
+        triangles, sides = Matrices(source, upper._layout), Matrices(target, layout)
+        solve_upper(pool_of(x).backend, x.dtype, triangles, sides)
+    return [x]
 
 
 def _solve_broadcast(a: Array, b: Array, pool: Pool) -> Array:

@@ -13,11 +13,10 @@ from clxp import _dtypes
 from clxp._conversion.host_libraries import from_host, host_call, shares_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
-from clxp._core.results import copy_of, positions, uninitialised
-from clxp._core.storage import buffers_of
+from clxp._core.calls import launched
+from clxp._core.results import copy_of, positions
 from clxp._dtypes import DType
 from clxp._layout import Shape, dense
-from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool
 from clxp.linalg import _jacobi_kernels
@@ -71,16 +70,8 @@ def suits_jacobi(count: int, side: int, pool: Pool) -> bool:
     return side <= (_GPU_STACKED_SIDE if count >= _GPU_LEAST_COUNT else _GPU_LONE_SIDE)
 
 
-def by_jacobi(x: Array, *, hermitian: bool, vectors: bool) -> list[Array]:
+def by_jacobi(name: str, x: Array, *, hermitian: bool, vectors: bool) -> list[Array]:
     """Return the values of square matrices, then their eigenvectors or their U and Vh."""
-    pool = pool_of(x)
-    results = [uninitialised(_dtypes.real_of(x.dtype), dense(x.shape[:2]), pool)]
-    if vectors:
-        results += [uninitialised(x.dtype, dense(x.shape), pool) for _ in range(2 - hermitian)]
-    with buffers_of(x._storage, *[r._storage for r in results]) as (source, values, *bases):
-        left, right = (bases[0], bases[-1]) if vectors else (None, None)
-        a = Matrices(source, x._layout)
-        _jacobi_kernels.diagonalise(
-            pool.backend, x.dtype, a, values, left, right, hermitian=hermitian
-        )
-    return results
+    bases = [(x.dtype, dense(x.shape))] * (2 - hermitian) * vectors
+    results = [(_dtypes.real_of(x.dtype), dense(x.shape[:2])), *bases]
+    return launched(name, _jacobi_kernels.diagonalise, [x], results, x.dtype, hermitian, len(bases))

@@ -74,7 +74,7 @@ def _attempt(x: Array, vectors: bool, full: bool) -> tuple[list[Array], bool]:
     core = x if factors is None else factors.r
     failed: bool | None
     if small and core.shape[1] == columns:
-        parts, failed = by_jacobi(core, hermitian=False, vectors=vectors), None
+        parts, failed = by_jacobi("svd", core, hermitian=False, vectors=vectors), None
     else:
         parts, failed = _by_lapack(core, vectors, full)
     if factors is not None and vectors:
