@@ -70,7 +70,7 @@ def test_arguments_that_do_not_fit_travel_in_a_buffer(rng, monkeypatch, function
 @pytest.mark.parametrize(
     ("function", "shape", "limits"),
     [
-        (product, (200, 300), {}),
+        (product, (200, 600), {}),
         (weights, (1, 8000), {}),
         (lambda ns, a: ns.linalg.eigvalsh(a), (40, 33, 33), {"local_bytes": 16384}),
     ],
@@ -126,7 +126,7 @@ def allow_kernels(monkeypatch, most):
 @pytest.mark.parametrize(
     ("function", "shape"),
     [
-        (product, (70, 300)),
+        (product, (70, 600)),
         (transform, (3, 60)),
         (counts, (1, 9000)),
         (lambda ns, a: ns.sort(a), (1, 9000)),

@@ -139,6 +139,17 @@ def test_exact_or_wide_sums_take_no_more_scratch_for_more_depth(dtype):
     assert peaks[0] == peaks[1]
 
 
+@pytest.mark.parametrize(("depth", "launches"), [(200, 1), (512, 1), (1024, 2)])
+def test_only_a_long_depth_is_worth_a_second_launch(rng, depth, launches):
+    device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
+    device._backend.limits = dataclasses.replace(device._backend.limits, compute_units=132)
+    a, x = laid_out(whole_numbers(rng, (40, depth), "float32"), "C", device)
+    with xp.profile() as p:
+        gram = (x @ x.T).finish()
+    assert p.kernels == launches
+    check(gram, a @ a.T, zero_signs=False)
+
+
 def test_a_permutation_is_exact_and_special_values_stay_in_their_rows(rng, device):
     a, order = sample(rng, (150, 70), "float32"), rng.permutation(70)
     x, permutation = xp.asarray(a, device=device), xp.eye(70, dtype="f4", device=device)[:, order]

@@ -260,6 +260,7 @@ def test_at(rng, monkeypatch, ufunc, shape, dtype, given):
 )
 def test_matmul(rng, monkeypatch, stack, rows, depth, columns, dtype, layout):
     lower(monkeypatch, matmul__LITTLE_WORK=0, matmul__SMALL_DEPTH=4, matmul__LONG_PART=16)
+    lower(monkeypatch, matmul__WHOLE_DEPTH=16)
     a, x = laid_out(sample(rng, (*stack, rows, depth), dtype), layout)
     b, y = laid_out(sample(rng, (*stack, depth, columns), dtype), layout)
     near(x @ y, a @ b)

@@ -63,6 +63,8 @@ _SHALLOW: Final = 4
 _SMALL_RESULT: Final = 128
 _SMALL_DEPTH: Final = 64
 _LEAST_PART: Final = 128
+# A group goes through this depth in about the time of the launch that would add its parts.
+_WHOLE_DEPTH: Final = 512
 _LONG_PART: Final = 2048
 # A part's depth is a 32-bit integer in the kernel.
 _MOST_PART: Final = 1 << 30
@@ -127,7 +129,7 @@ def _span(backend: Backend, dtype: DType, size: Product, routine: Routine, shape
     tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
     # Too few tiles to fill the device share their depth out.
     units = backend.limits.compute_units
-    parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units else 1
+    parts = _GROUPS_PER_UNIT * units // tiles if 2 * tiles <= units and depth > _WHOLE_DEPTH else 1
     # The error of a sum grows with its length, so long ones go in parts if that moves few bytes.
     longest = max(_LONG_PART, 8 * rows * columns // (rows + columns))
     # Sums that are exact, or wider than the result, need no more parts than fill the device evenly.
@@ -183,7 +185,7 @@ def _unsigned(dtype: DType) -> DType:
 def split_depth(backend: Backend, dtype: DType, a: Layout, b: Layout, c: Layout) -> tuple[int, int]:
     """Return in how many parts of its depth one product is best computed, and their length."""
     (*stack, rows, columns), depth = c.shape, a.shape[-1]
-    if depth <= _LEAST_PART or backend.style != "gpu" or prod(stack) > 1:
+    if depth <= _WHOLE_DEPTH or backend.style != "gpu" or prod(stack) > 1:
         return 1, depth
     size, dtype = Product(rows, columns, depth, 1), _unsigned(dtype)
     if _is_small(*size):
