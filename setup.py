@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 from Cython.Build import cythonize
+from Cython.Compiler import Options
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
@@ -18,6 +19,8 @@ DIRECTIVES = {
     "nonecheck": True,
     "auto_pickle": False,
 }
+# An operator's docstring would replace Python's own, from which `inspect` reads its signature.
+Options.docstrings = False
 
 
 class OptionalBuild(build_ext):

@@ -41,7 +41,7 @@ def _as_python(cls: type) -> type:
 
 
 def member_of(cls: type, name: str) -> Any:
-    """Return an attribute of a class. A compiled operator has no signature, but its source has."""
+    """Return an attribute of a class. Only an operator's source has its types and docstring."""
     owner = next(base for base in cls.__mro__ if name in vars(base))
     member = getattr(cls, name, None)
     if inspect.ismethoddescriptor(member) and owner.__module__ != "builtins":

@@ -1,5 +1,6 @@
 """The core runs from its Python files when it is told to, or when its binaries are stale."""
 
+import inspect
 import os
 import shutil
 import sys
@@ -86,6 +87,14 @@ def test_no_binary_is_used_if_one_is_missing(copy):
 
 def test_the_setting_loads_python_files(copy):
     assert copy.run(IMPORT, compiled="0") == ["CLXP_COMPILED is 0", ".py"]
+
+
+def test_indexing_has_a_signature_in_either_mode():
+    x = clxp.ones(2)
+    assert [len(inspect.signature(own).parameters) for own in (x.__getitem__, x.__setitem__)] == [
+        1,
+        2,
+    ]
 
 
 def test_info_names_the_mode():
