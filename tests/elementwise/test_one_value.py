@@ -93,10 +93,38 @@ def test_an_operand_as_scalar_broadcast_or_array(rng, tiers, name, dtype):
     function, a = getattr(xp, name), np.abs(mixed(rng, dtype))
     for device in tiers:
         x = xp.asarray(a, device=device)
-        for value in (3.0, 4.0, 0.7):
+        for value in (3.0, 0.7):
             want = xp.asnumpy(function(x, xp.asarray(np.full_like(a, value), device=device)))
             check(function(x, value), want)
             check(function(x, xp.asarray(value, dtype=dtype, device=device)), want)
+
+
+@pytest.mark.parametrize("dtype", ["float16", *FLOATS, *COMPLEXES], ids=str)
+def test_an_exponent_as_scalar_or_element(rng, tiers, dtype):
+    with np.errstate(all="ignore"):
+        a = mixed(rng, np.promote_types(dtype, "float32"), 1500).astype(dtype)
+    exponents = np.append(np.arange(-7, 10) / 2, 0.7).astype(dtype)
+    x = xp.asarray(a, device=tiers[0])
+    want = np.stack([xp.asnumpy(x ** float(exponent.real)) for exponent in exponents])
+    for device in tiers:
+        x, y = (xp.asarray(own, device=device) for own in (a, exponents))
+        check(x ** y[:, None], want)
+        check(x[:, None] ** y, want.T)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("exponent", [1.5, 2.5, -0.5, -1.5, -2, -3])
+def test_short_cuts_of_pow_are_close_over_the_whole_range(rng, exponent, dtype):
+    info = np.finfo(dtype)
+    with np.errstate(all="ignore"):
+        a = np.exp2(rng.uniform(info.minexp - info.nmant, info.maxexp, 50_000)).astype(dtype)
+        a = np.concatenate([edge_values(dtype), a, -a[:5000]])
+        want = np.power(a.astype(np.longdouble), np.full(a.shape, exponent)).astype(dtype)
+    got = xp.asnumpy(xp.asarray(a) ** exponent)
+    is_special = ~np.isfinite(want) | ~np.isfinite(a)
+    check(xp.asarray(got[is_special]), want[is_special])
+    assert (np.signbit(got) == np.signbit(want))[~np.isnan(want)].all()
+    np.testing.assert_array_max_ulp(got[~is_special], want[~is_special], 2)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

@@ -92,6 +92,7 @@ FUSED = {
     "map division": (lambda ns, a: a // 7 + a % -3, (70,), "int64", "reversed"),
     "map float division": (lambda ns, a: a // 0.75 + a % -3, (70,), "float32", "C"),
     "map complex": (lambda ns, a: ns.sqrt(a) / ns.log(a) + ns.exp2(a), (70,), COMPLEX, "strided"),
+    "map powers": (lambda ns, a: (a * a + 1) ** (ns.floor(a) % 8 / 2 - 2), (70,), FLOAT, "C"),
     "map binary parts": (lambda ns, a: ns.ldexp(*ns.frexp(a)), (70,), "float32", "C"),
     "map float16": (lambda ns, a: ns.nextafter(a * a, a), (1031,), "float16", "C"),
     "sum in chunks": (lambda ns, a: ns.sum(ns.abs(a)), (8200,), "float32", "C"),
