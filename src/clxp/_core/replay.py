@@ -41,11 +41,11 @@ class Tape:
         self.steps: list[_Step] | None = None
 
     def record(self, result: Any, inputs: list[Node], offsets: list[int]) -> None:
-        """Do nothing if an input is repeated, or something on the way was stored."""
+        """Do nothing if an input is repeated, something was stored, or another thread was first."""
         numbers, steps = {node: number for number, node in enumerate(inputs)}, []
-        self.is_list, self.offsets = type(result) is list, offsets
-        if len(numbers) < len(inputs):
+        if len(numbers) < len(inputs) or self.steps is not None:
             return
+        self.is_list, self.offsets = type(result) is list, offsets
         for x in result if self.is_list else [result]:
             stack = [root := node_in(x)]
             if root in numbers:
