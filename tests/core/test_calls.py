@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._codegen.recording import Planned
+from clxp._codegen.recording import Recorder
 
 
 def test_a_result_does_not_keep_those_that_were_dropped(device_with, rng):
@@ -51,8 +51,8 @@ RECORDED = {
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_launches_are_recorded_once_for_each_alignment(kernels, rng, monkeypatch, name):
-    (function, shape), recorded, record = RECORDED[name], [], Planned._record
-    monkeypatch.setattr(Planned, "_record", lambda *a, **k: recorded.append(a) or record(*a, **k))
+    (function, shape), recorded, record = RECORDED[name], [], Recorder.__init__
+    monkeypatch.setattr(Recorder, "__init__", lambda *a: recorded.append(a) or record(*a))
     size = int(np.prod(shape))
     host = rng.standard_normal(size + 20).astype("float32")
     x = xp.asarray(host)

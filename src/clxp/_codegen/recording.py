@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from operator import methodcaller
 from struct import Struct
-from typing import Any, Final, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from clxp._layout import Layout
 from clxp._runtime.backend import Backend, Pool
@@ -22,7 +22,7 @@ from clxp._runtime.programs import ReleasableProgram
 Plan: TypeAlias = Callable[..., Sequence[Buffer]]
 
 #: A plan may know an offset's remainder by this, and no more of it.
-PERIOD: Final = 4
+_PERIOD = 4
 
 
 class Stored(NamedTuple):
@@ -48,7 +48,7 @@ class _Offset:
         return _Offset(self.operand, self.divisor, self.start + step.__index__())
 
     def __mod__(self, n: int) -> int:
-        assert PERIOD % (self.divisor * n) == 0
+        assert _PERIOD % (self.divisor * n) == 0
         return self.start % n
 
     def __floordiv__(self, n: int) -> _Offset:
@@ -62,18 +62,40 @@ class Slot(NamedTuple):
     number: int
 
 
-class _Launch(NamedTuple):
-    #: The slots that are filled before it, each with a function and its argument.
-    made: list[tuple[int, Callable[[Any], Buffer], Any]]
-    kernel: Kernel
-    groups: int
-    group_size: int
-    slots: list[int]
-    #: Its struct if all bases are zero, and the place and the offset of each field that moves.
-    packed: bytes
-    moving: list[tuple[int, _Offset]]
-    struct: Struct
-    freed: list[int]
+class _Launch:
+    __slots__ = ("freed", "group_size", "groups", "kernel", "made", "moving", "packed", "slots")
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        sizes: tuple[int, int],
+        slots: list[int],
+        made: list[Any],
+        struct: Struct,
+        fields: Any,
+    ) -> None:
+        self.kernel, self.slots = kernel, slots
+        self.groups, self.group_size = sizes
+        #: The slots that are filled before it, each with a function and its argument.
+        self.made = made
+        self.freed: list[int] = []
+        #: Its struct if all bases are zero, and the place and the offset of each field that moves.
+        self.packed = struct.pack(*[own.start if type(own) is _Offset else own for own in fields])
+        self.moving = [(place, own) for place, own in enumerate(fields) if type(own) is _Offset]
+
+    def run(self, buffers: list[Any], operands: Sequence[tuple[Any, Layout]], moves: bool) -> None:
+        for slot, make, argument in self.made:
+            buffers[slot] = make(argument)
+        packed = self.packed
+        if moves and self.moving:
+            fields = memoryview(bytearray(packed)).cast("q")
+            for place, own in self.moving:
+                offset = operands[own.operand][1].offset
+                fields[place] += (offset - offset % _PERIOD) // own.divisor
+            packed = fields.tobytes()
+        self.kernel.launch(self.groups, self.group_size, [buffers[n] for n in self.slots], packed)
+        for slot in self.freed:
+            buffers[slot] = None
 
 
 class _PoolStandIn(NamedTuple):
@@ -109,9 +131,7 @@ class Recorder:
     ) -> None:
         slots = [0 if buffer is None else buffer.number for buffer in buffers]
         made = [self._unmade.pop(slot) for slot in slots if slot in self._unmade]
-        moving = [(place, own) for place, own in enumerate(fields) if type(own) is _Offset]
-        packed = struct.pack(*[own.start if type(own) is _Offset else own for own in fields])
-        self.launches.append(_Launch(made, kernel, *sizes, slots, packed, moving, struct, []))
+        self.launches.append(_Launch(kernel, sizes, slots, made, struct, fields))
 
 
 def recorder_of(backend: object) -> Recorder | None:
@@ -144,7 +164,7 @@ class Planned:
         return recorder, results
 
     def programs(self, starts: Sequence[int]) -> tuple[ReleasableProgram, ...]:
-        """Return the programs that it will launch, given each offset's remainder by `PERIOD`."""
+        """Return the programs that it will launch, given the `starts_of` its operands."""
         return tuple(self._record(starts, waits=False)[0].programs)
 
     def _recording(self, key: tuple[Any, ...]) -> tuple[list[_Launch], list[None], list[int]]:
@@ -165,26 +185,22 @@ class Planned:
         key: list[Any] = [self]
         buffers: list[Any] = [None]
         moves = False
-        for holder, (_, _, offset) in operands:
+        for holder, layout in operands:
+            offset = layout[2]
             buffers.append(holder.buffer)
-            key.append(offset % PERIOD)
-            moves = moves or not 0 <= offset < PERIOD
+            key.append(offset % _PERIOD)
+            moves = moves or not 0 <= offset < _PERIOD
         plans = self._pool.backend.plans
         launches, places, results = plans.get(tuple(key)) or self._recording(tuple(key))
         buffers += places
-        for made, kernel, groups, size, slots, packed, moving, struct, freed in launches:
-            for slot, make, argument in made:
-                buffers[slot] = make(argument)
-            if moves and moving:
-                fields = [*struct.unpack(packed)]
-                for place, own in moving:
-                    offset = operands[own.operand][1].offset
-                    fields[place] += (offset - offset % PERIOD) // own.divisor
-                packed = struct.pack(*fields)
-            kernel.launch(groups, size, [buffers[slot] for slot in slots], packed)
-            for slot in freed:
-                buffers[slot] = None
+        for launch in launches:
+            launch.run(buffers, operands, moves)
         return [buffers[slot] for slot in results]
+
+
+def starts_of(layouts: Sequence[Layout]) -> tuple[int, ...]:
+    """Return what a plan may know of its operands' offsets."""
+    return tuple([layout.offset % _PERIOD for layout in layouts])
 
 
 def planned(pool: Pool, plan: Plan, layouts: Sequence[Layout], *options: Hashable) -> Planned:

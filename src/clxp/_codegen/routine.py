@@ -12,8 +12,9 @@ from clxp import _dtypes
 from clxp._codegen.c_types import cl_file, defines, in_dtype
 from clxp._codegen.group_limits import GroupTooLargeError, exceeded_by
 from clxp._codegen.program import device_macros, make_room
-from clxp._codegen.recording import PERIOD, Planned, Slot, recorder_of
+from clxp._codegen.recording import Planned, Slot, recorder_of, starts_of
 from clxp._dtypes import DType
+from clxp._layout import Layout
 from clxp._runtime import counters
 from clxp._runtime.backend import Backend
 from clxp._runtime.kernel import Kernel
@@ -65,10 +66,10 @@ def may_build_ahead(backend: Backend) -> bool:
 
 @locked
 def programs_of(
-    backend: Backend, own: Planned, offsets: Sequence[int]
+    backend: Backend, own: Planned, layouts: Sequence[Layout]
 ) -> tuple[ReleasableProgram, ...]:
     """Return the programs that a plan will launch, for a `Call`, and start their builds."""
-    key = own, tuple([offset % PERIOD for offset in offsets])
+    key = own, starts_of(layouts)
     programs: tuple[ReleasableProgram, ...] | None = backend.plans.get(key)
     if programs is None:
         backend.remember(key, programs := own.programs(key[1]), 1)

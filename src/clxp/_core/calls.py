@@ -107,7 +107,7 @@ def launched(
     """
     pool, layouts = _pool_for(arrays, results), [x._layout for x in arrays]
     own = planned(pool, plan, layouts, *options)
-    programs = programs_of(pool.backend, own, [layout.offset for layout in layouts])
+    programs = programs_of(pool.backend, own, layouts)
     return _nodes(name, arrays, results, pool, (Planned.run, own), programs)
 
 
