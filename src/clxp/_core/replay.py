@@ -78,7 +78,8 @@ class Tape:
                 values = tuple(moved)
             if step.shared:
                 values = (*values, shared.setdefault(step.shared, {}))
-            storage = defer_signature(step.signature, [nodes[n] for n in step.sources], values)
+            sources = tuple([nodes[n] for n in step.sources])
+            storage = defer_signature(step.signature, sources, values)
             nodes.append(storage.node)
             if step.result is not None:
                 layout, part, is_scalar = step.result
@@ -94,11 +95,19 @@ def replayed(compute: Callable[..., _R], arrays: tuple[Array, ...], *options: An
     It must return a new array or a list of them, write to none, and read no values. Options are
     hashable, and mean the same if they are equal.
     """
+    return _replayed(compute, arrays, options)
+
+
+def _replayed(
+    compute: Callable[..., _R], arrays: tuple[Array, ...], options: tuple[Any, ...]
+) -> _R:
     call: list[Any] = [Tape, compute]
     nodes, offsets = [], []
     for x in arrays:
-        nodes.append(node := node_in(x))
-        call.append(part := part_in(x, node))
+        node = node_in(x)
+        part = part_in(x, node)
+        nodes.append(node)
+        call.append(part)
         offsets.append(x._offset)
     call += options
     tape = part.cached.result(tuple(call))

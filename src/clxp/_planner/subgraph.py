@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from clxp._codegen.operations import Call, Fold, Loop, Operation, Update
+from clxp._codegen.operations import Call, Fold, Loop, Operation, Update, has_no_value
 from clxp._codegen.user_ops import UserLoop, UserReduction
 from clxp._layout import Layout
 from clxp._planner.structure import COMPUTED, HELD, SHARED, TEMPORARY, Record, Structure, records_of
@@ -65,18 +65,11 @@ def is_window(operation: Operation, place: int) -> bool:
     return isinstance(operation, Loop) and operation.op.windowed and place == 0
 
 
-def has_no_value(operation: Operation) -> bool:
-    """Tell whether an operation only writes to memory that its operands have."""
-    if isinstance(operation, Update):
-        return operation.in_place
-    return isinstance(operation, Loop) and operation.op.writes
-
-
 class Facts(NamedTuple):
     """What a schedule depends on besides the structure."""
 
     #: By slot, whether anything but the graph's nodes and the node's own array refers to it.
-    referred: Sequence[bool]
+    referred: frozenset[int]
     #: The offsets that the schedule may count on, by their place among the values.
     offsets: Mapping[int, int]
     #: The pending slots in the order in which the program made them.
@@ -100,7 +93,8 @@ class Graph:
         self.below = [1 << slot for slot in range(len(records))]
         #: The nodes that will be stored in any case.
         self.needed = set(self.roots)
-        for slot, (record, referred) in enumerate(zip(records, facts.referred, strict=True)):
+        for slot, record in enumerate(records):
+            referred = slot in facts.referred
             if referred or not {HELD, SHARED, TEMPORARY}.isdisjoint(record.marks):
                 self.kept.add(slot)
             if referred and TEMPORARY not in record.marks:
