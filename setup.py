@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 from Cython.Build import cythonize
+from Cython.Compiler import Options
 from Cython.Compiler.Options import get_directive_defaults
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -19,6 +20,8 @@ DIRECTIVES = {
     "nonecheck": True,
     "auto_pickle": False,
 }
+# An operator's docstring would replace Python's own, from which `inspect` reads its signature.
+Options.docstrings = False
 # No cycle passes through the classes of these modules, so the collector need not know of them.
 # Cython ignores these directives in a `.pxd`, and takes them for a module once they have defaults.
 get_directive_defaults().update(no_gc=False, freelist=0)

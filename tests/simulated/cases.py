@@ -68,6 +68,7 @@ def lower(monkeypatch, **thresholds):
     for name, value in thresholds.items():
         module, constant = name.rsplit("__", 1)
         monkeypatch.setattr(f"clxp.{MODULES[module]}._{constant}", value)
+    xp.default_device()._backend.plans.clear()  # Launches that were recorded have the old ones.
 
 
 def written(a, key, values):
@@ -91,6 +92,7 @@ FUSED = {
     "map division": (lambda ns, a: a // 7 + a % -3, (70,), "int64", "reversed"),
     "map float division": (lambda ns, a: a // 0.75 + a % -3, (70,), "float32", "C"),
     "map complex": (lambda ns, a: ns.sqrt(a) / ns.log(a) + ns.exp2(a), (70,), COMPLEX, "strided"),
+    "map powers": (lambda ns, a: (a * a + 1) ** (ns.floor(a) % 8 / 2 - 2), (70,), FLOAT, "C"),
     "map binary parts": (lambda ns, a: ns.ldexp(*ns.frexp(a)), (70,), "float32", "C"),
     "map float16": (lambda ns, a: ns.nextafter(a * a, a), (1031,), "float16", "C"),
     "sum in chunks": (lambda ns, a: ns.sum(ns.abs(a)), (8200,), "float32", "C"),
@@ -263,6 +265,7 @@ def test_at(rng, monkeypatch, ufunc, shape, dtype, given):
 )
 def test_matmul(rng, monkeypatch, stack, rows, depth, columns, dtype, layout):
     lower(monkeypatch, matmul__LITTLE_WORK=0, matmul__SMALL_DEPTH=4, matmul__LONG_PART=16)
+    lower(monkeypatch, matmul__WHOLE_DEPTH=16)
     a, x = laid_out(sample(rng, (*stack, rows, depth), dtype), layout)
     b, y = laid_out(sample(rng, (*stack, depth, columns), dtype), layout)
     near(x @ y, a @ b)
