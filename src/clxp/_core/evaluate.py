@@ -143,7 +143,7 @@ def _evaluate_stages(backend: Backend, nodes: list[Node], ends: Sequence[int]) -
 
 def store_wasteful(end: float = inf) -> None:
     """Evaluate what keeps too much memory alive, among the nodes before the serial number `end`."""
-    wasteful = [] if _progress.is_calling else _retained.wasteful()
+    wasteful = [] if _progress.is_calling else _retained.wasteful(end < inf)
     while wasteful:
         # This only saves memory, and the call that it rides on did not ask for it.
         with suppress(MemoryError):
@@ -159,10 +159,10 @@ def _keep_in_window(backend: Backend, nodes: list[Node]) -> None:
     window.limit = 0 if backend.is_ahead else window.due
 
 
-def cut_window(backend: Backend) -> None:
-    """Look at the latest nodes, and evaluate the steps of a loop that are complete among them."""
+def cut_window(backend: Backend) -> bool:
+    """Evaluate the steps of a loop that are complete among the latest nodes, if there are any."""
     if _progress.is_calling:
-        return
+        return False
     _progress.record()
     nodes = pending_among(backend.window.nodes)
     is_due = len(nodes) > backend.window.due // 2 >= FIRST_LOOK // 2
@@ -170,3 +170,4 @@ def cut_window(backend: Backend) -> None:
     _keep_in_window(backend, nodes[lines[-1] :] if lines else nodes)
     if lines:
         _evaluate_stages(backend, nodes, [nodes[line].serial for line in lines])
+    return bool(lines)

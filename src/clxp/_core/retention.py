@@ -29,20 +29,27 @@ def _is_retained(node: Node) -> bool:
 class Retained:
     """The stored nodes that have lost their array. Used with the lock held."""
 
-    __slots__ = ("_bytes_since_sweep", "_nodes")
+    __slots__ = ("_bytes_since_sweep", "_nodes", "_state")
 
     def __init__(self) -> None:
         self._nodes: list[Link[Node]] = []
+        #: Those that a loop's last step left. They count only if they outlast the next.
+        self._state: list[Link[Node]] = []
         self._bytes_since_sweep = 0
 
-    def wasteful(self) -> list[Node]:
+    def wasteful(self, is_after_step: bool) -> list[Node]:
         """Return the pending nodes to store now, since they keep too much memory alive."""
+        if not disowned and not self._state:
+            return []
+        due, self._state = self._state, []
         while disowned:
             # An interrupt can leave an owner that was never told its node.
-            reference = getattr(disowned.popleft(), "node", None)
-            node = None if reference is None else _native.referent(reference)
+            if (link := getattr(disowned.popleft(), "node", None)) is not None:
+                (self._state if is_after_step else due).append(link)
+        for link in due:
+            node = _native.referent(link)
             if node is not None:
-                self._nodes.append(node.link)
+                self._nodes.append(link)
                 self._bytes_since_sweep += node.type.nbytes + policy.LAUNCH_BYTES
         if self._bytes_since_sweep <= policy.RETAINED_BYTES:
             return []

@@ -85,8 +85,7 @@ def look_at_window(backend: Backend) -> None:
         backend.catch_up()
     with LOCK:
         window.limit = window.due
-        if len(window.nodes) >= window.due:
-            cut_window(backend)
+        if len(window.nodes) >= window.due and not cut_window(backend):
             release_retained()
 
 
