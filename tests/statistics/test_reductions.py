@@ -282,3 +282,11 @@ def test_bad_arguments(name):
     if name in ORDERING:
         with pytest.raises(TypeError):
             function(xp.ones(3, dtype=xp.complex64))
+
+
+@pytest.mark.parametrize("style", ["cpu", "gpu"])
+@pytest.mark.parametrize("name", ["sum", "argmax", "min"])
+def test_many_sets_of_points_reduce_by_coordinate(device_with, rng, style, name):
+    a = rng.integers(-999, 999, (70, 301, 3), "int32")
+    x = xp.asarray(a, device=device_with(CLXP_KERNEL_STYLE=style))
+    check(getattr(xp, name)(x * 2, axis=1), getattr(np, name)(a * 2, axis=1))

@@ -1,3 +1,5 @@
+#define PAIR JOIN(REAL, 2)
+
 /* Each group computes one tile of C, over one part of the depth, with the `accumulate` of
  * matmul_slabs.cl or matmul_tensor.cl. With several parts the tiles go to `partial`, for
  * `matmul_add_parts`. */
@@ -35,18 +37,25 @@ GPU_KERNEL void matmul_tiles(__global const T *a, __global const T *b, __global 
     __global T *out = split ? partial + job * args->rows * args->columns : c + at.c;
     out += top * row_stride + left * column_stride;
     UNROLLED for (int i = 0; i < OWN_ROWS; ++i) {
-        /* All of a row's loads come before its stores, which they could not overtake. */
         __global T *row = out + ROW_OF(i) * row_stride;
+#if IN_PAIRS
+        UNROLLED for (int j = 0; j < OWN_COLUMNS; j += 2) {
+            if (ROW_OF(i) < own_a.lines && COLUMN_OF(j) < own_b.lines)
+                *(__global PAIR *)(row + COLUMN_OF(j)) = (PAIR)((T)sums[i][j], (T)sums[i][j + 1]);
+        }
+#else
+        /* All of a row's loads come before its stores, which they could not overtake. */
         T results[OWN_COLUMNS];
         UNROLLED for (int j = 0; j < OWN_COLUMNS; ++j) {
             results[j] = sums[i][j];
-            if (args->subtract && !split && ROW_OF(i) < own_a.lines && COLUMN_OF(j) < own_b.lines)
+            if (SUBTRACT && !split && ROW_OF(i) < own_a.lines && COLUMN_OF(j) < own_b.lines)
                 results[j] = MINUS(row[COLUMN_OF(j) * column_stride], results[j]);
         }
         UNROLLED for (int j = 0; j < OWN_COLUMNS; ++j) {
             if (ROW_OF(i) < own_a.lines && COLUMN_OF(j) < own_b.lines)
                 row[COLUMN_OF(j) * column_stride] = results[j];
         }
+#endif
     }
 }
 

@@ -153,7 +153,12 @@ def _in_tiles(
     rows, columns, depth, products = whole_size = Product(*[fields[n] for n in Product._fields])
     routine, shape = _tile(backend, dtype, whole_size, a, b)
     sides = dict(zip(("TILE_ROWS", "TILE_COLUMNS", "SLAB", "GROUP_SIZE"), shape[:4], strict=True))
-    kernels = routine.built_for(backend, dtype, **sides, **shape.macros)
+    starts = [n for name, n in fields.items() if name.startswith(("c_offset", "c_row", "c_stack"))]
+    # On tensor cores a work-item has the sums of pairs of neighbours, and stores each pair at once.
+    are_whole = fields["c_column"] == 1 and not any(n % 2 for n in (columns, *starts))
+    in_pairs = routine is _TENSOR_TILES and are_whole and not fields["subtract"]
+    ending = {"SUBTRACT": int(fields["subtract"]), "IN_PAIRS": int(in_pairs)}
+    kernels = routine.built_for(backend, dtype, **sides, **ending, **shape.macros)
     tiles = products * ceil_div(rows, shape.rows) * ceil_div(columns, shape.columns)
     span = given_span or _span(backend, dtype, whole_size, routine, shape)
     size, parts = products * rows * columns, ceil_div(depth, span)

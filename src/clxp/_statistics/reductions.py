@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
+from itertools import takewhile
 from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
 from clxp._cache import remembered
 from clxp._codegen.operations import Fold, ReductionOp
+from clxp._codegen.tiling import SHORT_LOOP
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, as_array, as_scalar, wrap
 from clxp._core.graph import View
@@ -18,7 +20,7 @@ from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.arithmetic import sqrt
 from clxp._elementwise.complex_parts import imag_values, real_values
-from clxp._layout import Axes, Layout, as_axes, as_axis, as_indices, dense, reduced_shape
+from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, as_indices, dense, reduced_shape
 from clxp._manipulation.views import reshape
 
 _SUM = ReductionOp("sum", "_statistics/sum.cl", fields=2)
@@ -33,6 +35,22 @@ _ARGMAX = ReductionOp(
 )
 _DEVIATION = ReductionOp("squared_deviations", "_statistics/deviation.cl", fields=5)
 
+# Sets of points count as rows if they and their points are many, and one set stays in the cache.
+_MANY = 64
+_CACHED = 1 << 16
+
+
+def _is_along_rows(shape: Shape, moving: list[int], reduced: list[int]) -> bool:
+    """Tell whether neighbours in memory are terms of one result, or of only a few.
+
+    So it is for the coordinates of many sets of points, if each set is summed.
+    """
+    inner = [*takewhile(lambda axis: axis not in reduced, reversed(moving))]
+    results = math.prod([shape[axis] for axis in moving if axis not in reduced])
+    run, terms = math.prod([shape[axis] for axis in inner]), math.prod([shape[n] for n in reduced])
+    is_cached = _MANY <= terms <= _CACHED // run
+    return not inner or (run < SHORT_LOOP and results >= _MANY * run and is_cached)
+
 
 @remembered
 def _arrange(
@@ -43,7 +61,7 @@ def _arrange(
     kept = [axis for axis in range(len(order)) if axis not in axes]
     reduced = sorted(axes) if op.indexed else [axis for axis in order if axis in axes]
     moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
-    fold = Fold(op, dtype, len(reduced), along_rows=not moving or moving[-1] in reduced)
+    fold = Fold(op, dtype, len(reduced), _is_along_rows(layout.shape, moving, reduced))
     shape = tuple([layout.shape[axis] for axis in kept])
     return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
 
