@@ -183,7 +183,8 @@ def test_a_counted_graph_waits_for_all_its_builds_at_once(builds, fusion):
         dropped, result = xp.argsort(x), xp.sort(keys[:64] @ keys[:256, :64]) + 1
         assert p.compiles == 0
         result.finish()
-    assert p.compiles == len(builds.sources) == 4 and dropped.shape == A.shape
+    assert p.compiles == len(builds.sources) == 4, [own[-200:] for own in builds.sources]
+    assert dropped.shape == A.shape
     keys = (A * 9).astype("int32")
     check(result, np.sort(keys[:64] @ keys[:256, :64]) + 1)
 
