@@ -65,6 +65,8 @@ _CPU_CACHED_TERMS: Final = 1 << 13
 _GPU_GROUPS_PER_UNIT: Final = 16
 # A work-item should fold at least this many terms before it meets the others of its group.
 _GPU_TERMS_PER_ITEM: Final = 8
+# If most of the device would idle, the time is that of one work-item's loads, so it takes fewer.
+_GPU_TERMS_WHEN_IDLE: Final = 4
 # Along a row it takes this many, once there are lanes enough to read whole lines of the cache.
 _GPU_TERMS_ALONG_ROWS: Final = 16
 _GPU_COALESCING_LANES: Final = 8
@@ -179,8 +181,12 @@ def _gpu_passes(
         shift = 0 if along_rows else log2(slots)
         return {"lanes": lanes, "lane_shift": shift, "tiles": ceil_div(results, slots)}
 
-    if fold.along_rows:
+    eager = min(power_of_two_above(ceil_div(terms, _GPU_TERMS_WHEN_IDLE)), group_size)
+    if fold.along_rows and results * eager <= backend.limits.compute_units * group_size:
+        lanes = eager
+    elif fold.along_rows:
         lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
+        lanes = min(lanes, _GPU_WARP) if fold.interleaved else lanes
     else:
         side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
         lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)

@@ -2,7 +2,8 @@
 
 #if WIDTH == 1
 #define NEVER(mask) (!(mask))
-OPAQUE T NAME(slow_rest)(T a, T b) { return fmod(a, b); }
+/* Inlined at each use, its loop would take most of the time of a compile. */
+static __attribute__((noinline)) T NAME(slow_rest)(T a, T b) { return fmod(a, b); }
 #else
 #define NEVER(mask) (!any(mask))
 OPAQUE T NAME(slow_rest)(T a, T b) { EACH_LANE_2(fmod); }

@@ -62,7 +62,7 @@ _LITTLE_WORK: Final = 1 << 17
 _SHALLOW: Final = 4
 _SMALL_RESULT: Final = 128
 _SMALL_DEPTH: Final = 64
-_LEAST_PART: Final = 128
+_LEAST_PART: Final = 256
 # A group goes through this depth in about the time of the launch that would add its parts.
 _WHOLE_DEPTH: Final = 512
 _LONG_PART: Final = 2048

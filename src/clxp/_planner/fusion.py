@@ -49,6 +49,9 @@ class Fusion(Walk):
             return whole and self.takes(node.operation, visits[0])
         if is_stored and not whole:
             return False
+        is_large = node.nbytes >= policy.STORED_APART_BYTES
+        if is_stored and is_large and slot in self.costs.inlaid and not self._is_map():
+            return False
         if not isinstance(node.operation, Update):
             return once or self._is_cheap(slot, [visit.layout for visit in visits])
         parts = {edge for edges in followed for edge in edges}

@@ -28,6 +28,8 @@ MOST_PIECES: Final = 160
 #: In a reduction: what choosing one piece of an update costs, and what all of them may cost.
 INLAY_COST: Final = 8
 MOST_INLAID: Final = 80
+#: A value on those pieces that is stored anyway gets a kernel of its own from this size on.
+STORED_APART_BYTES: Final = 1 << 21
 
 #: The most reductions in one kernel, and the most passes over a row that they may take.
 MOST_REDUCTIONS: Final = 4
@@ -57,6 +59,8 @@ class Costs(NamedTuple):
     per_element: dict[int, float]
     #: The nodes to store on the way to the targets.
     side_outputs: set[int]
+    #: The nodes built on a write or a join, all of whose pieces a reduction computes everywhere.
+    inlaid: set[int]
 
 
 def _cost(node: Pending, operands: dict[int | None, float]) -> float:
@@ -80,7 +84,6 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
     advanced: set[int] = set()
     # Some of the buffers that recomputing a node reads through, and that are as large as it is.
     inputs: dict[int, set[int]] = {}
-    # Nodes built on a write or a join, all of whose pieces a reduction computes everywhere.
     inlaid: set[int] = set()
     reduces = any(isinstance(node.operation, Fold) for node in subgraph.pending.values())
     for slot in reversed(subgraph.order):
@@ -91,7 +94,8 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
             *[() if s in side_outputs else inputs.get(s, (s,)) for s in large]
         )
         is_update = isinstance(node.operation, Update)
-        if reduces and (is_update or not inlaid.isdisjoint(set(sources) - side_outputs)):
+        unshared = {s for s in sources if len(graph.readers[s]) == 1} - side_outputs
+        if reduces and (is_update or inlaid & unshared):
             inlaid.add(slot)
         builds_on_old = any(source in advanced for source in sources)
         wanted = subgraph.is_wanted(slot, besides=written)
@@ -110,4 +114,4 @@ def costs_of(subgraph: Subgraph, memory_bytes: int) -> Costs:
             fits = node.nbytes <= memory_bytes // 8
             if (builds_on_old and not node.computed) or (needed_again and is_dear and fits):
                 side_outputs.add(slot)
-    return Costs(costs, side_outputs)
+    return Costs(costs, side_outputs, inlaid)

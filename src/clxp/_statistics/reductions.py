@@ -40,16 +40,13 @@ _MANY = 64
 _CACHED = 1 << 16
 
 
-def _is_along_rows(shape: Shape, moving: list[int], reduced: list[int]) -> bool:
-    """Tell whether neighbours in memory are terms of one result, or of only a few.
-
-    So it is for the coordinates of many sets of points, if each set is summed.
-    """
+def _are_interleaved(shape: Shape, moving: list[int], reduced: list[int]) -> bool:
+    """Tell whether few results share each row, as the coordinates of a set of points do."""
     inner = [*takewhile(lambda axis: axis not in reduced, reversed(moving))]
     results = math.prod([shape[axis] for axis in moving if axis not in reduced])
     run, terms = math.prod([shape[axis] for axis in inner]), math.prod([shape[n] for n in reduced])
     is_cached = _MANY <= terms <= _CACHED // run
-    return not inner or (run < SHORT_LOOP and results >= _MANY * run and is_cached)
+    return 1 < run < SHORT_LOOP and results >= _MANY * run and is_cached
 
 
 @remembered
@@ -61,7 +58,9 @@ def _arrange(
     kept = [axis for axis in range(len(order)) if axis not in axes]
     reduced = sorted(axes) if op.indexed else [axis for axis in order if axis in axes]
     moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
-    fold = Fold(op, dtype, len(reduced), _is_along_rows(layout.shape, moving, reduced))
+    interleaved = _are_interleaved(layout.shape, moving, reduced)
+    along_rows = interleaved or not moving or moving[-1] in reduced
+    fold = Fold(op, dtype, len(reduced), along_rows, interleaved=interleaved)
     shape = tuple([layout.shape[axis] for axis in kept])
     return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
 
