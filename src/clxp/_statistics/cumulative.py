@@ -9,6 +9,7 @@ from clxp._codegen.operations import Fold, ReductionOp
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import View
+from clxp._core.replay import replayed
 from clxp._core.results import assembled, cast, temporary, uninitialised
 from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike
@@ -39,6 +40,18 @@ def scan(
     initial: float | None,
 ) -> Array:
     """Return the result of `op` after each term along `axis`, after `initial` if that is given."""
+    if type(x) is Array and (axis is None or type(axis) is int) and dtype is None:
+        return replayed(_scan, (x,), op, axis, dtype, initial)
+    return _scan(x, op, axis, dtype, initial)
+
+
+def _scan(
+    x: Array,
+    op: ReductionOp,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None,
+    initial: float | None,
+) -> Array:
     _dtypes.require_numbers(op.name, require_array(op.name, x).dtype)
     if not x.ndim:
         x = reshape(x, (1,))
