@@ -192,8 +192,6 @@ class Fold(NamedTuple):
     along_rows: bool
     #: Whether this is a scan, which has a result after each term.
     running: bool = False
-    #: Whether a few results take turns along memory, so that it pays to fold them together.
-    interleaved: bool = False
 
     @property
     def name(self) -> str:

@@ -186,7 +186,6 @@ def _gpu_passes(
         lanes = eager
     elif fold.along_rows:
         lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
-        lanes = min(lanes, _GPU_WARP) if fold.interleaved else lanes
     else:
         side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
         lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)

@@ -58,9 +58,10 @@ def _arrange(
     kept = [axis for axis in range(len(order)) if axis not in axes]
     reduced = sorted(axes) if op.indexed else [axis for axis in order if axis in axes]
     moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
-    interleaved = _are_interleaved(layout.shape, moving, reduced)
-    along_rows = interleaved or not moving or moving[-1] in reduced
-    fold = Fold(op, dtype, len(reduced), along_rows, interleaved=interleaved)
+    along_rows = (
+        not moving or moving[-1] in reduced or _are_interleaved(layout.shape, moving, reduced)
+    )
+    fold = Fold(op, dtype, len(reduced), along_rows)
     shape = tuple([layout.shape[axis] for axis in kept])
     return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
 
