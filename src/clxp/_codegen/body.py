@@ -183,7 +183,13 @@ class _Phase:
         self.nests.append(private(source, f"n{number}"))
         at = ", ".join(self.index(k)[0] if k in strides else "0" for k in accesses)
         self.reads.append(f"const INDEX at{number}[] = {{{at}}};")
-        self.input(number, step.dtype, f"nested_n{number}(PASS, at{number}).r{number}")
+        call = f"nested_n{number}(PASS, at{number}).r{number}"
+        self.input(number, step.dtype, call)
+        moved = [" + l * ".join(self.index(k)) if k in strides else "0" for k in accesses]
+        self.packed_reads += [
+            '_Pragma("unroll") for (int l = 0; l < PACK; ++l)',
+            f"{{ const INDEX at{number}[] = {{{', '.join(moved)}}}; in[l].v{number} = {call}; }}",
+        ]
 
     def add(self, number: int, step: ex.Step) -> None:
         kind = tag(step.dtype)

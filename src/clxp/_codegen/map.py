@@ -69,12 +69,15 @@ def _cpu_tile(backend: Backend, rows: int, columns: int, crossing: bool) -> tupl
     return max(1, grain // width), width
 
 
-def _gpu_lanes(expression: ex.Expression, rank: int) -> int:
+def _gpu_lanes(expression: ex.Expression, loops: Loops) -> int:
     """Return how many elements each work-item takes."""
     applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
-    cost = sum(loop.cost for loop in applied)
+    nests = [step for step in expression if isinstance(step, ex.Nested)]
+    cost = sum(loop.cost for loop in applied) * max([nest.terms for nest in nests], default=1)
+    # Lanes of a nested reduction gain only by the loads that they share, as distances of pairs do.
+    share = all(0 in [loops[-1][1][access] for access, _ in nest.strides] for nest in nests)
     # With several lanes, those past the end of a row compute an element again.
-    if any(map(has_effects, applied)) or ex.has_nested(expression) or cost > _UNROLLED_COST:
+    if any(map(has_effects, applied)) or not share or cost > _UNROLLED_COST:
         return 1
     moved = [
         s.dtype.itemsize for s in expression if isinstance(s, ex.Load | ex.Store | ex.Position)
@@ -82,7 +85,9 @@ def _gpu_lanes(expression: ex.Expression, rank: int) -> int:
     # A scatter of scalars has none of these steps.
     filling = _GPU_ACCESS_BYTES // tiling.power_of_two_above(max(moved, default=_GPU_ACCESS_BYTES))
     return (
-        max(filling, _GPU_LANES) if rank == 1 and filling * cost <= _UNROLLED_COST else _GPU_LANES
+        max(filling, _GPU_LANES)
+        if len(loops) == 1 and filling * cost <= _UNROLLED_COST
+        else _GPU_LANES
     )
 
 
@@ -172,10 +177,10 @@ def plan_map(
         groups, settings = tiling.cpu_tiles(rows, columns, height, width)
     else:
         template, group_size = _GPU, tiling.gpu_group_size(backend)
-        lanes = 1 if generic else _gpu_lanes(expression, len(loops))
+        lanes = 1 if generic else _gpu_lanes(expression, loops)
         lanes = min(lanes, _GPU_LANES) if as_piece else lanes
         macros["GROUP_SIZE"] = group_size
-        turns = crossing and lanes > 1 and not as_piece
+        turns = crossing and lanes > 1 and not as_piece and not ex.has_nested(expression)
         tiled = turns and _through_local_memory(backend, expression, loops, group_size)
         if tiled:
             template, (groups, settings, more) = _TRANSPOSE, tiled
