@@ -54,7 +54,7 @@ def first_mismatch(trials):
 
 
 def test_a_planner_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
-    monkeypatch.setattr("clxp._core.known.getrefcount", lambda _: 0)
+    monkeypatch.setattr("clxp._core.known._IN_A_LIST", 1 << 30)
     trials = Trials(DTYPES)
     # Which program fails first depends on the kernels that are built by then.
     pairs = [(found, shrink(trials, found)) for found in islice(mismatches(trials), 3)]

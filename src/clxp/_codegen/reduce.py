@@ -154,7 +154,12 @@ def _gpu_busy_lanes(terms: int) -> int:
     return power_of_two_above(ceil_div(terms, _GPU_TERMS_PER_ITEM))
 
 
-def _gpu_lanes_along_row(terms: int, dtype: DType, group_size: int) -> int:
+def _gpu_lanes_along_row(
+    backend: Backend, results: int, terms: int, dtype: DType, group_size: int
+) -> int:
+    eager = min(power_of_two_above(ceil_div(terms, _GPU_TERMS_WHEN_IDLE)), group_size)
+    if results * eager <= backend.limits.compute_units * group_size:
+        return eager
     thrifty = power_of_two_above(ceil_div(terms, _GPU_TERMS_ALONG_ROWS))
     if thrifty > _GPU_WARP and dtype.itemsize <= 4:
         thrifty //= 2
@@ -166,7 +171,7 @@ def nested_lanes(backend: Backend, fold: Fold, results: int, terms: int) -> int:
     if backend.style != "gpu" or not fold.along_rows or results * terms < _GPU_LARGE:
         return 0
     group_size = tiling.gpu_group_size(backend, state_bytes(fold))
-    lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
+    lanes = _gpu_lanes_along_row(backend, results, terms, fold.dtype, group_size)
     return lanes if terms <= min(_GPU_NESTED_TERMS, _GPU_BLOCK * lanes) else 0
 
 
@@ -181,11 +186,8 @@ def _gpu_passes(
         shift = 0 if along_rows else log2(slots)
         return {"lanes": lanes, "lane_shift": shift, "tiles": ceil_div(results, slots)}
 
-    eager = min(power_of_two_above(ceil_div(terms, _GPU_TERMS_WHEN_IDLE)), group_size)
-    if fold.along_rows and results * eager <= backend.limits.compute_units * group_size:
-        lanes = eager
-    elif fold.along_rows:
-        lanes = _gpu_lanes_along_row(terms, fold.dtype, group_size)
+    if fold.along_rows:
+        lanes = _gpu_lanes_along_row(backend, results, terms, fold.dtype, group_size)
     else:
         side_by_side = min(power_of_two_above(results), _GPU_COLUMNS, group_size)
         lanes = min(_gpu_busy_lanes(terms), group_size // side_by_side)

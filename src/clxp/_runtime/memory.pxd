@@ -1,8 +1,3 @@
-cimport cython
-
-cdef set _unrecyclable
-
-
 cdef class Allocator:
     cdef object __weakref__
     cdef public object backend, host_visible, limit, maps_in_place, usm_type
