@@ -62,7 +62,7 @@ def test_a_planner_that_forgets_readers_is_caught_and_shrunk(monkeypatch):
     assert len(short.lines) < min(len(failure.lines), 8)
     assert isinstance(trials.check(short.lines, thorough=False).error, MismatchError)
     monkeypatch.undo()
-    assert trials.check(short.lines, thorough=False) is None
+    assert Trials(DTYPES).check(short.lines, thorough=False) is None
     exec(short.script(), {})
 
 
