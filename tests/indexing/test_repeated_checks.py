@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import clxp as xp
-from clxp._core.arguments import pool_of
 from clxp._indexing import bounds
 from clxp._indexing.uploads import uploaded
 from tests.support import check
@@ -284,7 +283,7 @@ def test_a_numpy_key_is_checked_for_each_axis_and_after_a_change(x):
 
 def test_an_upload_dies_with_its_numpy_key(x):
     key = np.array([0, 3])
-    storage = weakref.ref(uploaded(key, xp.int64, pool_of(x))[0]._storage)
+    storage = weakref.ref(uploaded(key, xp.int64, x)[0]._storage)
     assert storage() is not None
     del key
     assert storage() is None

@@ -15,6 +15,7 @@ from tests.queues import gate
 from tests.support import check
 
 A = np.arange(1, 17, dtype="float32")
+KEY, MASK = np.array([1, 2]), A > 3
 TWICE = xp.ElementwiseKernel("T x", "T y", "y = 2 * x", "twice")
 
 
@@ -46,6 +47,8 @@ USES = {
     "replayed": lambda x: xp.sum(xp.roll(x, 1)),
     "write": written,
     "indexing": lambda x: x[xp.asarray([1, 2], device=x.device)],
+    "NumPy indices that live on": lambda x: x[KEY],
+    "NumPy mask that lives on": lambda x: x[MASK],
     "routine": lambda x: xp.sort(x),
     "product": lambda x: x.reshape(4, 4) @ x.reshape(4, 4),
     "tables": lambda x: xp.fft.fft(x),

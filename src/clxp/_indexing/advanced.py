@@ -64,7 +64,7 @@ def _covered(x: Array, mask: Array | NDArray[Any], axis: int) -> Layout:
 def _mask_indices(x: Array, key: Key, mask: Array | NDArray[Any], axis: int) -> list[Index]:
     covered, host = _covered(x, mask, axis), None
     if not isinstance(mask, Array):
-        mask, host = uploaded(mask, bool_, pool_of(x))
+        mask, host = uploaded(mask, bool_, x)
     positions = true_positions(mask, often=key.layout.size >= _LONG_ROW, host=host)
     return indices_at(positions, covered, distinct=True)
 
@@ -93,7 +93,7 @@ def _with_indices(x: Array, key: Key, use: Callable[[list[Index], Array], _T]) -
     layout = _with_axes(key, shape, (0,) * len(shape))
     if 0 in shape or not integers:
         return use(indices, view_of(x, layout))
-    return checked(integers, x._layout, pool, lambda own: use(indices + own, view_of(x, layout)))
+    return checked(integers, x._layout, x, lambda own: use(indices + own, view_of(x, layout)))
 
 
 def read(x: Array, key: Key) -> Array:
@@ -147,7 +147,7 @@ def _write_under_mask(x: Array, key: Key, value: Operand) -> None:
     """Write without counting the mask, and so without waiting for the device."""
     (given, axis), pool = key.arrays[0], pool_of(x)
     covered = _covered(x, given, axis)
-    mask = on_device(given, pool) if isinstance(given, Array) else uploaded(given, bool_, pool)[0]
+    mask = on_device(given, pool) if isinstance(given, Array) else uploaded(given, bool_, x)[0]
     target = view_of(x, _with_axes(key, covered.shape, covered.strides))
     if isinstance(value, Array):
         _, strides, offset = broadcast(value._layout, _with_axes(key, (1,), (0,)).shape)

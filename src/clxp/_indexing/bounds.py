@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp._codegen.operations import ElementwiseOp, WindowOp
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.evaluate import evaluate
 from clxp._core.graph import Node, Operand, Storage, View, pending_node
@@ -171,8 +172,8 @@ def _increases(vector: NDArray[Any]) -> bool:
     return bool((vector[1:] > vector[:-1]).all())
 
 
-def _from_host(values: NDArray[Any], axis: int, length: int, pool: Pool) -> Array:
-    x, values = uploaded(values, int64, pool)
+def _from_host(values: NDArray[Any], axis: int, length: int, indexed: Array) -> Array:
+    x, values = uploaded(values, int64, indexed)
     if not within(x, length, 0):
         flat = values.reshape(-1) if values.size in values.shape else None
         if flat is not None and _increases(flat[:_FIRST_FEW]) and _increases(flat):
@@ -187,19 +188,19 @@ def _from_host(values: NDArray[Any], axis: int, length: int, pool: Pool) -> Arra
 def checked(
     indices: Sequence[tuple[Array | NDArray[Any], int]],
     layout: Layout,
-    pool: Pool,
+    indexed: Array,
     use: Callable[[list[Index]], _T],
 ) -> _T:
-    """Call `use` with indices along axes of `layout`, if all are within bounds.
+    """Call `use` with indices along axes of `layout`, a view of `indexed`, if all are in bounds.
 
     They broadcast together, and those in doubt cost one read-back between them. `use` has the
     lock, so that no other thread changes them before its nodes are made.
     """
     arrays = [
-        (x if isinstance(x, Array) else _from_host(x, axis, layout.shape[axis], pool), axis)
+        (x if isinstance(x, Array) else _from_host(x, axis, layout.shape[axis], indexed), axis)
         for x, axis in indices
     ]
-    is_first = True
+    pool, is_first = pool_of(indexed), True
     while isinstance(outcome := _used_or_started(arrays, layout, pool, use), _Check):
         _finish(outcome)
         if not is_first:  # Another thread writes to them.

@@ -63,7 +63,7 @@ def _write_flat(x: Array, indices: _Indices, values: Array) -> None:
         view_of(x, flat)[indices] = values
         return
     whole, steps = dense((x.size,)), dense(x.shape).strides
-    places = checked([(indices, 0)], whole, pool_of(x), distance_of)
+    places = checked([(indices, 0)], whole, x, distance_of)
     x[tuple([places // step % n for n, step in zip(x.shape, steps, strict=True)])] = values
 
 

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from clxp._core.arguments import common_pool, not_an_array, pool_of, require_array
+from clxp._core.arguments import common_pool, not_an_array, require_array
 from clxp._core.array import Array, as_scalar, view_of
 from clxp._dtypes import UnsupportedError
 from clxp._indexing.bounds import checked
@@ -57,7 +57,7 @@ def _in_bounds(
         indices = confined(function, indices, x.shape[axis], mode)
         if isinstance(indices, Array):
             return use([Index(indices, x.shape[axis], x._layout.strides[axis])])
-    return checked([(indices, axis)], x._layout, pool_of(x), use)
+    return checked([(indices, axis)], x._layout, x, use)
 
 
 def take(

@@ -14,29 +14,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp._conversion.asarray import asarray_in
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._dtypes import DType
-from clxp._runtime.backend import Pool
+from clxp._runtime.device import is_permanent
 
 _MOST_ELEMENTS: Final = 1 << 16
 _MOST_ARRAYS: Final = 16
 
 #: By the `id` of a living NumPy array, with the one used longest ago first.
-_uploads: Final[dict[int, tuple[tuple[Any, ...], Array, ref[NDArray[Any]]]]] = {}
+_uploads: Final[dict[int, tuple[tuple[Any, ...], Array, list[ref[Any]]]]] = {}
 
 
-def uploaded(host: NDArray[Any], dtype: DType, pool: Pool) -> tuple[Array, NDArray[Any]]:
-    """Return `host` on the device, for reading only, and the values that were uploaded."""
+def uploaded(host: NDArray[Any], dtype: DType, indexed: Array) -> tuple[Array, NDArray[Any]]:
+    """Return `host` on the device of `indexed`, for reading only, and the values uploaded."""
+    pool = pool_of(indexed)
     if type(host) is not np.ndarray or not 0 < host.size <= _MOST_ELEMENTS:
         return asarray_in(pool, host, dtype), np.asarray(host)
     data = host.tobytes()
     contents, entry = (pool, dtype, host.dtype, host.shape, data), _uploads.pop(id(host), None)
     values: NDArray[Any] = np.ndarray(host.shape, host.dtype, data)
-    if entry is None or entry[0] != contents:
-        x = asarray_in(pool, values, dtype)
-        # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
-        entry = contents, x, ref(host, partial(_uploads.pop, id(host)))
-    _uploads[id(host)] = entry
+    x = entry[1] if entry and entry[0] == contents else asarray_in(pool, values, dtype)
+    # An entry keeps its device alive. So if the device can go, the entry goes with an array on it.
+    owners = [host] if is_permanent(pool.backend.device) else [host, indexed._storage]
+    # The callback is C code: a Python finaliser would swallow a KeyboardInterrupt.
+    forget = partial(_uploads.pop, id(host))
+    _uploads[id(host)] = contents, x, [ref(owner, forget) for owner in owners]
     for old in list(_uploads)[:-_MOST_ARRAYS]:
         _uploads.pop(old, None)
-    return entry[1], values
+    return x, values

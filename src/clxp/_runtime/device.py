@@ -96,8 +96,7 @@ class Device:
         return self._queue
 
     def __repr__(self) -> str:
-        own = self in _by_hardware.values()
-        queue = "" if own else f", queue {self.queue.int_ptr:#x}"
+        queue = "" if is_permanent(self) else f", queue {self.queue.int_ptr:#x}"
         return f"<Device {self.kind}: {self.name} ({self.platform}{queue})>"
 
     def __copy__(self) -> Self:
@@ -105,6 +104,11 @@ class Device:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def is_permanent(device: Device) -> bool:
+    """Tell whether a device lasts as long as the process. One on a user's queue does not."""
+    return _by_hardware.get(device._backend.hardware) is device
 
 
 def _collect_dropped_devices() -> None:
