@@ -168,7 +168,9 @@ def plan_map(
     if backend.style == "cpu":
         template, group_size = _CPU, 1
         applied = [step.loop for step in expression if isinstance(step, ex.Apply)]
-        macros["OVERLAP"] = int(not any(loop.op.writes or has_effects(loop) for loop in applied))
+        is_pure = not any(loop.op.writes or has_effects(loop) for loop in applied)
+        # One row has one end, which does not pay for the slower loop.
+        macros["OVERLAP"] = int(is_pure and len(loops) > 1)
         macros |= {"COMPACT": 1} if small_rank else {}
         height, width = _cpu_tile(backend, rows, columns, crossing is not None)
         if interleaved:

@@ -5,9 +5,10 @@
 INLINE void map_tile(BUFFERS, ARGS, INDEX tile)
 {
     CPU_TILE(tile, args->shape[EACH_AXIS]);
-    const INDEX last = OVERLAP ? max(right - WIDTH, left) : right;
     for (INDEX row = top; row < bottom; ++row) {
         LOCATE(at, 0, 0, EACH_AXIS, row);
+#if OVERLAP
+        const INDEX last = max(right - WIDTH, left);
         each_outputs done;
         INDEX j = left;
         int count = WIDTH;
@@ -21,6 +22,12 @@ INLINE void map_tile(BUFFERS, ARGS, INDEX tile)
             done = out;
         }
         each_write(PASS, at, j, 0, count, done);
+#else
+        for (INDEX j = left; j < right; j += WIDTH) {
+            const int count = right - j < WIDTH ? right - j : WIDTH;
+            each_write(PASS, at, j, 0, count, each_compute(args, each_read(PASS, at, j, 0, count)));
+        }
+#endif
     }
 }
 
