@@ -94,7 +94,8 @@ def _per_step(asarray: Callable[[Any], Any]) -> float:
 
 def _medians(own: Sample, other: Sample, seconds: float) -> tuple[float, float]:
     """Warm both sides up, and then sample them in turn."""
-    own(), other()
+    with clxp.profile():  # a profiled run waits for its builds
+        own(), other(), own()
     deadline, pairs = perf_counter() + seconds, [(own(), other())]
     while perf_counter() < deadline:
         pairs.append((own(), other()))

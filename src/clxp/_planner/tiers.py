@@ -117,7 +117,9 @@ def stands_in(backend: Backend, own: Needs, plan: Callable[[], Needs], elements:
         return False
     if not _has_room(backend, generic.peak - own.peak):
         return False
-    has_spare = backend.compiler.workers.count >= _MANY_WORKERS
+    # More builds would hold up those of routines, which the program must wait for in any case.
+    is_waiting = not all(job.is_done for job in backend.compiler.awaited)
+    has_spare = backend.compiler.workers.count >= _MANY_WORKERS and not is_waiting
     if not has_spare and any(program.needs_compiling for program in generic.programs):
         return False
     jobs = generic.start()
