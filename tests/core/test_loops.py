@@ -9,7 +9,7 @@ import pytest
 
 import clxp as xp
 from clxp._core import known
-from clxp._planner import policy
+from clxp._planner import pieces, policy
 from tests.support import check
 
 START = np.linspace(0, 1, 70_000, dtype="float32")
@@ -245,3 +245,30 @@ def test_a_loop_of_small_writes_shares_launches(device_with, rng, style, loop, m
     check(x, a)
     check(y, b)
     assert "in rounds" in str(p) and p.kernels <= most
+
+
+def test_small_graphs_of_many_writes_that_never_come_again_are_not_planned_in_pieces(cold_device):
+    def run(a):
+        draws = random.Random(0)
+        for _ in range(60):
+            for _ in range(4):
+                a[draws.randrange(8) :, draws.randrange(8) :] -= 1
+            int(a[0, 0])
+        return a
+
+    x = xp.asarray(np.zeros((8, 8), "int32"), device=cold_device)
+    with mock.patch.object(pieces, "cut", wraps=pieces.cut) as cut:
+        check(run(x), run(np.zeros((8, 8), "int32")))
+    assert cut.call_count == 0
+
+
+@pytest.mark.parametrize("side", [40, 800])
+def test_a_stencil_that_two_reductions_need_is_computed_once(device_with, rng, side):
+    def run(ns, u):
+        image = 5 * u - ns.roll(u, 1, axis=0) - ns.roll(u, -1, axis=1)
+        return ns.sum(image * (ns.sum(image * u) % 7))
+
+    a = rng.integers(-9, 9, (side, side), "int32")
+    x = xp.asarray(a, device=device_with(CLXP_FUSION="always"))
+    assert xp.explain(run(xp, x)).split("/* Kernel")[0].count("subtract(") == 2
+    check(run(xp, x), run(np, a))
