@@ -335,6 +335,7 @@ def mark_stored(node: Node, buffer: Buffer | None, is_kept: bool) -> None:
 
 def new_storage(node: Node) -> Storage:
     storage = _empty_storage()
+    storage.node = node  # It is whole before the node leads to it.
     attach(storage, node)
     return storage
 
