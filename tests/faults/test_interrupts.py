@@ -6,6 +6,7 @@ import itertools
 import linecache
 import os
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import clxp as xp
 from clxp._compiled import PROBLEM
 from clxp._planner import policy, tiers
 from clxp._runtime.lock import LOCK
+from clxp._runtime.workers import Workers
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 from tests.process import output_of
 
@@ -125,3 +127,28 @@ def test_one_real_signal_stops_a_loop_and_frees_the_lock():
         threading.Thread(target=lambda: print(int(x[0] - x[1]))).start()
     """
     assert output_of(script) == "0"
+
+
+def test_an_interrupt_while_a_build_thread_starts_is_not_swallowed(monkeypatch):
+    """It strikes where `Thread.start` has waited, which then fails on a lock that it lacks."""
+
+    def interrupted(state):
+        raise KeyboardInterrupt
+
+    def run_late(thread, bootstrap=threading.Thread._bootstrap):
+        assert waiting.wait(20)
+        bootstrap(thread)
+
+    def release_and_tell(condition, release=threading.Condition._release_save):
+        release(condition)
+        if threading.current_thread() is threading.main_thread():
+            monkeypatch.setattr(condition, "_acquire_restore", interrupted)
+            waiting.set()
+
+    waiting, own = threading.Event(), Workers(1)
+    monkeypatch.setattr(threading.Thread, "_bootstrap", run_late)
+    monkeypatch.setattr(threading.Condition, "_release_save", release_and_tell)
+    with pytest.raises(KeyboardInterrupt):
+        own.submit(int)
+    monkeypatch.undo()
+    assert own.submit(int).wait()

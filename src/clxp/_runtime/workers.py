@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -95,9 +96,14 @@ class Workers:
         if self._is_closed:
             return False
         if self.queue and not all(seat.locked() for seat in self._seats):
+            handled = sys.exception()
             try:
                 Thread(target=self._serve, name="clxp build", daemon=True).start()
-            except RuntimeError:  # The system has no thread to spare, or Python is shutting down.
+            except RuntimeError as error:
+                # Ctrl-C inside `start` can make it fail on a lock of its own.
+                if error.__context__ is not None and error.__context__ is not handled:
+                    raise error.__context__ from None
+                # Else the system has no thread to spare, or Python is shutting down.
                 return self._is_working()
         return True
 
