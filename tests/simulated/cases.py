@@ -260,8 +260,9 @@ def test_at(rng, monkeypatch, ufunc, shape, dtype, given):
         ((), 67, 9, 19, "float32", "C"),
         ((2,), 17, 9, 9, COMPLEX, "F"),
         ((), 3, 19, 5, FLOAT, "reversed"),
+        ((2,), 3, 19, 5, FLOAT, "C"),
     ],
-    ids=["direct", "tiles", "stacked tiles", "in parts"],
+    ids=["direct", "tiles", "stacked tiles", "in parts", "stacked in parts"],
 )
 def test_matmul(rng, monkeypatch, stack, rows, depth, columns, dtype, layout):
     lower(monkeypatch, matmul__LITTLE_WORK=0, matmul__SMALL_DEPTH=4, matmul__LONG_PART=16)
