@@ -93,15 +93,13 @@ def as_indices(values: Any, what: str) -> tuple[int, ...]:
     """Return an integer, or a sequence of integers, as a tuple."""
     if type(values) is int:
         return (values,)
-    if type(values) is tuple and len(values) == 2 and type(values[0]) is type(values[1]) is int:
+    if type(values) is tuple and {*map(type, values)} == _INT:
         return values
     if not isinstance(values, _SEQUENCES):
         if type(values) is not range and getattr(values, "ndim", 0) != 1:
             return (as_index(values, what),)
         if len(values[: _MOST_INDICES + 1]) > _MOST_INDICES:
             raise ValueError(f"{what} has more than {_MOST_INDICES:,} entries")
-    if type(values) is tuple and {*map(type, values)} == _INT:
-        return values
     return tuple([v if type(v) is int else as_index(v, f"each entry of {what}") for v in values])
 
 

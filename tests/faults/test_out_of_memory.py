@@ -8,6 +8,7 @@ import pytest
 import clxp as xp
 from clxp._planner import policy
 from clxp._runtime import kernel
+from clxp._runtime.transfer import Transfers
 from tests.conftest import new_device
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 
@@ -136,3 +137,17 @@ def test_a_buffer_near_the_largest_is_not_rounded_up(auto, monkeypatch):
     used = xp.memory_pool(auto).used_bytes
     del x
     assert xp.memory_pool(auto).used_bytes == used - 1001
+
+
+def test_the_memory_for_reading_an_element_is_asked_for_again(monkeypatch):
+    x = xp.asarray([7, 8], dtype="int32", device=new_device(CLXP_FUSION="auto")) + 1
+    x.finish()
+    real, failures = Transfers.pinned, [MemoryError()]
+
+    def failing(*arguments):
+        if failures:
+            raise failures.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(Transfers, "pinned", failing)
+    assert int(x[1]) == 9 and not failures

@@ -55,15 +55,14 @@ class _Rounds(Generated):
         return "\n".join([maps, defines(kernel), cl_file("_codegen/rounds.cl")])
 
 
-def can_follow(launch: Launch, first: Launch) -> bool:
-    """Tell whether a launch is a map by one work-group like that of `first`."""
+def group_of(launch: Launch) -> object:
+    """Return what the rounds of one launch have in common. Only a map by one work-group has it."""
     program = launch.program
     if not isinstance(program, Program) or ex.is_generic(program.spec.expression):
-        return False
-    assert isinstance(first.program, Program)
-    own, other = dict(program.spec.macros), dict(first.program.spec.macros)
-    is_alike = launch.group_size == first.group_size and own.get("PACK") == other.get("PACK")
-    return is_alike and program.spec.template.kernel == "map" and launch.passes[0][0] == 1
+        return None
+    if program.spec.template.kernel != "map" or launch.passes[0][0] != 1:
+        return None
+    return launch.group_size, dict(program.spec.macros).get("PACK")
 
 
 def in_rounds(rounds: Sequence[Round]) -> Launch:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, Final
 
 from clxp._core.graph import Node, mark_stored
-from clxp._core.snapshot import picker
 from clxp._planner.plan import Plan, Step
 from clxp._planner.schedule import Scheduler
 from clxp._planner.structure import COMPUTED, SHARED
@@ -14,6 +15,13 @@ from clxp._runtime.backend import Receipt
 from clxp._runtime.kernel import Kernel
 
 _profiles: Final = counters.active.get
+
+
+def _picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Any]:
+    """Return C code that takes the items at `places` from a tuple or a list, as a sequence."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1 or None) if places else slice(0))
 
 
 class _Launch:
@@ -26,7 +34,7 @@ class _Launch:
 
     def __init__(self, plan: Plan, buffers: list[int], arguments: list[int]) -> None:
         self.launch, self.traffic = plan.launch, plan.traffic
-        self.buffers, self.arguments = buffers, picker(arguments)
+        self.buffers, self.arguments = buffers, _picker(arguments)
         self.kernel: Kernel | None = None
         self.passes = plan.launch.passes
 

@@ -6,8 +6,7 @@ its format.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from operator import itemgetter
+from collections.abc import Sequence
 from typing import Any
 
 from clxp import _native
@@ -15,13 +14,6 @@ from clxp._core.graph import Node
 from clxp._planner.structure import HELD, SHARED, Structure
 
 _snapshots = 0
-
-
-def picker(places: Sequence[int]) -> Callable[[Sequence[Any]], Any]:
-    """Return C code that takes the items at `places` from a tuple or a list, as a sequence."""
-    if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1 or None) if places else slice(0))
 
 
 def snapshot(roots: Sequence[Node]) -> tuple[Structure, list[Node], list[Any]]:

@@ -6,14 +6,11 @@ from clxp._core.storage cimport defer_signature
 from clxp._core.writes cimport put_result
 from clxp._planner.signature cimport Part, Signature
 
-cdef object _EXACT
-
 
 @cython.final
 cdef class _Prepared:
     cdef list converters
     cdef double limit
-    cdef bint takes_floats
     cdef Signature signature
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +27,6 @@ from clxp._planner.signature import (
     reading_of,
     signature_of,
 )
-
-# Every dtype of floats holds the integers up to this.
-_EXACT: Final = 2048
 
 
 def _compute_dtype(op: ElementwiseOp, types: Sequence[DType | type]) -> DType | None:
@@ -65,7 +62,7 @@ def resolve(op: ElementwiseOp, has_float64: bool, *types: DType | type) -> Loop:
 class _Prepared:
     """All that the types and layouts of a call's operands decide."""
 
-    __slots__ = ("converters", "limit", "signature", "takes_floats")
+    __slots__ = ("converters", "limit", "signature")
 
     def __init__(self, op: ElementwiseOp, *operands: Part | type) -> None:
         """A scalar is given as its type."""
@@ -82,7 +79,6 @@ class _Prepared:
             for x, dtype in zip(operands, loop.inputs, strict=True)
         ]
         self.limit = min([_dtypes.float_limit(dtype) for dtype in loop.inputs])
-        self.takes_floats = self.limit > _EXACT
 
 
 def _converted(prepared: _Prepared, place: int, scalar: Any) -> Any:
@@ -90,7 +86,7 @@ def _converted(prepared: _Prepared, place: int, scalar: Any) -> Any:
         number = scalar
         if -prepared.limit < number < prepared.limit:
             return scalar
-    elif type(scalar) is int and prepared.takes_floats and -_EXACT < scalar < _EXACT:
+    elif type(scalar) is int and -prepared.limit < scalar < prepared.limit:
         return float(scalar)
     return prepared.converters[place](scalar)
 

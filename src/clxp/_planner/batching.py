@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Final
 
-from clxp._codegen.rounds import Round, can_follow, in_rounds
+from clxp._codegen.rounds import Round, group_of, in_rounds
 from clxp._planner.plan import Plan, Step
 from clxp._planner.subgraph import Graph
 
@@ -33,16 +34,9 @@ class _Run:
         self._idle: list[int] = []
         self._codes: set[object] = set()
 
-    def takes(self, step: Step) -> bool:
-        """Tell whether a step can be the next. The first always can, if only to stay alone."""
-        if not self.steps:
-            return True
-        if not self._rounds or len(step.plans) != 1 or step.effects:
-            return False
-        plan = step.plans[0]
-        buffers = len(self._lasts) + len(plan.buffers)
-        is_few = len(self._codes) < _MOST_CODES and buffers <= _MOST_BUFFERS
-        return is_few and can_follow(plan.launch, self._rounds[0].launch)
+    def has_room_for(self, step: Step) -> bool:
+        buffers = len(self._lasts) + len(step.plans[0].buffers)
+        return len(self._codes) < _MOST_CODES and buffers <= _MOST_BUFFERS
 
     def _number(self, slot: int, first: int | None) -> int:
         if slot not in self._numbers:
@@ -53,9 +47,7 @@ class _Run:
 
     def add(self, step: Step) -> None:
         self.steps.append(step)
-        plan = step.plans[0] if len(step.plans) == 1 and not step.effects else None
-        if plan is None or not can_follow(plan.launch, plan.launch):
-            return
+        plan = step.plans[0]
         for slot, donor in step.outputs.items():
             if donor is None:
                 donor = next((s for s in self._idle if self._types[s] is self._types[slot]), None)
@@ -72,7 +64,8 @@ class _Run:
         )
         self._rounds.append(own)
         self._codes.add(own.code)
-        self._idle += [slot for slot in step.freed if slot in self._outputs()]
+        outputs = self._outputs()
+        self._idle += [slot for slot in step.freed if slot in outputs]
 
     def _outputs(self) -> dict[int, int | None]:
         pairs = zip(self._lasts, self._firsts, strict=True)
@@ -97,12 +90,22 @@ class _Run:
         return [Step(outputs, [plan], computed=computed, freed=freed)]
 
 
-def batched(graph: Graph, steps: Sequence[Step]) -> list[Step]:
-    if len(steps) < _FEWEST_ROUNDS:
-        return [*steps]
-    runs = [_Run(graph)]
+def _group(step: Step) -> object:
+    return group_of(step.plans[0].launch) if len(step.plans) == 1 and not step.effects else None
+
+
+def _in_runs(graph: Graph, steps: Sequence[Step]) -> list[Step]:
+    runs: list[_Run] = []
     for step in steps:
-        if not runs[-1].takes(step):
+        if not (runs and runs[-1].has_room_for(step)):
             runs.append(_Run(graph))
         runs[-1].add(step)
     return [step for run in runs for step in run.joined()]
+
+
+def batched(graph: Graph, steps: Sequence[Step]) -> list[Step]:
+    if len(steps) < _FEWEST_ROUNDS:
+        return [*steps]
+    groups = [(group, [*alike]) for group, alike in groupby(steps, _group)]
+    parts = [alike if group is None else _in_runs(graph, alike) for group, alike in groups]
+    return [step for part in parts for step in part]

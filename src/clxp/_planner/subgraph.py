@@ -68,7 +68,7 @@ def is_window(operation: Operation, place: int) -> bool:
 class Facts(NamedTuple):
     """What a schedule depends on besides the structure."""
 
-    #: By slot, whether anything but the graph's nodes and the node's own array refers to it.
+    #: The slots that something other than the graph's nodes and the node's own array refers to.
     referred: frozenset[int]
     #: The offsets that the schedule may count on, by their place among the values.
     offsets: Mapping[int, int]

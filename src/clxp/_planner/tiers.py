@@ -102,6 +102,13 @@ def _has_room(backend: Backend, nbytes: int) -> bool:
     return nbytes <= max(min(memory // _MEMORY_PARTS, memory // 2 - used), 0)
 
 
+def _awaits_routine(backend: Backend) -> bool:
+    awaited = backend.compiler.awaited
+    if awaited:
+        awaited[:] = [job for job in awaited if not job.is_done]
+    return bool(awaited)
+
+
 def stands_in(backend: Backend, own: Needs, plan: Callable[[], Needs], elements: int) -> bool:
     """Tell whether generic kernels are to run a graph whose `own` are being built.
 
@@ -118,8 +125,7 @@ def stands_in(backend: Backend, own: Needs, plan: Callable[[], Needs], elements:
     if not _has_room(backend, generic.peak - own.peak):
         return False
     # More builds would hold up those of routines, which the program must wait for in any case.
-    is_waiting = not all(job.is_done for job in backend.compiler.awaited)
-    has_spare = backend.compiler.workers.count >= _MANY_WORKERS and not is_waiting
+    has_spare = backend.compiler.workers.count >= _MANY_WORKERS and not _awaits_routine(backend)
     if not has_spare and any(program.needs_compiling for program in generic.programs):
         return False
     jobs = generic.start()
@@ -150,8 +156,4 @@ def holds_back(backend: Backend, operations: int) -> bool:
 
     The program then goes on, and starts the builds of the routines that it calls later.
     """
-    awaited = backend.compiler.awaited
-    if not awaited or operations >= _MOST_HELD_BACK or not may_build_ahead(backend):
-        return False
-    awaited[:] = [job for job in awaited if not job.is_done]
-    return bool(awaited)
+    return _awaits_routine(backend) and operations < _MOST_HELD_BACK and may_build_ahead(backend)

@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Final, TypeAlias
 
 import numpy as np
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from clxp._runtime import counters, ordering
 from clxp._runtime.lock import LOCK
-from clxp._runtime.retry import DriverError, Retry, retried
+from clxp._runtime.retry import Retry, retried
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
@@ -89,6 +89,7 @@ class Transfers:
         else:
             cl.enqueue_copy(self._queue, target, buffer, src_offset=offset)
 
+    @retried(lambda _, __, size: f"download {size} bytes")
     def start_read(
         self, buffer: cl.Buffer, position: int, size: int
     ) -> tuple[cl.Event, memoryview]:
@@ -99,11 +100,7 @@ class Transfers:
             slot = self._idle_slots[size].pop()
         except IndexError:
             slot = self.pinned(size).data
-        arguments = self._queue, buffer, slot, position * size, None, False
-        try:
-            return _read(*arguments), slot
-        except DriverError as error:  # `retried` would cost every read a microsecond.
-            return self.retry(error, f"download {size} bytes", partial(_read, *arguments)), slot
+        return _read(self._queue, buffer, slot, position * size, None, False), slot
 
     def finish_read(self, read: tuple[cl.Event, memoryview]) -> bytearray:
         event, slot = read
