@@ -30,6 +30,23 @@ from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, den
 from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike, Queue
 
+__all__ = [
+    "arange",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "tril",
+    "triu",
+    "zeros",
+    "zeros_like",
+]
+
 
 def _filled(value: Array | Scalar | None, dtype: DType, layout: Layout, pool: Pool) -> Array:
     check_fits(layout, dtype, pool)

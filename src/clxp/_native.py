@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from operator import call as referent
-from operator import is_
+from operator import call as referent, is_
 from sys import getrefcount
 from typing import Any, Final
 from weakref import ref as Link

@@ -16,6 +16,8 @@ from clxp._indexing.masks import true_positions
 from clxp._indexing.take import take
 from clxp._layout import dense
 
+__all__ = ["nonzero", "searchsorted"]
+
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:
     """Return, for each axis, the indices of the elements that are not zero, in C order."""

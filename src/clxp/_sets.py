@@ -24,6 +24,8 @@ from clxp._statistics import reductions
 from clxp._statistics.counting import extremes, totals_by_bin
 from clxp._statistics.cumulative import cumulative_sum
 
+__all__ = ["isin", "unique_all", "unique_counts", "unique_inverse", "unique_values"]
+
 # Fewer integers than this sort in less time than it takes to learn their range.
 _FEWEST_TALLIED: Final = 1 << 12
 # More counters than this miss the cache so often that sorting is faster.

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from clxp._codegen import expression as ex
-from clxp._codegen import tiling
+from clxp._codegen import expression as ex, tiling
 from clxp._codegen.c_types import tag
 from clxp._codegen.program import (
     Launch,

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Final
 
-from clxp._codegen import expression as ex
-from clxp._codegen import tiling
+from clxp._codegen import expression as ex, tiling
 from clxp._codegen.operations import Fold
 from clxp._codegen.program import (
     Launch,

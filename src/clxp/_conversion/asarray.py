@@ -36,6 +36,8 @@ from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike, Queue
 from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
+__all__ = ["asarray"]
+
 
 def asarray(
     obj: Any,

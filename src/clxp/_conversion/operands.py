@@ -2,36 +2,82 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from clxp import _dtypes
-from clxp._conversion.asarray import asarray, on_device
+from clxp._conversion.asarray import asarray, asarray_in, on_device
 from clxp._conversion.nested import check_nesting
-from clxp._conversion.to_numpy import asnumpy
+from clxp._conversion.to_numpy import allow_implicit_transfer, asnumpy
 from clxp._core import results
-from clxp._core.arguments import common_pool, pool_of
+from clxp._core.arguments import chosen_pool, common_pool, not_an_array, pool_of
 from clxp._core.array import Array
 from clxp._dtypes import DType
 from clxp._layout import dense
+from clxp._runtime.backend import Pool
+from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
 Values: TypeAlias = "Array | ArrayLike"
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _uploaded(values: Values, pool: Pool | None) -> Array:
+    if is_pyopencl_array(values):
+        raise not_an_array("this function", values, "clxp arrays, or data on the host")
+    if isinstance(values, np.ndarray) and values.ndim:
+        policy = (pool or chosen_pool(None)).backend.settings.implicit_transfer
+        allow_implicit_transfer(policy, "A NumPy array is an operand", values.nbytes, upward=True)
+    return asarray(values) if pool is None else asarray_in(pool, values)
+
+
+def array_of(values: Values) -> Array:
+    """Return `values` itself if it is a clxp array, and else a copy on the default device."""
+    return values if type(values) is Array else _uploaded(values, None)
 
 
 def beside(x: Array, values: Values) -> Array:
     """Return `values` as an array on the device of `x`. A clxp array must be there already."""
-    return on_device(values, pool_of(x))
+    return on_device(values, pool_of(x)) if type(values) is Array else _uploaded(values, pool_of(x))
 
 
 def together(*operands: Values) -> list[Array]:
     """Return the operands as arrays, on the device of those that are clxp arrays already."""
-    arrays = [x for x in operands if isinstance(x, Array)]
-    if not arrays:
-        return [asarray(x) for x in operands]
-    pool = common_pool(arrays)
-    return [on_device(x, pool) for x in operands]
+    arrays = [x for x in operands if type(x) is Array]
+    pool = common_pool(arrays) if arrays else None
+    return [x if type(x) is Array else _uploaded(x, pool) for x in operands]
+
+
+def with_scalars(*operands: Values) -> list[Any]:
+    """Like `together`, but numbers stay as they are, so that Python's do not widen a dtype.
+
+    If all are numbers, the first becomes an array.
+    """
+    kept = [type(x) is not Array and _dtypes.python_scalar(x) is not None for x in operands]
+    kept[0] &= not all(kept)
+    arrays = iter(together(*[x for x, stays in zip(operands, kept, strict=True) if not stays]))
+    return [x if stays else next(arrays) for x, stays in zip(operands, kept, strict=True)]
+
+
+def on_scalars(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Leave a call on numbers alone to NumPy's function of that name, which gives its scalar."""
+
+    @wraps(function)
+    def call(*args: _P.args, **options: _P.kwargs) -> _R:
+        if args and type(args[0]) is not Array and _are_scalars(*args, *options.values()):
+            return getattr(np, function.__name__)(*args, **options)  # type: ignore[no-any-return]
+        return function(*args, **options)
+
+    return call
+
+
+def _are_scalars(first: object, *others: object) -> bool:
+    options = [x for x in others if not (x is None or isinstance(x, str | type | np.dtype))]
+    return all(_dtypes.python_scalar(x) is not None for x in (first, *options))
 
 
 def cast(x: Array, dtype: DType) -> Array:

@@ -20,6 +20,8 @@ from clxp._runtime.device import DeviceLike
 from clxp._runtime.lock import LOCK
 from clxp._runtime.ordering import Event
 
+__all__ = ["copy_async", "empty_pinned"]
+
 
 def empty_pinned(
     shape: ShapeLike, dtype: DTypeLike | None = None, *, device: DeviceLike | None = None

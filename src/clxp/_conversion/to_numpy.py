@@ -20,23 +20,30 @@ from clxp._core.storage import download
 from clxp._dtypes import DTypeLike
 from clxp._layout import dense
 
+__all__ = ["asnumpy"]
+
 
 def asnumpy(x: Array, /) -> NDArray[Any]:
     """Return a writable NumPy copy of `x`."""
     return download(require_array("asnumpy", x)._storage, x._layout)
 
 
-def allow_implicit_copy(x: Array, cause: str) -> None:
+def allow_implicit_transfer(policy: str, cause: str, nbytes: int, *, upward: bool) -> None:
     """Warn or raise, as `CLXP_IMPLICIT_TRANSFER` says, before a copy that nobody named."""
-    policy = pool_of(x).backend.settings.implicit_transfer
     if policy != "allow":
+        copy, function = ("an upload", "asarray") if upward else ("a host copy", "asnumpy")
         message = (
-            f"{cause}. That takes a host copy of {x.nbytes:,} bytes, and CLXP_IMPLICIT_TRANSFER "
-            f"is {policy!r}; call clxp.asnumpy where a copy is meant"
+            f"{cause}. That takes {copy} of {nbytes:,} bytes, and CLXP_IMPLICIT_TRANSFER "
+            f"is {policy!r}; call clxp.{function} where a copy is meant"
         )
         if policy == "raise":
             raise TypeError(message)
         warnings.warn(message, RuntimeWarning, stacklevel=outside_caller()[1])
+
+
+def allow_implicit_copy(x: Array, cause: str) -> None:
+    policy = pool_of(x).backend.settings.implicit_transfer
+    allow_implicit_transfer(policy, cause, x.nbytes, upward=False)
 
 
 def laid_over(memory: NDArray[Any], x: Array) -> NDArray[Any]:

@@ -15,12 +15,10 @@ from typing_extensions import CapsuleType
 
 import clxp
 from clxp._core import storage as storages
-from clxp._core.base import ArrayBase, provide
-from clxp._core.base import wrap as wrap
+from clxp._core.base import ArrayBase, provide, wrap as wrap
 from clxp._core.events import depend_on, ready
 from clxp._core.flags import Flags
-from clxp._core.methods import NumPyMethods
-from clxp._core.methods import Operand as Operand
+from clxp._core.methods import NumPyMethods, Operand as Operand
 from clxp._dtypes import PYTHON_SCALARS, DType, python_scalar
 from clxp._layout import Layout, Shape
 from clxp._runtime.device import Device, DeviceLike, Queue

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 Operand: TypeAlias = "Array | Scalar"
 
 
+def _set_part(part: Callable[[Array], Array], z: Array, value: Any) -> None:
+    clxp._arguments.require_writable(z)
+    part(z)[...] = value
+
+
 class NumPyMethods:
     """The base class of `Array`, so `self` is always an `Array`."""
 
@@ -56,7 +61,7 @@ class NumPyMethods:
 
     @real.setter
     def real(self: Any, value: Operand) -> None:
-        clxp._numpy.writes.set_part(clxp.real, self, value)
+        _set_part(clxp.real, self, value)
 
     @property
     def imag(self: Any) -> Array:
@@ -67,7 +72,7 @@ class NumPyMethods:
     def imag(self: Any, value: Operand) -> None:
         if self.dtype.kind != "c":
             raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
-        clxp._numpy.writes.set_part(clxp.imag, self, value)
+        _set_part(clxp.imag, self, value)
 
     def conj(self: Any) -> Array:
         """Return the complex conjugate, as a new array."""
@@ -102,19 +107,25 @@ class NumPyMethods:
 
     def fill(self: Any, value: Operand) -> None:
         """Set every element to one value."""
-        clxp._numpy.writes.fill(self, value)
+        is_record = self.dtype.names and isinstance(value, tuple)
+        if not is_record and np.ndim(value):
+            raise ValueError(f"fill needs a scalar, got shape {np.shape(value)}")
+        clxp._arguments.require_writable(self)
+        self[...] = value
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """Return the elements under a shape, given whole or by lengths; a view if possible."""
         if not shape:
             raise TypeError("reshape needs a shape")
-        return clxp._numpy.shapes.reshape(
+        return clxp._numpy.functions.find("reshape")(
             self, shape[0] if len(shape) == 1 else shape, order, copy=copy
         )
 
     def transpose(self: Any, *axes: Any) -> Array:
         """Return a view with the axes in the given order, by default reversed."""
-        return clxp._numpy.shapes.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        return clxp._numpy.functions.find("transpose")(
+            self, axes[0] if len(axes) == 1 else axes or None
+        )
 
     def swapaxes(self: Any, axis1: int, axis2: int, /) -> Array:
         """Return a view with two axes exchanged."""
@@ -122,15 +133,15 @@ class NumPyMethods:
 
     def squeeze(self: Any, axis: Axes | None = None) -> Array:
         """Return a view without the given axes of length one, by default without all of them."""
-        return clxp._numpy.shapes.squeeze(self, axis)
+        return clxp._numpy.functions.find("squeeze")(self, axis)
 
     def ravel(self: Any, order: str = "C") -> Array:
         """Return the elements as a vector: a view if they are contiguous, else a copy."""
-        return clxp._numpy.shapes.ravel(self, order)
+        return clxp._numpy.functions.find("ravel")(self, order)
 
     def flatten(self: Any, order: str = "C") -> Array:
         """Return a copy of the elements as a vector."""
-        return clxp._numpy.shapes.flatten(self, order)
+        return clxp._numpy.functions.find("ravel")(self, order).copy()
 
     def clip(
         self: Any, min: Operand | None = None, max: Operand | None = None, out: Array | None = None
@@ -144,7 +155,7 @@ class NumPyMethods:
 
     def dot(self: Any, other: Operand, /, out: Array | None = None) -> Array:
         """Contract the last axis with the last but one of `other`, or with its only one."""
-        return clxp._numpy.linear_algebra.dot(self, other, out)
+        return clxp._numpy.functions.find("dot")(self, other, out)
 
     def sum(
         self: Any,

@@ -13,6 +13,8 @@ from clxp._core.array import Array, alike, as_array
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._runtime.device import DeviceLike, default_device
 
+__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
+
 
 @dataclass(frozen=True)
 class FloatInfo:

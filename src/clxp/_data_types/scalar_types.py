@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from typing import Any, Final, final
 
 import numpy as np
@@ -10,6 +11,23 @@ from clxp._conversion.asarray import asarray
 from clxp._core.array import Array
 from clxp._data_types.functions import astype
 from clxp._dtypes import DType, python_scalar
+
+__all__ = [
+    "bool",
+    "complex64",
+    "complex128",
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
 
 
 @final
@@ -39,10 +57,10 @@ class ScalarType:
         """Libraries tell a dtype by `isinstance`, which asks for this."""
         return type(self.dtype)
 
-    def __instancecheck__(self, value: object) -> bool:
+    def __instancecheck__(self, value: object) -> builtins.bool:
         return isinstance(value, self.dtype.type)
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: object) -> builtins.bool:
         return other is not None and self.dtype == other
 
     def __hash__(self) -> int:
@@ -62,6 +80,7 @@ class ScalarType:
 
 
 bool_: Final = ScalarType("bool")
+bool: Final = bool_
 int8: Final = ScalarType("int8")
 int16: Final = ScalarType("int16")
 int32: Final = ScalarType("int32")

@@ -11,6 +11,24 @@ from clxp._core.results import cast
 from clxp._dtypes import BOOLEAN, COMPLEX, FLOATING, INTEGRAL, REAL_FLOATING, SIGNED, UNSIGNED
 from clxp._elementwise.dispatch import binary, resolve, unary
 
+__all__ = [
+    "abs",
+    "add",
+    "divide",
+    "floor_divide",
+    "hypot",
+    "multiply",
+    "negative",
+    "positive",
+    "pow",
+    "reciprocal",
+    "remainder",
+    "sign",
+    "sqrt",
+    "square",
+    "subtract",
+]
+
 _ADD = ElementwiseOp(
     "add",
     2,

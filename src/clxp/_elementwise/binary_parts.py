@@ -15,6 +15,8 @@ from clxp._dtypes import INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
 from clxp._layout import broadcast_shapes
 
+__all__ = ["fmod", "frexp", "ldexp", "modf"]
+
 _Outs: TypeAlias = "tuple[Array | None, Array | None] | None"
 
 #: An exponent that takes every float beyond the range of every dtype.

@@ -11,6 +11,8 @@ from clxp._core.array import Array
 from clxp._elementwise.floating import isfinite
 from clxp._statistics import reductions
 
+__all__ = ["allclose", "isclose"]
+
 
 def isclose(
     a: Values, b: Values, rtol: Values = 1e-05, atol: Values = 1e-08, equal_nan: bool = False

@@ -18,6 +18,8 @@ from clxp._elementwise.selection import where
 from clxp._layout import dense
 from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
+__all__ = ["equal", "greater", "greater_equal", "less", "less_equal", "not_equal"]
+
 
 def _compare(
     op: ElementwiseOp,

@@ -14,6 +14,8 @@ from clxp._dtypes import COMPLEX, REAL
 from clxp._elementwise.dispatch import binary, unary
 from clxp._layout import Layout
 
+__all__ = ["imag", "real"]
+
 _REAL: Final = ElementwiseOp("real", 1, {REAL: "a", COMPLEX: "a.x"}, result=Result.REAL)
 _IMAG: Final = ElementwiseOp("imag", 1, {REAL: "N(0)", COMPLEX: "a.y"}, result=Result.REAL)
 _WITH_IMAG: Final = ElementwiseOp("with_imag", 2, {COMPLEX: "Z(a.x, b.x)"})

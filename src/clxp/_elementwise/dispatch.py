@@ -11,8 +11,9 @@ import numpy as np
 from clxp import _dtypes
 from clxp._cache import remembered
 from clxp._codegen.operations import ElementwiseOp, Loop
+from clxp._conversion.operands import with_scalars
 from clxp._core import writes
-from clxp._core.arguments import better_pool, not_an_array
+from clxp._core.arguments import better_pool
 from clxp._core.array import Array
 from clxp._core.base import ArrayBase, node_in, part_in, result_of
 from clxp._core.graph import Node
@@ -106,9 +107,9 @@ def apply(op: ElementwiseOp, given: Sequence[Any], out: Array | None) -> Array:
             keys.append(_dtypes.scalar_type(operand))
             values.append(scalar)
         else:
-            raise not_an_array(op.name, operand, "clxp arrays or scalars")
+            return apply(op, with_scalars(*given), out)
     if not sources:
-        raise not_an_array(op.name, given[0], "at least one clxp array")
+        return apply(op, with_scalars(*given), out)
     prepared = part.cached.result((_Prepared, op, *keys))
     for place, converter in enumerate(prepared.converters):
         if converter is not None:

@@ -7,6 +7,8 @@ from clxp._core.array import Array, Operand
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
 
+__all__ = ["conj", "copysign", "isfinite", "isinf", "isnan", "nextafter", "signbit"]
+
 _CONJ = ElementwiseOp("conj", 1, {INTEGRAL + REAL_FLOATING: "a", COMPLEX: "Z(a.x, -a.y)"})
 
 

@@ -8,6 +8,19 @@ from clxp._core.array import Array, Operand
 from clxp._dtypes import BOOLEAN, INTEGRAL
 from clxp._elementwise.dispatch import binary, unary
 
+__all__ = [
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+]
+
 _LOGICAL_AND = ElementwiseOp("logical_and", 2, {BOOLEAN: "a & b"}, fallback=_dtypes.bool_)
 
 

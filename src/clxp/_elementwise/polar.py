@@ -13,6 +13,8 @@ from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.arithmetic import multiply
 from clxp._elementwise.dispatch import unary
 
+__all__ = ["angle", "proj"]
+
 _ANGLE = ElementwiseOp(
     "angle",
     1,

@@ -7,6 +7,8 @@ from clxp._core.array import Array
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.dispatch import unary
 
+__all__ = ["cbrt", "exp2", "rsqrt"]
+
 _CBRT = ElementwiseOp("cbrt", 1, {REAL_FLOATING: "cbrt(a)"}, cost=Cost.HEAVY, family="powers")
 
 

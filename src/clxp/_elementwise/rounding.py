@@ -9,6 +9,8 @@ from clxp._core.results import cast
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING, float16
 from clxp._elementwise.dispatch import unary
 
+__all__ = ["ceil", "floor", "round", "trunc"]
+
 _CEIL = ElementwiseOp("ceil", 1, {BOOLEAN + INTEGRAL: "a", REAL_FLOATING: "ceil(a)"})
 
 

@@ -10,6 +10,8 @@ from clxp._core.results import cast, copy_of
 from clxp._dtypes import INTEGRAL
 from clxp._elementwise.dispatch import apply, binary
 
+__all__ = ["clip", "maximum", "minimum", "where"]
+
 _MAXIMUM = ElementwiseOp("maximum", 2, {_dtypes.REAL: "(a > b) | (a != a) ? a : b"})
 
 

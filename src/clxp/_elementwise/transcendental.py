@@ -7,6 +7,29 @@ from clxp._core.array import Array, Operand
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
 
+__all__ = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cos",
+    "cosh",
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "sin",
+    "sinh",
+    "tan",
+    "tanh",
+]
+
 
 def _real_or_complex(name: str, *, mended: bool = False) -> dict[str, str | PerLane]:
     return {

@@ -29,6 +29,8 @@ from clxp._manipulation.views import reshape
 from clxp._statistics import reductions
 from clxp._statistics.cumulative import cumulative_sum
 
+__all__ = ["extract", "place", "put", "put_along_axis"]
+
 #: Indices on the host are checked there, without waiting for the device.
 _Indices: TypeAlias = "Array | NDArray[Any]"
 

@@ -18,6 +18,8 @@ from clxp._indexing.indices import Index, Mode, confined
 from clxp._indexing.key import index_array
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
 
+__all__ = ["take", "take_along_axis"]
+
 
 def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
     indices = given if isinstance(given, Array | np.ndarray) else index_array(given)

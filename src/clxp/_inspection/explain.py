@@ -13,6 +13,8 @@ from clxp._core.snapshot import snapshot
 from clxp._planner import tiers
 from clxp._runtime.lock import locked
 
+__all__ = ["explain"]
+
 _GENERIC_NOTE = "small, so it runs on generic kernels, one per operation, until it is hot"
 
 

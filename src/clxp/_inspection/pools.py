@@ -9,6 +9,8 @@ from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike
 from clxp._runtime.lock import LOCK
 
+__all__ = ["memory_pool"]
+
 
 class MemoryPool:
     """One kind of memory on one device, as `memory_pool` returns it."""

@@ -16,6 +16,8 @@ from clxp._core.array import Array, view_of
 from clxp._layout import Layout, as_index
 from clxp._runtime.forking import has_inherited_drivers
 
+__all__ = ["get_printoptions", "printoptions", "set_printoptions"]
+
 #: The options that differ from NumPy's. Like those, they belong to a thread or task.
 _OWN: Final[ContextVar[Mapping[str, Any]]] = ContextVar(
     "clxp print options", default=MappingProxyType({})

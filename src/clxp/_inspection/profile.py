@@ -9,6 +9,8 @@ from clxp._runtime.counters import Profile, recording
 from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import exact_bytes_in_use
 
+__all__ = ["profile"]
+
 
 def profile(*, trace: str | PathLike[str] | None = None) -> AbstractContextManager[Profile]:
     """Count launches, compiles, transfers and memory inside a `with` block.

@@ -8,6 +8,8 @@ from clxp._core.results import deliver
 from clxp._linear_algebra.products import tensordot, vecdot
 from clxp._manipulation.views import permute_dims, reshape
 
+__all__ = ["dot", "vdot"]
+
 
 def dot(a: Values, b: Values, out: Array | None = None) -> Array:
     """Sum products over the last axis of `a` and the last but one, or the only, axis of `b`.

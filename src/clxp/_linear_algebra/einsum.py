@@ -21,6 +21,8 @@ from clxp._linear_algebra.subscripts import Labels, name_of, resolve, split_argu
 from clxp._manipulation.views import reshape
 from clxp._statistics import reductions
 
+__all__ = ["einsum"]
+
 
 class _Factor(NamedTuple):
     """An array with a different label on each axis, and no axis of length one."""

@@ -48,6 +48,8 @@ from clxp._manipulation.views import moveaxis, permute_dims, reshape
 from clxp._runtime.backend import Pool
 from clxp._statistics import reductions
 
+__all__ = ["matmul", "tensordot", "vecdot"]
+
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
 _HOST_PER_MATRIX = 5 * 5 * 5
 _HOST_IN_ALL = 1 << 15

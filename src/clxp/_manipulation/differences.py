@@ -12,6 +12,8 @@ from clxp._layout import as_axis, as_index, dense
 from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to
 
+__all__ = ["diff"]
+
 
 def _edge(x: Array, value: Operand, axis: int) -> Array:
     """Return what is put at one end of `x`. A single value fills a whole slice."""

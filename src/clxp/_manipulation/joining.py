@@ -22,6 +22,8 @@ from clxp._planner.policy import MOST_TARGETS
 from clxp._planner.signature import Part, Reading, Signature, signature_of
 from clxp._runtime.backend import Pool
 
+__all__ = ["concat", "stack"]
+
 
 def require_pieces(function: str, given: Any, *other_types: type) -> None:
     """Refuse what is not a sequence or an array, or is empty."""

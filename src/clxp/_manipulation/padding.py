@@ -18,6 +18,8 @@ from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to, moveaxis
 from clxp._planner.boxes import restricted, whole
 
+__all__ = ["pad"]
+
 _MODES: Final = ("constant", "edge", "reflect", "symmetric", "wrap")
 
 

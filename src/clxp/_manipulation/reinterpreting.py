@@ -15,6 +15,8 @@ from clxp._dtypes import DTypeLike
 from clxp._layout import Layout, ShapeLike, as_index, as_indices, as_shape, check_shape, dense
 from clxp._runtime.lock import LOCK
 
+__all__ = ["as_strided"]
+
 
 def _region_of(x: Array) -> Region:
     return Region(x.dtype, x.shape, x.strides, x._layout.offset * x.itemsize)

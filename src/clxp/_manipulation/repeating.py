@@ -34,6 +34,8 @@ from clxp._planner.boxes import restricted
 from clxp._statistics.cumulative import cumulative_sum
 from clxp._statistics.reductions import min as least
 
+__all__ = ["repeat", "roll", "tile"]
+
 
 def _walked(x: Array, loops: Sequence[tuple[int, int]], shape: Shape) -> Array:
     """Return, in `shape`, the elements that nested loops of these lengths and strides meet."""

@@ -17,6 +17,8 @@ from clxp._layout import Axes, as_axis
 from clxp._manipulation.joining import concat, require_pieces
 from clxp._manipulation.views import permute_dims, reshape
 
+__all__ = ["hstack", "swapaxes", "transpose", "vstack"]
+
 
 def transpose(a: Array, axes: Axes | None = None) -> Array:
     """Return a view with the axes in this order, by default reversed."""

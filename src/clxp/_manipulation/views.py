@@ -24,6 +24,20 @@ from clxp._layout import (
     reshaped,
 )
 
+__all__ = [
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "expand_dims",
+    "flip",
+    "matrix_transpose",
+    "moveaxis",
+    "permute_dims",
+    "reshape",
+    "squeeze",
+    "unstack",
+]
+
 
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array:
     """Return the elements in C order under a new shape, as a view if the strides allow.

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
-from clxp._codegen import expression as ex
-from clxp._codegen import generic
+from clxp._codegen import expression as ex, generic
 from clxp._codegen.map import plan_map
 from clxp._codegen.operations import COPY, Fold, Loop
 from clxp._codegen.pieces import Piece, Wiring, plan_pieces

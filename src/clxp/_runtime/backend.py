@@ -25,8 +25,7 @@ from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler
 from clxp._runtime.retry import DriverError, is_out_of_memory
 from clxp._runtime.settings import Settings
-from clxp._runtime.tracing import Receipt as Receipt
-from clxp._runtime.tracing import Sizes, Span, Timer
+from clxp._runtime.tracing import Receipt as Receipt, Sizes, Span, Timer
 from clxp._runtime.transfer import Transfers
 from clxp._runtime.weak_registry import Registry
 from clxp._runtime.window import Window

@@ -14,6 +14,8 @@ from clxp._layout import as_axis, as_index, dense
 from clxp._manipulation.views import moveaxis
 from clxp._sorting.sort_kernels import plan_sort, position_dtype
 
+__all__ = ["argsort", "sort"]
+
 
 def sort_last_axis(
     x: Array, descending: bool = False, *, values: bool, positions: bool

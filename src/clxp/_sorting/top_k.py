@@ -18,6 +18,8 @@ from clxp._manipulation.views import broadcast_to, moveaxis, reshape
 from clxp._sorting.sorts import sort_last_axis
 from clxp._statistics import reductions
 
+__all__ = ["top_k"]
+
 _FIRST_IN_ORDER: Final = {
     False: ReductionOp("least_number", "_sorting/first_in_order.cl", fields=1),
     True: ReductionOp(

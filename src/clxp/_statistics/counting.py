@@ -17,8 +17,9 @@ from clxp._elementwise.selection import where
 from clxp._indexing.combining import as_places, sums_by_place
 from clxp._layout import Layout, as_index, check_shape, dense
 from clxp._runtime.backend import Pool
-from clxp._statistics import bin_kernels as kernels
-from clxp._statistics import reductions
+from clxp._statistics import bin_kernels as kernels, reductions
+
+__all__ = ["bincount"]
 
 
 def _counted(places: Array, lowest: int, bins: int, pool: Pool) -> Array:

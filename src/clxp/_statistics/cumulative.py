@@ -16,6 +16,8 @@ from clxp._dtypes import DType, DTypeLike
 from clxp._layout import Layout, as_axis, check_shape, dense
 from clxp._manipulation.views import moveaxis, reshape
 
+__all__ = ["cumulative_prod", "cumulative_sum"]
+
 _SUM: Final = ReductionOp("cumulative_sum", "_statistics/sum.cl", fields=2, defines=("RUNNING",))
 _PROD: Final = ReductionOp("cumulative_prod", "_statistics/product.cl", fields=2)
 

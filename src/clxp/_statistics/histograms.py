@@ -29,6 +29,8 @@ from clxp._statistics import reductions
 from clxp._statistics.bin_edges import equal_edges
 from clxp._statistics.counting import totals_by_bin
 
+__all__ = ["histogram"]
+
 # Arithmetic finds a bin to within one if each is this many times wider than the edges' rounding.
 _ROUNDINGS_PER_BIN: Final = 16
 

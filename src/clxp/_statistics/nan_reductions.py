@@ -32,6 +32,20 @@ from clxp._manipulation.views import broadcast_to, reshape, squeeze
 from clxp._statistics import reductions
 from clxp._statistics.cumulative import cumulative_prod, cumulative_sum
 
+__all__ = [
+    "nanargmax",
+    "nanargmin",
+    "nancumprod",
+    "nancumsum",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+]
+
 
 class _Terms:
     """The elements that a reduction takes: those that are not NaN, and that `where` selects."""

@@ -44,6 +44,8 @@ from clxp._statistics.cumulative import cumulative_sum
 from clxp._statistics.nan_reductions import nanmean
 from clxp._statistics.quantile_methods import METHODS, locate
 
+__all__ = ["median", "nanmedian", "nanquantile", "quantile"]
+
 
 def _pick(rows: Array, index: Array) -> Array:
     """Return `rows[r, index[k, r]]` for all `k` and `r`. The index broadcasts along `r`."""

@@ -23,6 +23,21 @@ from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, as_indices, dense, reduced_shape
 from clxp._manipulation.views import reshape
 
+__all__ = [
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "std",
+    "sum",
+    "var",
+]
+
 _SUM = ReductionOp("sum", "_statistics/sum.cl", fields=2)
 _PROD = ReductionOp("prod", "_statistics/product.cl", fields=2)
 _MIN = ReductionOp("min", "_statistics/extremum.cl", fields=1)

@@ -15,6 +15,8 @@ from clxp._layout import Axes
 from clxp._statistics.cumulative import scan
 from clxp._statistics.reductions import Reduction
 
+__all__ = ["cumulative_logsumexp", "logsumexp", "reduce_hypot"]
+
 _LOGSUMEXP: Final = ReductionOp("logsumexp", "_statistics/logsumexp.cl", fields=3)
 _RUNNING_LOGSUMEXP: Final = ReductionOp(
     "cumulative_logsumexp", "_statistics/logsumexp.cl", fields=3

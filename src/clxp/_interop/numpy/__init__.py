@@ -1,11 +1,13 @@
-"""NumPy's functions, ufuncs and methods on clxp arrays. Each module registers its overrides."""
+"""NumPy's protocols."""
 
 from clxp._interop.numpy import (
     creation,
     functions,
+    indexing,
     linear_algebra,
     reductions,
     shapes,
+    sorting,
     transforms,
     ufuncs,
     values,
@@ -15,9 +17,11 @@ from clxp._interop.numpy import (
 __all__ = [
     "creation",
     "functions",
+    "indexing",
     "linear_algebra",
     "reductions",
     "shapes",
+    "sorting",
     "transforms",
     "ufuncs",
     "values",

@@ -12,23 +12,7 @@ from clxp._core.array import Array
 from clxp._dtypes import UnsupportedError
 from clxp._interop.numpy.creation import create_like
 from clxp._interop.numpy.fallback import on_host
-from clxp._interop.numpy.overrides import OVERRIDES, Override, public, served
-
-#: clxp's function of this name takes NumPy's arguments, or a part of them, and gives its result.
-_SAME_NAME: Final = frozenset(
-    {
-        *["matrix_transpose", "nonzero", "unstack", "angle", "put", "put_along_axis", "place"],
-        *["unique_all", "unique_counts", "unique_inverse", "unique_values"],
-        *["nansum", "nanprod", "nanmin", "nanmax", "nanargmin", "nanargmax", "nanmean", "nanvar"],
-        *["nanstd", "nancumsum", "nancumprod", "nanmedian", "nanquantile"],
-        *["isclose", "allclose", "median", "quantile", "bincount", "histogram", "einsum"],
-        *["linalg.cholesky", "linalg.cross", "linalg.det", "linalg.diagonal", "linalg.inv"],
-        *["linalg.lstsq", "linalg.matmul", "linalg.matrix_norm", "linalg.matrix_power"],
-        *["linalg.matrix_transpose", "linalg.outer", "linalg.slogdet", "linalg.solve"],
-        *["linalg.svdvals", "linalg.tensordot", "linalg.trace", "linalg.vecdot"],
-        "linalg.vector_norm",
-    }
-)
+from clxp._interop.numpy.overrides import OVERRIDES, public, served
 
 #: These read only shapes and dtypes.
 _DESCRIBING: Final = frozenset(
@@ -48,8 +32,8 @@ def _stand_in(value: Any) -> Any:
     return np.broadcast_to(np.zeros((), value.dtype), value.shape) if is_array else value
 
 
-def _override_of(name: str) -> Override | None:
-    return public(name) if name in _SAME_NAME else OVERRIDES.get(name)
+def find(name: str) -> Callable[..., Array]:
+    return OVERRIDES.get(name) or public(name)  # type: ignore[return-value]
 
 
 def call(
@@ -76,7 +60,7 @@ def call(
     if name in _DESCRIBING:
         return undispatched(*map(_stand_in, args), **{k: _stand_in(v) for k, v in kwargs.items()})
     cause = f"{full_name} has no implementation in clxp"
-    if override := _override_of(name):
+    if (override := find(name)) is not None:
         try:
             return served(
                 override, *args, **{k: v for k, v in kwargs.items() if v is not _NO_VALUE}

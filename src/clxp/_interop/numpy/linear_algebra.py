@@ -11,9 +11,7 @@ from clxp._core.array import Array, as_scalar
 from clxp._elementwise import arithmetic
 from clxp._elementwise.complex_parts import imag_values, real_values
 from clxp._elementwise.floating import conj
-from clxp._interop.numpy import reductions
 from clxp._interop.numpy.overrides import array, arrays, flat, floating, implements, supported
-from clxp._interop.numpy.shapes import diagonal
 from clxp._layout import as_axes
 from clxp._linear_algebra import dots, products
 from clxp._manipulation import views
@@ -59,7 +57,9 @@ def _cross(a: Any, b: Any) -> Array:
 def _trace(
     a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
 ) -> Array:
-    return reductions.sum(diagonal(a, offset, axis1, axis2), -1, dtype, out)
+    return linalg.diagonal(views.moveaxis(a, (axis1, axis2), (-2, -1)), offset=offset).sum(
+        -1, dtype, out
+    )
 
 
 @implements("linalg.norm")

@@ -43,8 +43,9 @@ def implements(*names: str) -> Callable[[_Function], _Function]:
 
 def public(name: str) -> Override | None:
     """Return the function that clxp has under a name such as "linalg.lstsq", if it has one."""
-    first, _, rest = name.partition(".")
-    found = getattr(NAMESPACE.get(first), rest, None) if rest else NAMESPACE.get(first)
+    found: Any = NAMESPACE.get(name.partition(".")[0])
+    for part in name.split(".")[1:]:
+        found = getattr(found, part, None)
     return found if callable(found) else None
 
 

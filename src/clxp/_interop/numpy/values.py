@@ -5,25 +5,21 @@ from __future__ import annotations
 import math
 from typing import Any, Final
 
-from clxp import _constants, _dtypes, _searching, _sets
-from clxp._core.array import NAMESPACE, Array, as_scalar
+from clxp import _constants, _dtypes, _searching
+from clxp._core.array import Array, as_scalar
 from clxp._data_types import functions as data_types
 from clxp._elementwise import complex_parts, floating, rounding, selection
 from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
-from clxp._indexing import put, take
 from clxp._interop.numpy.overrides import (
     array,
     arrays,
     deliver,
-    flat,
     implements,
-    lenient,
     operands,
     supported,
     working_dtype,
 )
-from clxp._layout import as_index, as_shape, dense
-from clxp._manipulation import differences, joining
+from clxp._layout import as_index
 from clxp._statistics import reductions
 
 _PAST_EVERY_FLOAT: Final = 309  # as a power of ten
@@ -95,94 +91,9 @@ implements("real")(lambda val: complex_parts.real(val))
 implements("imag")(lambda val: complex_parts.imag(val))
 
 
-@implements("extract")
-def _extract(condition: Any, arr: Any) -> Array:
-    return put.extract(condition, arr if isinstance(arr, int | float | complex) else array(arr))
-
-
-@implements("diff")
-def _diff(a: Array, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Array:
-    if n == 0 and prepend is None and append is None:
-        return array(a)
-    before, after = [None if end is None else arrays(a, end)[1] for end in (prepend, append)]
-    return differences.diff(a, axis=axis, n=n, prepend=before, append=after)
-
-
 @implements("array_equal")
 def _array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     a1, a2 = arrays(a1, a2)
     if a1.shape != a2.shape:
         return False
     return bool(reductions.all((a1 == a2) | ((a1 != a1) & (a2 != a2)) if equal_nan else a1 == a2))
-
-
-@implements("take")
-def _take(a: Array, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Array:
-    supported(mode in ("raise", "wrap", "clip"), f"mode={mode!r}")
-    axis = lenient(a, axis)
-    return deliver(take.take(flat(a) if axis is None else a, indices, axis=axis, mode=mode), out)
-
-
-@implements("take_along_axis")
-def _take_along_axis(arr: Array, indices: Any, axis: Any = -1) -> Array:
-    return take.take_along_axis(flat(arr) if axis is None else arr, indices, axis=axis or 0)
-
-
-def _sorting(name: str) -> None:
-    @implements(name)
-    def sort(
-        a: Array, axis: Any = -1, kind: Any = None, order: Any = None, *, stable: Any = None
-    ) -> Any:
-        supported(order is None and array(a).ndim > 0, "order=, or sorting a 0-d array")
-        supported(kind in (None, "quicksort", "mergesort", "heapsort", "stable"), f"kind={kind!r}")
-        return NAMESPACE[name](flat(a) if axis is None else a, axis=axis or 0)
-
-
-_sorting("sort")
-_sorting("argsort")
-
-implements("flatnonzero")(lambda a: _searching.nonzero(flat(a))[0])
-
-
-@implements("argwhere")
-def _argwhere(a: Array) -> Array:
-    supported(array(a).ndim > 0, "argwhere of a 0-d array")
-    return joining.stack(_searching.nonzero(a), axis=1)
-
-
-@implements("searchsorted")
-def _searchsorted(a: Array, v: Any, side: Any = "left", sorter: Any = None) -> Array:
-    a, v = operands(a, v)
-    return _searching.searchsorted(a, v, side=side, sorter=sorter)
-
-
-@implements("isin")
-def _isin(
-    element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False
-) -> Array:
-    element, test_elements = arrays(element, test_elements)
-    return _sets.isin(element, test_elements, invert=invert)
-
-
-@implements("unravel_index")
-def _unravel_index(indices: Array, shape: Any) -> tuple[Array, ...]:
-    supported(array(indices).dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
-    layout, places = dense(as_shape(shape)), data_types.astype(indices, _dtypes.int64, copy=False)
-    if reductions.any((places < 0) | (places >= layout.size)):
-        raise ValueError(f"an index is out of bounds for shape {layout.shape}")
-    return tuple([places // step % n for n, step in zip(*layout[:2], strict=True)])
-
-
-@implements("ravel_multi_index")
-def _ravel_multi_index(multi_index: Any, dims: Any) -> Array:
-    layout, indices = dense(as_shape(dims)), arrays(*multi_index)
-    supported(len(indices) == len(layout.shape), "another number of indices than of axes")
-    total: Any = 0
-    outside: Any = False
-    for index, length, step in zip(indices, *layout[:2], strict=True):
-        supported(index.dtype.kind in _dtypes.INTEGRAL, "indices that are no integers")
-        outside = outside | (index < 0) | (index >= length)
-        total = total + data_types.astype(index, _dtypes.int64, copy=False) * step
-    if reductions.any(outside):
-        raise ValueError(f"an index is out of bounds for shape {layout.shape}")
-    return array(total)

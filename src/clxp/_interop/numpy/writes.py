@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,27 +9,12 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from clxp import _creation, _dtypes
+from clxp import _creation
 from clxp._core.arguments import require_writable
 from clxp._core.array import Array
 from clxp._elementwise import selection
 from clxp._interop.numpy.overrides import Override, array, implements, mask_for, supported
 from clxp._interop.numpy.shapes import writable_diagonal
-
-
-def fill(a: Array, value: Any) -> None:
-    """Set every element to one value."""
-    is_record = a.dtype.kind == _dtypes.RECORD and isinstance(value, tuple)
-    if not is_record and np.ndim(value):
-        raise ValueError(f"fill needs a scalar, got shape {np.shape(value)}")
-    require_writable(a)
-    a[...] = value
-
-
-def set_part(part: Callable[[Array], Array], z: Array, value: Any) -> None:
-    """Do `z.real = value` or `z.imag = value`."""
-    require_writable(z)
-    part(z)[...] = value
 
 
 @implements("copyto")

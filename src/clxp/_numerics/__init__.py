@@ -1,0 +1,1 @@
+"""Calculus on samples, filters, windows and polynomials."""

@@ -1,0 +1,1 @@
+"""What this chapter gives to the namespace."""
