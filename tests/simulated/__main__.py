@@ -20,7 +20,8 @@ def simulate(name):
     with tempfile.TemporaryDirectory() as cache:
         command = ["oclgrind", "--data-races", "--uninitialized", "--num-threads", "1"]
         command += [*DEVICES[name].options, sys.executable, "-m", "pytest", "-q"]
-        command += ["-p", "no:cacheprovider", HERE / "canaries.py", HERE / "cases.py"]
+        command += ["-p", "no:cacheprovider", HERE / "canaries.py"]
+        command += [*sorted(HERE.glob("cases*.py")), HERE / "completeness.py"]
         settings = {"SIMULATED": name, "CLXP_DEVICE": "oclgrind", "CLXP_CACHE_DIR": cache}
         settings |= {"CLXP_KERNEL_STYLE": "gpu", "CLXP_FUSION": "always"}
         settings["CLXP_DISABLE_FLOAT64"] = str(int(not DEVICES[name].has_float64))

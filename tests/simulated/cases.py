@@ -14,7 +14,6 @@ import scipy.special
 from numpy.testing import assert_allclose
 
 import clxp as xp
-from clxp._codegen.c_types import cl_file
 from clxp._runtime.backend import Backend
 from clxp._statistics.counting import totals_by_bin
 from clxp.linalg import _cholesky_kernels
@@ -30,7 +29,7 @@ from tests.planner.test_rows import softmax, z_scores
 from tests.random import streams
 from tests.special.domains import arguments
 from tests.special.test_values import check_values
-from tests.support import CL_FILES, COMPLEX, FLOAT, HAS_FLOAT64, check, laid_out, sample
+from tests.support import COMPLEX, FLOAT, HAS_FLOAT64, check, laid_out, sample
 
 
 def near(x, want):
@@ -487,19 +486,3 @@ def test_local_memory_suffices_for_the_largest_tiles(monkeypatch, dtype):
         results.append(xp.linalg.qr(x[:, :40]).Q)
     for result in results:
         result.finish()
-
-
-def test_every_kernel_and_every_file_has_run(launched):
-    """This comes last. A new kernel needs a case above."""
-    missing = []
-    for file in CL_FILES:
-        if file.endswith("_cpu.cl") or file == "_codegen/pocl.cl":
-            continue
-        if file == "_linear_algebra/matmul_tensor.cl" and not HAS_FLOAT64:
-            continue
-        text = cl_file(file)
-        ran = {name for name, source in launched if text in source}
-        heads = re.findall(r"^(\w*KERNEL|__kernel)\b[^{;]*?\bvoid\s+(\w+)\s*\(", text, re.MULTILINE)
-        names = {name for kind, name in heads if kind != "CPU_KERNEL"}
-        missing += [f"{file}: {name}" for name in names - ran] if ran else [file]
-    assert not missing
