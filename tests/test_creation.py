@@ -283,8 +283,7 @@ def test_triangles(rng, auto, name):
             check(ours(x, k=k), theirs(a, k=k), note=f"{layout}, k={k}")
     a = sample(rng, (300, 301), "float32")
     check(ours(xp.asarray(a) * 2, k=3).T, theirs(a * 2, k=3).T)
-    with pytest.raises(ValueError):
-        ours(xp.ones(3))
+    check(ours(xp.arange(3)), theirs(np.arange(3)))
 
 
 @pytest.mark.parametrize("indexing", ["xy", "ij"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
-from typing import Any, Literal, SupportsIndex
+from typing import Any, SupportsIndex
 
 from clxp import _dtypes
 from clxp._conversion.asarray import asarray
@@ -17,16 +17,15 @@ from clxp._core.arguments import (
     chosen_dtype,
     chosen_layout,
     chosen_pool,
-    common_pool,
     pool_of,
     require_array,
 )
-from clxp._core.array import Array, view_of
+from clxp._core.array import Array
 from clxp._core.results import cast, constant, copy_of, counting, positions, uninitialised
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.rounding import floor
 from clxp._elementwise.selection import where
-from clxp._layout import Layout, ShapeLike, as_index, as_shape, check_shape, dense
+from clxp._layout import Layout, ShapeLike, as_index, as_shape
 from clxp._runtime.backend import Pool
 from clxp._runtime.device import DeviceLike, Queue
 
@@ -38,11 +37,8 @@ __all__ = [
     "full",
     "full_like",
     "linspace",
-    "meshgrid",
     "ones",
     "ones_like",
-    "tril",
-    "triu",
     "zeros",
     "zeros_like",
 ]
@@ -341,43 +337,3 @@ def eye(
     check_fits(layout, wanted, pool)
     diagonals, chosen = _diagonals(layout, k, pool)
     return cast(diagonals == chosen, wanted)
-
-
-def _triangle(function: str, x: Array, k: SupportsIndex, *, lower: bool) -> Array:
-    if require_array(function, x).ndim < 2:
-        raise ValueError(f"{function} needs at least 2 dimensions, got shape {x.shape}")
-    matrix = x._layout.permuted((-2, -1))
-    diagonals, chosen = _diagonals(dense(matrix.shape, matrix.order()), k, pool_of(x))
-    return where(diagonals <= chosen if lower else diagonals >= chosen, x, False)
-
-
-def tril(x: Array, /, *, k: SupportsIndex = 0) -> Array:
-    """Return a copy of each matrix with zeros above diagonal `k`."""
-    return _triangle("tril", x, k, lower=True)
-
-
-def triu(x: Array, /, *, k: SupportsIndex = 0) -> Array:
-    """Return a copy of each matrix with zeros below diagonal `k`."""
-    return _triangle("triu", x, k, lower=False)
-
-
-def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """Return coordinate grids from vectors. With `"xy"` the first two axes are swapped."""
-    if indexing not in ("xy", "ij"):
-        raise ValueError(f"indexing must be 'xy' or 'ij', got {indexing!r}")
-    for x in arrays:
-        if require_array("meshgrid", x).ndim != 1:
-            raise ValueError(f"meshgrid needs one-dimensional arrays, got shape {x.shape}")
-    if not arrays:
-        return ()
-    pool = common_pool(arrays)
-    axes = list(range(len(arrays)))
-    if indexing == "xy":
-        axes[:2] = axes[1::-1]
-    shape = check_shape(tuple([arrays[axis].size for axis in axes]))
-    grids = []
-    for x, own in zip(arrays, axes, strict=True):
-        strides = tuple([x._layout.strides[0] * (axis == own) for axis in range(len(shape))])
-        stretched = view_of(x, Layout(shape, strides, x._layout.offset))
-        grids.append(copy_of(stretched, layout=dense(shape), pool=pool))
-    return tuple(grids)

@@ -83,9 +83,6 @@ implements("fliplr")(lambda m: views.flip(m, axis=1))
 implements("broadcast_to")(lambda array, shape, subok=False: views.broadcast_to(array, shape))
 implements("broadcast_arrays")(lambda *args, subok=False: views.broadcast_arrays(*arrays(*args)))
 implements("tile")(lambda A, reps: repeating.tile(A, as_indices(reps, "reps")))
-implements("meshgrid")(
-    lambda *xi, indexing="xy": tuple(_creation.meshgrid(*map(flat, xi), indexing=indexing))
-)
 
 
 implements("roll")(lambda a, shift, axis=None: repeating.roll(a, whole(shift), axis=axis))
@@ -219,14 +216,6 @@ def _diag(v: Array, k: int = 0) -> Array:
     matrix = _creation.zeros((side, side), dtype=v.dtype, device=v.device, usm_type=v.usm_type)  # type: ignore[arg-type]
     writable_diagonal(matrix[max(-k, 0) :, max(k, 0) :])[...] = v
     return matrix
-
-
-def _square(m: Array) -> Array:
-    return views.broadcast_to(m, m.shape * 2) if array(m).ndim == 1 else m
-
-
-implements("tril")(lambda m, k=0: _creation.tril(_square(m), k=whole(k)))
-implements("triu")(lambda m, k=0: _creation.triu(_square(m), k=whole(k)))
 
 
 @implements("lib.stride_tricks.sliding_window_view")
