@@ -1,9 +1,10 @@
-"""`nonzero` and `searchsorted`."""
+"""Finding elements that are not zero, and places in sorted vectors."""
 
 import numpy as np
 import pytest
 
 import clxp as xp
+from tests.agreement import agree, downloaded
 from tests.support import (
     DTYPES,
     INF,
@@ -14,7 +15,6 @@ from tests.support import (
     edge_values,
     laid_out,
     narrowed,
-    of_kind,
     sample,
 )
 
@@ -73,7 +73,7 @@ def check_search(a, values, side, device=None):
 
 
 @both_sides
-@pytest.mark.parametrize("dtype", of_kind("biuf"), ids=str)
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_searchsorted_of_every_dtype(rng, auto, dtype, side):
     edges = edge_values(dtype)
     values = np.concatenate([edges, sample(rng, 20, dtype)])
@@ -160,9 +160,37 @@ def test_searchsorted_refuses_bad_arguments(device_with):
         (x, x, {"sorter": xp.asarray([0, 1])}, ValueError),
         (x, x, {"sorter": xp.asarray([0.0, 1.0, 2.0])}, TypeError),
         (x, x, {"sorter": xp.asarray([0, 2**40, 2])}, (ValueError, IndexError)),
-        (x, np.ones(2), {}, TypeError),
         (x, other, {}, xp.ExecutionPlacementError),
         (x, x, {"sorter": other}, xp.ExecutionPlacementError),
     ]:
         with pytest.raises(error):
             xp.searchsorted(x1, x2, **arguments)
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("name", ["flatnonzero", "argwhere"])
+def test_other_forms_of_nonzero(rng, name):
+    for a in (rng.integers(0, 2, (3, 4, 2)), np.zeros((2, 0), int), [0, 3, 1], 0, 5):
+        agree(name, a)
+
+
+@pytest.mark.usefixtures("few_compiles")
+def test_searchsorted_takes_lists():
+    agree("searchsorted", [1, 2, 2, 5], 2, "right")
+    agree("searchsorted", np.array([5, 1, 2]), [[2, 6]], "left", [1, 2, 0])
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("right", [False, True])
+def test_digitize(right):
+    a = np.float32([[-1, 0, 0.5, 1], [2, 4, 9, NAN]])
+    for bins in ([0, 1, 1, 4], [4, 1, 1, 0], [1, 1], [], [0, 2, 1], [[0, 1]]):
+        agree("digitize", a, bins, right)
+        agree("digitize", a, np.float32(bins), right)
+    agree("digitize", 1, [0, 1, 2], right)
+    agree("digitize", a.astype("complex64"), [0, 1], right)
+
+
+def test_edges_on_the_host_are_checked_there(few_compiles):
+    x = xp.asarray([1, 5, 3])
+    assert downloaded(lambda: xp.digitize(x, [4, 2])) == 0

@@ -1,9 +1,12 @@
-"""`isin` and the `unique_*` functions."""
+"""Unique values, membership, and operations on two sets."""
+
+import itertools
 
 import numpy as np
 import pytest
 
 import clxp as xp
+from tests.agreement import agree
 from tests.support import (
     COMPLEXES,
     DTYPES,
@@ -203,12 +206,53 @@ def test_isin_reads_its_operands_at_the_call():
 
 
 def test_bad_arguments(device_with):
-    with pytest.raises(TypeError):
-        xp.isin(1, 2)
-    with pytest.raises(TypeError):
-        xp.isin(xp.ones(2), np.ones(2))
     with pytest.raises(xp.ExecutionPlacementError):
         xp.isin(xp.ones(2), xp.ones(2, device=device_with()))
-    for name in ("unique_values", *FIELDS):
-        with pytest.raises(TypeError):
-            getattr(xp, name)(np.ones(2))
+    agree("isin", [1], [1], kind="hash")
+    agree("unique", [[1]], axis=2)
+
+
+@pytest.mark.usefixtures("few_compiles")
+def test_lists_and_scalars_are_operands():
+    agree("isin", 1, 2)
+    agree("isin", np.arange(4), [[1], [3]], True, True, kind="table")
+    agree("isin", [1, 2], range(2))
+    agree("unique_all", [3, 1, 3])
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("equal_nan", [False, True])
+def test_options_of_unique(rng, equal_nan):
+    a = rng.choice(np.float32([NAN, 1, 2, -3]), (4, 5))
+    for options in itertools.product([False, True], repeat=3):
+        # Without indices NumPy's sort is not stable, so it numbers distinct NaNs in any order.
+        has_order = equal_nan or options[0] or not options[1]
+        agree("unique", a if has_order else np.nan_to_num(a), *options, equal_nan=equal_nan)
+    complexes = np.complex64([complex(NAN, 1), 2, complex(1, NAN), 2, 1j])
+    for b in (a[:0], a[0, 0, ...], complexes):
+        agree("unique", b, True, True, True, equal_nan=equal_nan)
+    agree("unique", a.ravel(), axis=0, equal_nan=equal_nan)
+    agree("unique", rng.integers(0, 9, 5000, "int32"), False, True, True, equal_nan=equal_nan)
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("shape", [(30, 3), (40, 21), (9, 2, 2), (1, 9), (0, 2), (3, 0)], ids=str)
+def test_unique_slices(rng, shape):
+    a = (rng.random(shape) < 0.1).astype("int32") * rng.integers(-2, 3, shape, "int32")
+    for axis in (0, -1):
+        agree("unique", a, True, True, True, axis)
+    agree("unique", np.where(a == 2, NAN, a).astype("float32"), True, True, True, 0)
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("name", ["intersect1d", "union1d", "setdiff1d", "setxor1d"])
+def test_two_sets(rng, name):
+    a, b = rng.integers(0, 20, (3, 5), "int32"), rng.integers(5, 25, 12, "int32")
+    for pair in [(a, b), (a, b[:0]), (a[:0], b), (a, a), ([3, 1, 3], 1)]:
+        agree(name, *pair)
+    agree(name, np.float32([NAN, 2, NAN, 0.5]), np.float32([2, NAN, 7]))
+    if name != "union1d":
+        agree(name, np.int32([[5, 1], [3, 9]]), np.int32([9, 2, 5]), True)
+    if name == "intersect1d":
+        agree(name, a, b, return_indices=True)
+        agree(name, np.int32([5, 1, 9]), np.int32([9, 2, 5]), True, True)

@@ -1,17 +1,29 @@
-"""`sort` and `argsort`."""
+"""Sorts and partitions."""
 
 import numpy as np
 import pytest
 from numpy.exceptions import AxisError
 
 import clxp as xp
-from tests.support import FLOATS, INF, LAYOUTS, NAN, check, edge_values, laid_out, of_kind, sample
+from tests.agreement import agree, downloaded
+from tests.support import (
+    COMPLEXES,
+    FLOATS,
+    INF,
+    LAYOUTS,
+    NAN,
+    check,
+    edge_values,
+    laid_out,
+    of_kind,
+    sample,
+)
 
 
 def stable_order(a, axis, descending):
     """Reversing the keys, and not the result, keeps ties in order and NaN last."""
     if descending:
-        a = -a if a.dtype.kind == "f" else ~a
+        a = -a if a.dtype.kind in "fc" else ~a
     return np.argsort(a, axis, stable=True)
 
 
@@ -154,5 +166,63 @@ def test_bad_arguments(name):
     for axis in (2, -3):
         with pytest.raises(AxisError):
             getattr(xp, name)(xp.ones((2, 3)), axis=axis)
-    with pytest.raises(TypeError):
-        getattr(xp, name)(np.ones(3))
+    for options in ({"kind": "bubble"}, {"kind": 1}, {"order": "x"}, {"axis": 1.0}):
+        agree(name, np.ones(3, "int32"), **options)
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("name", ["sort", "argsort"])
+def test_numpys_arguments(rng, name):
+    a = rng.integers(0, 5, (3, 4), "int32")
+    for axis, kind in ((None, "stable"), (0, "mergesort")):
+        agree(name, a, axis, kind)
+        agree(name, a[0, 0, ...], axis, kind)
+    agree(name, [3, 1, 2], kind="quicksort")
+
+
+@pytest.mark.parametrize("dtype", COMPLEXES, ids=str)
+def test_complex_numbers_are_in_numpys_order(rng, auto, dtype):
+    a, x = laid_out(rng.choice(edge_values(dtype), (90, 3)), "F", auto)
+    check_sorts(a, x, axis=0)
+    check(xp.sort(x, None), np.sort(a, None, "stable"))
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize("dtype", ["bool", "int16", "int32", "float32", "complex64"])
+def test_sort_complex(rng, dtype):
+    agree("sort_complex", sample(rng, (2, 5), dtype))
+
+
+@pytest.mark.usefixtures("few_compiles")
+def test_lexsort(rng):
+    keys = rng.integers(0, 3, (3, 20, 4), "int32")
+    for axis in (0, -1, 2):
+        agree("lexsort", keys, axis)
+    mixed = keys[0, :, 0], rng.choice(np.float32([NAN, 1, -0.0, 0]), 20), keys[1, :, 0] > 0
+    check(xp.lexsort([xp.asarray(mixed[0]), *mixed[1:]]), np.lexsort(mixed))
+    for few in (keys[:, :0, 0], keys[:, 0, 0], keys[:0], (), ([1, 2], [1]), 3):
+        agree("lexsort", few)
+
+
+@pytest.mark.usefixtures("few_compiles")
+@pytest.mark.parametrize(("kth", "axis"), [(2, -1), (-1, 0), ([1, 9], None)])
+def test_partitions(rng, kth, axis):
+    a = with_ties(rng, (4, 6), "float32")
+    x, want = xp.asarray(a), np.sort(a, axis)
+    check(xp.partition(x, kth, axis), want, zero_signs=False)
+    order = xp.asnumpy(xp.argpartition(x, kth, axis))
+    np.testing.assert_array_equal(np.take_along_axis(a, order, axis), want)
+
+
+@pytest.mark.parametrize("name", ["partition", "argpartition"])
+def test_bad_partitions(name):
+    a = np.arange(3, dtype="int32")
+    for kth in (3, -4, [0, 3], 1.0, True, [[1]]):
+        agree(name, a, kth)
+    agree(name, a, 0, kind="stable")
+    agree(name, a[:0], 1)
+
+
+def test_an_order_needs_no_check_of_its_bounds(rng):
+    x = xp.asarray(sample(rng, 17, "int32"))
+    assert downloaded(lambda: (x[xp.argsort(x)], x[xp.lexsort([x, x])])) == 0

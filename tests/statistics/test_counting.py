@@ -5,7 +5,7 @@ import pytest
 
 import clxp as xp
 from tests.agreement import agree, downloaded
-from tests.support import FLOAT, HAS_FLOAT64, INF, NAN, check, check_ulps
+from tests.support import FLOAT, HAS_FLOAT64, INF, NAN, check, check_ulps, narrowed
 
 pytestmark = pytest.mark.usefixtures("few_compiles")
 
@@ -94,3 +94,57 @@ def test_only_extremes_are_downloaded(rng):
     assert downloaded(lambda: xp.bincount(x, x)) == 16
     assert downloaded(lambda: xp.histogram(x)) == 16
     assert downloaded(lambda: xp.histogram(x, 5, (0, 9), density=True)) == 0
+    assert downloaded(lambda: xp.histogram(x, [0, 2, 9])) == 0
+    assert downloaded(lambda: xp.histogram(x, xp.quantile(x, [0, 0.3, 1]))) == 1
+    assert downloaded(lambda: xp.histogram2d(x, x)) == 32
+    assert downloaded(lambda: xp.histogram2d(x, x, [3, [0, 4]], [(0, 9), None])) == 0
+
+
+def test_internal_tables_are_no_implicit_transfers(device_with):
+    a = np.arange(9, dtype=FLOAT)
+    x = xp.asarray(a, device=device_with(CLXP_IMPLICIT_TRANSFER="raise", CLXP_FUSION="auto"))
+    for call in (
+        lambda a: np.histogram(a, 3)[0],
+        lambda a: np.histogram_bin_edges(a, "stone"),
+        lambda a: np.histogram2d(a, a, 2)[0],
+        lambda a: np.percentile(a, [25, 50]),
+    ):
+        check(call(x), call(a), call(x).dtype)
+
+
+def test_edges_alone(rng):
+    a = rng.random(20, "float32")
+    for bins in (3, "sturges", [0, 0.5, 2], [1, 0]):
+        agree("histogram_bin_edges", a, bins, (0, 2))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"bins": (2, 3), "range": [(0, 4), None], "density": True},
+        {"bins": [0, 1, 1, 4]},
+        {"bins": [np.float32([-1, 0, 3]).tolist(), 2], "weights": np.arange(40)},
+        {"bins": np.array([0, 2, 5]), "weights": np.arange(40, dtype="float32"), "density": True},
+        *[{"bins": bins} for bins in (0, 2.5, [3], [[2, 1], 2], [[[1, 2]], 2])],
+        *[{"range": limits} for limits in ([(0, 1)], [(1, 0), None], [None, (0, INF)])],
+        {"weights": np.ones(3, "float32")},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_histogram2d(rng, options):
+    x, y = rng.integers(-2, 7, (2, 40)).astype("float32")
+    agree("histogram2d", x, y, **options)
+
+
+def test_samples_of_histogramdd(rng):
+    a = rng.integers(0, 8, (50, 3))
+    holes = np.float32([[0, NAN], [1, 1], [INF, 0], [2, 2]])
+    cases = [(a, (2, 4, 1)), (a[:, 0], 4), (a[:0], 2), ([*a.T], 2), (a.T.tolist(), 2), ([1, 2], 2)]
+    for sample, bins in [*cases, (holes, [[0, 1, 2]] * 2)]:
+        counts, edges = xp.histogramdd(sample, bins)
+        want = np.histogramdd(sample, bins)
+        for got, own in zip([counts, *edges], [want[0], *want[1]], strict=True):
+            check(got, narrowed(own))
+    agree("histogramdd", holes)
+    agree("histogram2d", a[:, 0], a[1:, 1])

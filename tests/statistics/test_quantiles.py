@@ -80,3 +80,24 @@ def test_nothing_is_downloaded(holes):
     x = xp.asarray(holes)
     assert downloaded(lambda: (xp.median(x, 1), xp.nanmedian(x, 1))) == 0
     assert downloaded(lambda: (xp.quantile(x, [0.1, 0.7], 1), xp.nanquantile(x, 0.1, 1))) == 0
+
+
+@pytest.mark.parametrize("name", ["percentile", "nanpercentile"])
+def test_percentiles(name, holes):
+    for q in (30, 100, 12.5, [0, 50], np.float32(40), np.array([25, 75]), 101, [-1]):
+        agree(name, holes, q, 1)
+        agree(name, np.array([1, 5, 2], "float32"), q)
+        agree(name, np.array([7, -2, 4]), q)
+    agree(name, holes, 40, 1, None, False, "nearest", True)
+    agree(name, holes[-1], [20, 70], method="inverted_cdf", weights=np.arange(8))
+
+
+def test_levels_on_the_device_stay_there(holes):
+    x, q = xp.asarray(holes), xp.linspace(0, 1, 50)
+    assert downloaded(lambda: xp.quantile(x, q, 1)) == 1
+    assert downloaded(lambda: xp.percentile(x, [q[3], 50])) == 1
+
+
+@pytest.mark.parametrize("name", ["median", "nanmedian"])
+def test_complex_medians(name):
+    agree(name, np.complex64([[1 + 2j, 1 - 1j, 0, 5j], [3, NAN, 1j, 2]]), 1)

@@ -174,8 +174,10 @@ INLINE VECTOR(long) NAME(window_listed)(NAME(window) w, VECTOR(long) lists, VECT
 INLINE VECTOR(long) NAME(precedes)(T a, T b)
 {
 #if KIND == KIND_COMPLEX
-    const VECTOR(SIGNED) less = (a.x < b.x) | ((a.x == b.x) & (a.y < b.y));
-    return CONVERT(long, (less | (b.x != b.x) | (b.y != b.y)) & (a.x == a.x) & (a.y == a.y));
+    /* Which parts are NaN counts before their values. */
+    const VECTOR(SIGNED) ax = a.x != a.x, ay = a.y != a.y, bx = b.x != b.x, by = b.y != b.y;
+    const VECTOR(SIGNED) less = (a.x < b.x) | (((a.x == b.x) | ax) & (a.y < b.y));
+    return CONVERT(long, (bx & !ax) | ((ax == bx) & ((by & !ay) | ((ay == by) & less))));
 #else
     return CONVERT(long, (a < b) | ((b != b) & (a == a)));
 #endif

@@ -23,7 +23,7 @@ from clxp._indexing.indices import distance_of, indices_at
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import Layout, dense
 from clxp._manipulation.views import reshape
-from clxp._sorting.sorts import sort_last_axis
+from clxp._sorting.rows import sort_last_axis
 from clxp._statistics import reductions
 
 _ADD: Final = Combination("add")

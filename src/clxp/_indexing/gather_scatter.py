@@ -24,7 +24,7 @@ from clxp._indexing.indices import DISTANCE, Index, distance_of, open_axes, posi
 from clxp._indexing.substitution import GATHER, is_worth_substituting, substituted
 from clxp._layout import Layout, Shape, broadcast, broadcast_shapes, dense
 from clxp._manipulation.views import reshape
-from clxp._sorting.sorts import sort_last_axis
+from clxp._sorting.rows import sort_last_axis
 
 _SEARCH: Final = WindowOp("search", (None, int64, bool_), int64, cost=Cost.HEAVY)
 _SCATTER: Final = WindowOp("scatter", (int64, None, bool_), writes=True)

@@ -15,7 +15,7 @@ from clxp._indexing.gather_scatter import gather
 from clxp._layout import Layout, as_axis, as_index, dense
 from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to, moveaxis, reshape
-from clxp._sorting.sorts import sort_last_axis
+from clxp._sorting.rows import sort_last_axis
 from clxp._statistics import reductions
 
 __all__ = ["top_k"]

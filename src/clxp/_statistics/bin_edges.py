@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._conversion.operands import beside, cast, on_host, widened
+from clxp._conversion.asarray import asarray_in
+from clxp._conversion.operands import cast, on_host, widened
 from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array
 from clxp._layout import as_index, check_shape, dense
@@ -31,23 +32,39 @@ def _distance(low: Any, high: Any) -> Any:
     return np.subtract(high, low)
 
 
-def _limits(x: Array, given: Sequence[Any] | None) -> tuple[Any, Any]:
-    if given is not None:
-        low, high = (on_host(end)[()] if isinstance(end, Array) else end for end in given)
-    else:
-        low, high = extremes(x) if x.size else (0, 1)
+def _checked_limits(low: Any, high: Any, origin: str) -> tuple[Any, Any]:
     if low > high:
         raise ValueError(f"histogram: the range must ascend, got [{low}, {high}]")
     if not (math.isfinite(low) and math.isfinite(high)):
-        origin = "autodetected" if given is None else "supplied"
         raise ValueError(f"histogram: the {origin} range of [{low}, {high}] is not finite")
     return (low - 0.5, high + 0.5) if low == high else (low, high)
 
 
+def limits_of(arrays: Sequence[Array], ranges: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """Return the outer edges for arrays of one dtype: each one's range, or else its extremes."""
+    unknown = [x for x, given in zip(arrays, ranges, strict=True) if given is None and x.size]
+    found, limits = iter(extremes(*unknown) if unknown else ()), []
+    for x, given in zip(arrays, ranges, strict=True):
+        if given is None:
+            low, high = (next(found), next(found)) if x.size else (0, 1)
+        else:
+            low, high = (on_host(end)[()] if isinstance(end, Array) else end for end in given)
+        limits.append(_checked_limits(low, high, "autodetected" if given is None else "supplied"))
+    return limits
+
+
+def number_of_bins(x: Array, bins: Any) -> int:
+    """Return `bins` as a positive integer, if that many edges fit on the device of `x`."""
+    count = as_index(bins, "a number of bins")
+    if count < 1:
+        raise ValueError(f"histogram: a number of bins must be positive, got {count}")
+    check_fits(dense(check_shape((count + 1,))), x.dtype, pool_of(x))
+    return count
+
+
 def _edges(x: Array, bins: int, limits: tuple[Any, Any]) -> NDArray[Any]:
-    check_fits(dense(check_shape((bins + 1,))), x.dtype, pool_of(x))
     # NumPy sees no data here. Its rounding of the edges decides the bin of a value next to one.
-    return np.histogram_bin_edges(np.empty(0, x.dtype), bins, limits)
+    return np.histogram_bin_edges(np.empty(0, x.dtype), number_of_bins(x, bins), limits)
 
 
 class _Sample:
@@ -99,8 +116,10 @@ class _Sample:
         # A last edge closes its bin, and the step from it to the next candidate is no bin.
         last = np.cumsum(candidates + 1) - 1
         edges[last], owners[last] = math.inf, -1
-        counts = cast(diff(searchsorted(sort(x), beside(x, edges))), _dtypes.float64)
-        squares = on_host(totals_by_bin(beside(x, owners[:-1]), counts**2, len(candidates)))
+        counts = cast(diff(searchsorted(sort(x), asarray_in(pool_of(x), edges))), _dtypes.float64)
+        squares = on_host(
+            totals_by_bin(asarray_in(pool_of(x), owners[:-1]), counts**2, len(candidates))
+        )
         errors = (2 - (n + 1) * (squares / float(n) ** 2)) * candidates
         return self.spread / int(candidates[np.argmin(errors)])
 
@@ -125,14 +144,11 @@ def equal_edges(
 ) -> NDArray[Any]:
     """Return the edges of a number of bins, or of as many as an estimator finds for a vector."""
     if not isinstance(bins, str):
-        count = as_index(bins, "a number of bins")
-        if count < 1:
-            raise ValueError(f"histogram: a number of bins must be positive, got {count}")
-        return _edges(x, count, _limits(x, given))
+        return _edges(x, number_of_bins(x, bins), limits_of([x], [given])[0])
     if bins not in _ESTIMATORS:
         raise ValueError(f"{bins!r} is not a valid estimator; use one of {', '.join(_ESTIMATORS)}")
     if weighted:
         raise TypeError(f"histogram: the estimator {bins!r} takes no weights")
-    low, high = limits = _limits(x, given)
+    low, high = limits = limits_of([x], [given])[0]
     within = x if given is None else x[(x >= low) & (x <= high)]
     return _edges(x, _estimated_bins(within, bins, limits), limits)

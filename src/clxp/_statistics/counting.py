@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.operands import Values, cast, on_host, require_numeric, together
-from clxp._core.arguments import common_pool, pool_of
+from clxp._core.arguments import common_pool
 from clxp._core.array import Array, view_of
 from clxp._core.results import constant, counting, uninitialised
 from clxp._core.storage import buffers_of
@@ -16,6 +16,7 @@ from clxp._dtypes import float64, int64, uint32
 from clxp._elementwise.selection import where
 from clxp._indexing.combining import as_places, sums_by_place
 from clxp._layout import Layout, as_index, check_shape, dense
+from clxp._manipulation.joining import concat
 from clxp._runtime.backend import Pool
 from clxp._statistics import bin_kernels as kernels, reductions
 
@@ -53,11 +54,12 @@ def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int =
     return sums_by_place(places, ones, bins, lowest)
 
 
-def extremes(x: Array) -> NDArray[Any]:
-    """Return the least and the greatest element, with one wait for the device."""
-    # As operands of one operation, the two reductions share a pass over `x`.
-    second = cast(counting(2, pool_of(x)), _dtypes.bool_)
-    return on_host(where(second, reductions.max(x), reductions.min(x)))
+def extremes(*arrays: Array) -> NDArray[Any]:
+    """Return the least and the greatest element of each in turn, with one wait for the device."""
+    # As operands of one operation, two reductions share a pass over their array.
+    second = cast(counting(2, common_pool(arrays)), _dtypes.bool_)
+    pairs = [where(second, reductions.max(x), reductions.min(x)) for x in arrays]
+    return on_host(concat(pairs) if len(pairs) > 1 else pairs[0])
 
 
 def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsIndex = 0) -> Array:

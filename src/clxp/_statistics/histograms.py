@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
+from clxp._conversion.asarray import asarray_in
 from clxp._conversion.operands import (
     Values,
-    beside,
     cast,
     require_numeric,
     require_ordered,
     together,
     widened,
 )
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._dtypes import float64, int32, int64
 from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
@@ -25,11 +26,12 @@ from clxp._elementwise.selection import minimum, where
 from clxp._indexing.gather_scatter import gather, search, start_of
 from clxp._manipulation.differences import diff
 from clxp._manipulation.views import reshape
+from clxp._searching import ascends
 from clxp._statistics import reductions
 from clxp._statistics.bin_edges import equal_edges
 from clxp._statistics.counting import totals_by_bin
 
-__all__ = ["histogram"]
+__all__ = ["histogram", "histogram_bin_edges"]
 
 # Arithmetic finds a bin to within one if each is this many times wider than the edges' rounding.
 _ROUNDINGS_PER_BIN: Final = 16
@@ -48,7 +50,7 @@ def _equal_places(x: Array, edges: Array, known: NDArray[Any]) -> Array:
     rounding = max(float(info.eps) * max(abs(low), abs(high)), float(info.tiny))
     if bins >= 2**30 or not _ROUNDINGS_PER_BIN * bins * rounding < high - low < float(info.max):
         return _searched_places(x, edges)
-    x = widened(cast(x, edges.dtype))
+    x = widened(cast(x, _dtypes.promote((x.dtype, edges.dtype))))
     inside = (x >= low) & (x <= high)
     # The nearest edge is one of the two around the value, and a comparison tells which.
     nearest = cast(where(inside, (x - low) * (bins / (high - low)) + 0.5, 0), int32)
@@ -56,12 +58,62 @@ def _equal_places(x: Array, edges: Array, known: NDArray[Any]) -> Array:
     return where(inside, minimum(nearest - cast(below, int32), bins - 1), -1)
 
 
-def _checked_edges(edges: Array) -> Array:
-    if require_ordered("histogram", edges).ndim != 1:
-        raise ValueError(f"histogram: edges must be one-dimensional, got shape {edges.shape}")
-    if reductions.any(edges[:-1] > edges[1:]):
-        raise ValueError("histogram: edges must increase monotonically")
-    return edges
+class Bins(NamedTuple):
+    """The edges along one axis and, if they are evenly spaced, a copy of them on the host."""
+
+    edges: Array
+    even: NDArray[Any] | None = None
+
+    @classmethod
+    def spaced(cls, x: Array, edges: NDArray[Any]) -> Bins:
+        return cls(asarray_in(pool_of(x), edges), edges)
+
+    @classmethod
+    def listed(cls, edges: Array, given: object) -> Bins:
+        if require_ordered("histogram", edges).ndim != 1:
+            raise ValueError(f"histogram: edges must be one-dimensional, got shape {edges.shape}")
+        if not ascends(edges, given):
+            raise ValueError("histogram: edges must increase monotonically")
+        return cls(edges)
+
+    @property
+    def size(self) -> int:
+        return max(self.edges.size - 1, 0)
+
+    def places(self, x: Array) -> Array:
+        """Return the bin of each value. Outside the bins that is -1 or their number."""
+        if self.even is not None:
+            return _equal_places(x, self.edges, self.even)
+        return _searched_places(x, self.edges) if self.edges.size else cast(x, int32)
+
+    def widths(self) -> Array:
+        return diff(cast(self.edges, float64))
+
+
+def are_edges(bins: object) -> bool:
+    """Tell whether `bins` lists edges, and is not a number or the name of an estimator."""
+    return not isinstance(bins, str) and (
+        isinstance(bins, Sequence) or getattr(bins, "ndim", 0) > 0
+    )
+
+
+def _binned(
+    a: Values, bins: Any, limits: Sequence[Any] | None, weights: Values | None
+) -> tuple[Array, Bins, Array | None]:
+    """Return the values as a vector, their bins, and their weights as a vector."""
+    listed = are_edges(bins)
+    x, *others = together(a, *[bins] * listed, *([] if weights is None else [weights]))
+    masses = None
+    if weights is not None:
+        if others[-1].shape != x.shape:
+            raise ValueError(f"histogram: weights have shape {others[-1].shape}, and a {x.shape}")
+        masses = reshape(require_numeric("histogram", others[-1]), (-1,))
+    x = reshape(require_ordered("histogram", x), (-1,))
+    if x.dtype == _dtypes.bool_:
+        x = cast(x, _dtypes.uint8)
+    if listed:
+        return x, Bins.listed(others[0], bins), masses
+    return x, Bins.spaced(x, equal_edges(x, bins, limits, weighted=masses is not None)), masses
 
 
 def _weighted_totals(places: Array, weights: Array, bins: int) -> Array:
@@ -85,30 +137,21 @@ def histogram(
 
     `bins` is a number of equal bins over `range`, the name of one of NumPy's estimators of that
     number, or the edges. Only the last bin includes its upper edge. With `density`, the result
-    integrates to one. This waits for the device, unless both a number and a range are given.
+    integrates to one. This waits for the device, unless a number and a range are given, or
+    edges on the host.
     """
-    listed = isinstance(bins, Sequence) or getattr(bins, "ndim", 0) > 0
-    spaced = isinstance(bins, str) or not listed
-    x, *others = together(a, *([] if spaced else [bins]), *([] if weights is None else [weights]))
-    if weights is not None and others[-1].shape != x.shape:
-        raise ValueError(f"histogram: weights have shape {others[-1].shape}, and a {x.shape}")
-    x = reshape(require_ordered("histogram", x), (-1,))
-    if x.dtype == _dtypes.bool_:
-        x = cast(x, _dtypes.uint8)
-    if spaced:
-        known = equal_edges(x, bins, range, weighted=weights is not None)  # type: ignore[arg-type]
-        edges = beside(x, known)
-        places = _equal_places(x, edges, known)
+    x, axis, masses = _binned(a, bins, range, weights)
+    if masses is None:
+        totals = totals_by_bin(axis.places(x), None, axis.size)
     else:
-        edges = _checked_edges(others[0])
-        places = _searched_places(x, edges) if edges.size else x
-    count = max(edges.size - 1, 0)
-    if weights is None:
-        totals = totals_by_bin(places, None, count)
-    else:
-        totals = _weighted_totals(
-            places, reshape(require_numeric("histogram", others[-1]), (-1,)), count
-        )
+        totals = _weighted_totals(axis.places(x), masses, axis.size)
     if density:
-        totals = totals / diff(cast(edges, float64)) / reductions.sum(widened(totals))
-    return totals, edges
+        totals = totals / axis.widths() / reductions.sum(widened(totals))
+    return totals, axis.edges
+
+
+def histogram_bin_edges(
+    a: Values, bins: Values = 10, range: Sequence[Any] | None = None, weights: Values | None = None
+) -> Array:
+    """Return the edges that `histogram` would use, without counting."""
+    return _binned(a, bins, range, weights)[1].edges

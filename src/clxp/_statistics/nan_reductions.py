@@ -7,9 +7,9 @@ from math import inf, nan, prod
 from typing import SupportsIndex
 
 from clxp import _dtypes
-from clxp._conversion.asarray import asarray
 from clxp._conversion.operands import (
     Values,
+    array_of,
     beside,
     cast,
     floating,
@@ -52,7 +52,7 @@ class _Terms:
 
     def __init__(self, function: str, a: Values, axis: Axes | None, where: Values = True) -> None:
         self.function = function
-        self.x = x = require_numeric(function, asarray(a))
+        self.x = x = require_numeric(function, array_of(a))
         # NumPy lets a 0-d array pass for a vector.
         self.axes = () if not x.ndim and axis in (0, -1) else as_axes(axis, x.ndim)
         self.length = prod([x.shape[axis] for axis in self.axes])
