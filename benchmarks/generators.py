@@ -1,11 +1,11 @@
-"""The peers' random numbers, behind the two methods of NumPy's Generator that are timed."""
+"""The peers' random numbers, behind the methods of NumPy's Generator."""
 
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from benchmarks.workloads import Array
+from benchmarks.workloads import Array, Namespace
 
 SEED = 1  # the reference has another, so that NumPy is checked as the rest are
 
@@ -36,14 +36,12 @@ def of_jax(device: Any) -> Draws:
     return Draws(partial(draw, jax.random.uniform), partial(draw, jax.random.normal))
 
 
-def of_cupy() -> list[Draws]:
+def of_cupy() -> list[Namespace]:
     """Return both of CuPy's interfaces, which run different kernels."""
     random = import_module("cupy.random")
-    state, generator = random.RandomState(SEED), random.default_rng(SEED)
-    return [
-        Draws(state.random_sample, state.standard_normal),
-        Draws(generator.random, generator.standard_normal),
-    ]
+    state = random.RandomState(SEED)
+    state.random = state.random_sample
+    return [state, random.default_rng(SEED)]
 
 
 def of_torch(device: str) -> Draws:

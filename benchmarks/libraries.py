@@ -139,7 +139,7 @@ class NumPy(Library):
 class Jax(Library):
     name = "jax"
     # Pipelines read values, which jax.jit cannot trace. JAX keeps the host copy of an array.
-    skipped_groups = ("pipelines", "transfers")
+    skipped_groups = ("pipelines", "transfers", "numpy")
 
     def __init__(self, device: clxp.Device) -> None:
         # JAX otherwise takes three quarters of the GPU's memory at once. Its pool still grows to
@@ -223,6 +223,7 @@ def import_torch() -> tuple[Any, Namespace]:
 
 class Torch(Library):
     name = "torch"
+    skipped_groups: tuple[str, ...] = ("numpy",)
 
     def __init__(self, device: clxp.Device) -> None:
         torch, self.xp = import_torch()
@@ -266,7 +267,7 @@ class Torch(Library):
 class TorchCompile(Torch):
     name = "torch.compile"
     # These call libraries or copy, and leave a compiler nothing to do.
-    skipped_groups = ("pipelines", "transfers")
+    skipped_groups = (*Torch.skipped_groups, "pipelines", "transfers")
 
     def __init__(self, device: clxp.Device) -> None:
         super().__init__(device)
@@ -314,6 +315,7 @@ class PyOpenCL(Library):
         "sizes",
         "transfers",
         "pipelines",
+        "numpy",
     )
 
     def __init__(self, device: clxp.Device) -> None:

@@ -13,8 +13,9 @@ from benchmarks.applications import APPLICATIONS
 from benchmarks.cases import prepare
 from benchmarks.cli import main
 from benchmarks.libraries import NumPy
-from benchmarks.measure import Uploads
+from benchmarks.measure import Uploads, measure
 from benchmarks.more_applications import MORE_APPLICATIONS
+from benchmarks.numpy_functions import NUMPY_FUNCTIONS
 from benchmarks.programs import PROGRAMS
 from benchmarks.threads import SLAB
 from benchmarks.variants import VARIANTS
@@ -55,6 +56,13 @@ def test_black_scholes_gives_the_price_of_a_call():
 
 def test_a_program_that_writes_in_place_runs_on_clxp(tmp_path):
     assert recorded(tmp_path, "heat")["workloads"]["heat"]["libraries"]["clxp"]["mismatch"] is None
+
+
+@pytest.mark.parametrize("name", NUMPY_FUNCTIONS)
+def test_the_numpy_group_accepts_numpys_own_results(name):
+    case = prepare(NUMPY_FUNCTIONS[name], 8 * SMALLEST_SIZE)
+    (outcome,) = measure([NumPy(clxp.default_device())], case, 0, Uploads())
+    assert outcome.mismatch is None
 
 
 def test_only_an_application_is_traced(tmp_path):
