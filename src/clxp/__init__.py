@@ -17,6 +17,7 @@ from clxp._manipulation import reinterpreting as _reinterpreting
 from clxp import (
     _pickling as _pickling,
     fft as fft,
+    lib as lib,
     linalg as linalg,
     random as random,
     special as special,

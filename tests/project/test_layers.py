@@ -12,7 +12,7 @@ from tests.support import CL_FILES, PACKAGE
 
 CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexing _inspection
 _linear_algebra _manipulation _numerics _searching _sets _sorting _statistics"""
-SUBJECTS = "linalg fft random special _custom"
+SUBJECTS = "lib linalg fft random special _custom"
 ROOMS = [
     "_cache _compiled _dtypes _layout _native _version",
     "_runtime",

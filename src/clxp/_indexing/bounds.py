@@ -7,7 +7,9 @@ each array has three more, which it shares with every second one.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from math import prod
+from operator import or_
 from typing import Any, Final, NamedTuple, TypeVar
 
 import numpy as np
@@ -213,3 +215,22 @@ def checked(
 def note_within(indices: Array, length: int, *, distinct: bool) -> None:
     """Spare indices their check, if they were made to lie from 0 to before `length`."""
     note(version_of(indices), Facts(0, length - 1, distinct))
+
+
+@locked
+def _is_known_between(x: Array, low: int, stop: int) -> bool:
+    facts, _ = facts_of(x)
+    return not x._storage.node.exports and low <= facts.low and facts.high < stop
+
+
+def all_between(*ranges: tuple[Array | NDArray[Any], int, int]) -> bool:
+    """Tell whether each array's integers lie from its `low` to before its `stop`.
+
+    It waits for the device at most once, and not for what is known already.
+    """
+    strays = [
+        ((x < low) | (x >= stop)).any()
+        for x, low, stop in ranges
+        if x.size and not (isinstance(x, Array) and _is_known_between(x, low, stop))
+    ]
+    return not reduce(or_, strays, False)

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from clxp._conversion.asarray import asarray
 from clxp._conversion.nested import check_nesting
+from clxp._core.arguments import common_pool
 from clxp._core.array import Array
 from clxp._indexing.indices import out_of_bounds
 from clxp._layout import Layout, Shape, check_shape
 
 _ARRAYS: Final = Array, np.ndarray
 _LISTS: Final = Sequence, bool, np.bool_
-_NO_LISTS: Final = Array, np.ndarray, str, bytes
+_NO_LISTS: Final = Array, np.ndarray, np.number, str, bytes
 
 
 class Key(NamedTuple):
@@ -35,23 +36,45 @@ class Key(NamedTuple):
     is_element: bool
 
 
-def _holds_arrays(entry: Any) -> bool:
-    nested = isinstance(entry, list | tuple) and any(map(_holds_arrays, entry))
+def holds_arrays(entry: Any) -> bool:
+    nested = isinstance(entry, list | tuple) and any(map(holds_arrays, entry))
     return nested or isinstance(entry, Array)
 
 
 def index_array(given: Any) -> Array | NDArray[Any]:
     """Return a number or a nested sequence as an array, on the host unless a part is not."""
     check_nesting(given)
-    if _holds_arrays(given):
+    if holds_arrays(given):
         return asarray(given)
     host = np.asarray(given)
     return host if host.size else host.astype(np.int64)
 
 
+def indices_for(x: Array, given: Any) -> Array | NDArray[Any]:
+    """Return indices into `x` as an array. Those on the host stay, to be checked without a wait."""
+    indices = given if isinstance(given, _ARRAYS) else index_array(given)
+    if isinstance(indices, Array):
+        common_pool([x, indices])
+    return indices
+
+
+def integers_for(what: str, x: Array, given: Any) -> Array | NDArray[Any]:
+    """Like `indices_for`, but bools count as integers, and so do floats that are in no array."""
+    indices = indices_for(x, given)
+    kind = indices.dtype.kind
+    if kind in "iu":
+        return indices
+    is_plain = kind == "f" and isinstance(indices, np.ndarray) and not isinstance(given, np.ndarray)
+    if kind == "b" or (is_plain and (np.abs(indices) < 2**63).all()):
+        return indices.astype(np.int64)
+    raise TypeError(f"{what} must be integers, got {indices.dtype}")
+
+
 def _entry(entry: Any) -> int | Array | NDArray[Any]:
     """Return an entry that is no slice as an integer, or as an array of integers or bools."""
-    if not isinstance(entry, _NO_LISTS) and isinstance(entry, _LISTS):
+    if not isinstance(entry, _NO_LISTS) and (
+        isinstance(entry, _LISTS) or hasattr(entry, "__array__")
+    ):
         entry = index_array(entry)
     if isinstance(entry, _ARRAYS) and (
         entry.dtype.kind == "b" or (entry.dtype.kind in "iu" and entry.ndim)

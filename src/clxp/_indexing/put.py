@@ -1,4 +1,4 @@
-"""NumPy's functions that write at indices or under a mask, and `extract`.
+"""NumPy's functions that write at indices or under a mask.
 
 Where indices repeat, the last one in C order wins. Nothing is written unless all are in range.
 """
@@ -7,29 +7,29 @@ from __future__ import annotations
 
 from typing import Any, SupportsIndex, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.asarray import asarray
-from clxp._conversion.operands import Values, beside, together
-from clxp._core.arguments import common_pool, pool_of, require_array, require_writable
+from clxp._conversion.operands import Values, beside, on_host
+from clxp._core.arguments import pool_of, require_array, require_writable
 from clxp._core.array import Array, view_of
 from clxp._core.results import cast, constant, counting
-from clxp._dtypes import bool_, int32, int64
-from clxp._elementwise.selection import maximum
+from clxp._dtypes import Casting, bool_, int32, int64
+from clxp._elementwise.selection import maximum, where as chosen_of
+from clxp._indexing.advanced import without_leading_ones
 from clxp._indexing.bounds import checked
 from clxp._indexing.gather_scatter import scatter
-from clxp._indexing.indices import Mode, confined, distance_of, out_of_bounds
-from clxp._indexing.key import index_array
-from clxp._indexing.masks import compress
+from clxp._indexing.indices import Mode, confined, distance_of
+from clxp._indexing.key import holds_arrays, indices_for, integers_for
 from clxp._indexing.take import take_in_bounds
 from clxp._layout import as_axis, dense, reshaped
-from clxp._manipulation.views import reshape
+from clxp._manipulation.repeating import cycled
+from clxp._manipulation.views import broadcast_to, reshape
 from clxp._statistics import reductions
 from clxp._statistics.cumulative import cumulative_sum
 
-__all__ = ["extract", "place", "put", "put_along_axis"]
+__all__ = ["copyto", "place", "put", "put_along_axis", "putmask"]
 
 #: Indices on the host are checked there, without waiting for the device.
 _Indices: TypeAlias = "Array | NDArray[Any]"
@@ -40,14 +40,7 @@ def _target(function: str, x: Array) -> Array:
     return x
 
 
-def _indices(x: Array, given: Values) -> _Indices:
-    indices = given if isinstance(given, Array | np.ndarray) else index_array(given)
-    if isinstance(indices, Array):
-        common_pool([x, indices])
-    return indices
-
-
-def _values(x: Array, given: Values) -> Array:
+def values_for(x: Array, given: Values) -> Array:
     """Return `given` in the dtype and on the device of `x`."""
     if isinstance(given, Array):
         return cast(beside(x, given), x.dtype)
@@ -78,9 +71,7 @@ def put(
     range is an `IndexError`, unless `mode` is `"wrap"` (modulo the length) or `"clip"` (to the
     first or last element, so that negative indices mean the first).
     """
-    indices, values = _indices(_target("put", a), ind), _values(a, v)
-    if indices.dtype.kind not in "biu":
-        raise TypeError(f"put needs indices of an integer dtype, got {indices.dtype}")
+    indices, values = integers_for("the indices of put", _target("put", a), ind), values_for(a, v)
     if axis is not None:
         axis = as_axis(axis, a.ndim)
         a[(*[slice(None)] * axis, confined("put", indices, a.shape[axis], mode), ...)] = values
@@ -88,9 +79,7 @@ def put(
     indices, values = confined("put", indices.reshape(-1), a.size, mode), _vector(values)
     if not indices.size or not values.size:
         return
-    if 1 < values.size < indices.size:
-        values = take_in_bounds(values, counting(indices.size, pool_of(values)) % values.size, 0)
-    _write_flat(a, indices, values[: indices.size])
+    _write_flat(a, indices, cycled(values, indices.size))
 
 
 def put_along_axis(
@@ -106,7 +95,7 @@ def put_along_axis(
     `axis=None` means the flattened array. `mode` is as for `put`.
     """
     function = "put_along_axis"
-    places, given = _indices(_target(function, arr), indices), _values(arr, values)
+    places, given = indices_for(_target(function, arr), indices), values_for(arr, values)
     if places.dtype.kind not in _dtypes.INTEGRAL:
         raise IndexError(f"{function} needs indices of an integer dtype, got {places.dtype}")
     shape = (arr.size,) if axis is None else arr.shape
@@ -125,15 +114,22 @@ def put_along_axis(
     arr[tuple(key)] = given
 
 
+def _mask_over(function: str, x: Array, mask: Values) -> Array:
+    """Return a mask of the size of `x` as bools in its shape."""
+    given = beside(_target(function, x), mask)
+    if given.size != x.size:
+        raise ValueError(
+            f"{function} needs a mask of the size of shape {x.shape}, got {given.shape}"
+        )
+    return reshape(cast(given, bool_), x.shape)
+
+
 def place(arr: Array, mask: Values, vals: Values) -> None:
     """Write `vals` in turn, repeated as needed, where `mask` is true. Both count in C order.
 
     The mask has the size of `arr`. This does not wait for the device.
     """
-    given, values = beside(_target("place", arr), mask), _vector(_values(arr, vals))
-    if given.size != arr.size:
-        raise ValueError(f"place needs a mask of the size of shape {arr.shape}, got {given.shape}")
-    chosen = reshape(cast(given, bool_), arr.shape)
+    chosen, values = _mask_over("place", arr, mask), _vector(values_for(arr, vals))
     if not values.size:
         if reductions.any(chosen):
             raise ValueError("place cannot insert from an empty array")
@@ -148,15 +144,29 @@ def place(arr: Array, mask: Values, vals: Values) -> None:
     scatter(arr, constant(0, int64, dense(()), pool_of(arr)), values, chosen)
 
 
-def extract(condition: Values, arr: Values) -> Array:
-    """Return a vector of the elements where `condition` is true, with both arrays flattened.
+def putmask(a: Array, /, mask: Values, values: Values) -> None:
+    """Where `mask` is true, write what `values`, repeated to the size of `a`, has at that place."""
+    chosen, given = _mask_over("putmask", a, mask), values_for(a, values)
+    if given.size:
+        chosen_of(chosen, reshape(cycled(given, a.size), a.shape), a, out=a)
 
-    The length of the result depends on the condition, so this waits for the device.
-    """
-    mask, x = together(condition, arr)
-    if mask.shape != x.shape:
-        mask, x = _vector(mask), _vector(x)
-        if mask.size > x.size and reductions.any(beyond := cast(mask[x.size :], bool_)):
-            raise out_of_bounds(x.size + int(reductions.argmax(beyond)), 0, x.size)
-        mask, x = mask[: x.size], x[: mask.size]
-    return compress(mask, x)
+
+def copyto(dst: Array, src: Values, casting: Casting = "same_kind", where: Values = True) -> None:
+    """Write `src`, broadcast, to the elements of `dst` that `where` picks."""
+    dtype = _target("copyto", dst).dtype
+    if type(src) in _dtypes.PYTHON_SCALARS:
+        own = dtype if dtype.names else _dtypes.promote((dtype,), (type(src),))
+    else:
+        # Data on the host is judged and cast there, before a device can narrow it.
+        src = beside(dst, src) if holds_arrays(src) else on_host(src)
+        own = src.dtype
+    _dtypes.check_casting("copyto", own, dtype, casting)
+    if where is True:
+        dst[...] = src
+        return
+    mask = beside(dst, where)
+    if mask.dtype != bool_ and hasattr(where, "dtype"):
+        raise TypeError(f"copyto: where must be of dtype bool, got {mask.dtype}")
+    values: Any = without_leading_ones(values_for(dst, src), dst.ndim)
+    mask, values = broadcast_to(cast(mask, bool_), dst.shape), broadcast_to(values, dst.shape)
+    chosen_of(mask, values, dst, out=dst)

@@ -6,31 +6,24 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import NDArray
 
-from clxp._core.arguments import common_pool, not_an_array, require_array
-from clxp._core.array import Array, as_scalar, view_of
-from clxp._dtypes import UnsupportedError
+from clxp._conversion.operands import Values, array_of, beside
+from clxp._core.array import Array, view_of
+from clxp._core.results import deliver
 from clxp._indexing.bounds import checked
 from clxp._indexing.gather_scatter import gather_at
 from clxp._indexing.indices import Index, Mode, confined
-from clxp._indexing.key import index_array
+from clxp._indexing.key import indices_for, integers_for
 from clxp._layout import Layout, as_axis, broadcast, broadcast_shapes, check_shape
+from clxp._manipulation.views import with_axis
 
 __all__ = ["take", "take_along_axis"]
 
 
-def _integers(function: str, x: Array, given: Any) -> Array | NDArray[Any]:
-    indices = given if isinstance(given, Array | np.ndarray) else index_array(given)
-    if indices.dtype.kind == "O":
-        raise not_an_array(function, given, "an array of integers")
-    if indices.dtype.kind not in "iu":
-        # NumPy casts bools, and lists of floats.
-        raise UnsupportedError(f"{function} needs indices of an integer dtype, got {indices.dtype}")
-    if isinstance(indices, Array):
-        common_pool([x, indices])
-    return indices
+def source_for(indices: object, a: Values) -> Array:
+    """Return `a` as an array. Data on the host goes to the device of the indices."""
+    return beside(indices, a) if type(a) is not Array and type(indices) is Array else array_of(a)
 
 
 def _taken(x: Array, index: Index, axis: int) -> Array:
@@ -63,34 +56,43 @@ def _in_bounds(
 
 
 def take(
-    x: Array, indices: Array, /, *, axis: SupportsIndex | None = None, mode: Mode = "raise"
+    a: Values,
+    indices: Values,
+    axis: SupportsIndex | None = None,
+    out: Array | None = None,
+    mode: Mode = "raise",
 ) -> Array:
-    """Return the slices of `x` at `indices` along `axis`, which only a vector may leave out.
+    """Return the slices at `indices` along `axis`, or those elements of the flattened array.
 
     `mode` is as for `put`.
     """
-    if require_array("take", x).ndim != 1 and axis is None:
-        raise ValueError(f"take needs an axis for an array of shape {x.shape}")
-    axis = as_axis(0 if axis is None else axis, x.ndim)
-    given = _integers("take", x, indices)
-    check_shape(x.shape[:axis] + given.shape + x.shape[axis + 1 :])  # Before all are read.
-    return as_scalar(_in_bounds("take", x, given, axis, mode, lambda own: _taken(x, own[0], axis)))
+    x, along = with_axis(source_for(indices, a), axis)
+    given = integers_for("the indices of take", x, indices)
+    check_shape(x.shape[:along] + given.shape + x.shape[along + 1 :])  # Before all are read.
+    taken = _in_bounds("take", x, given, along, mode, lambda own: _taken(x, own[0], along))
+    return deliver("take", taken, out, unsafe=True)
 
 
 def take_along_axis(
-    x: Array, indices: Array, /, *, axis: SupportsIndex = -1, mode: Mode = "raise"
+    arr: Values, indices: Values, axis: SupportsIndex | None = -1, *, mode: Mode = "raise"
 ) -> Array:
-    """Return elements picked along `axis` by `indices`, whose other axes broadcast with `x`'s.
+    """Return elements picked along `axis` by `indices`, whose other axes broadcast with `arr`'s.
 
-    `mode` is as for `put`.
+    `axis=None` means the flattened array. `mode` is as for `put`.
     """
-    axis = as_axis(axis, require_array("take_along_axis", x).ndim)
-    given, (shape, strides, offset) = _integers("take_along_axis", x, indices), x._layout
+    x = source_for(indices, arr)
+    x, axis = with_axis(x, None) if axis is None else (x, as_axis(axis, x.ndim))
+    given, (shape, strides, offset) = indices_for(x, indices), x._layout
+    if given.dtype.kind not in "iu":
+        raise IndexError(f"take_along_axis needs indices of an integer dtype, got {given.dtype}")
     if given.ndim != x.ndim:
         raise ValueError(
             f"take_along_axis needs indices with the axes of {shape}, got {given.shape}"
         )
     first = Layout((*shape[:axis], 1, *shape[axis + 1 :]), strides, offset)
-    picked = broadcast_shapes([first.shape, given.shape])
+    try:
+        picked = broadcast_shapes([first.shape, given.shape])
+    except ValueError as error:
+        raise IndexError(f"the indices of take_along_axis do not fit {shape}: {error}") from None
     window = view_of(x, broadcast(first, picked))
     return _in_bounds("take_along_axis", x, given, axis, mode, partial(gather_at, window))

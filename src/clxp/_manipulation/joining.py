@@ -6,36 +6,70 @@ from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import call
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
+
+import numpy as np
 
 from clxp import _dtypes
 from clxp._codegen.operations import Update
-from clxp._core.arguments import better_pool, check_fits, require_array
+from clxp._conversion.operands import Values, array_of, together
+from clxp._core.arguments import (
+    better_pool,
+    check_fits,
+    chosen_dtype,
+    chosen_pool,
+    common_pool,
+    pool_of,
+)
 from clxp._core.array import Array
 from clxp._core.base import node_in, part_in, result_of
-from clxp._core.results import assembled
+from clxp._core.results import assembled, cast, constant, deliver, require_out
 from clxp._core.storage import defer_signature
-from clxp._dtypes import DType
+from clxp._dtypes import Casting, DType, DTypeLike
 from clxp._layout import Layout, as_axis, check_shape, common_order, dense
 from clxp._manipulation.views import reshape
 from clxp._planner.policy import MOST_TARGETS
 from clxp._planner.signature import Part, Reading, Signature, signature_of
 from clxp._runtime.backend import Pool
 
-__all__ = ["concat", "stack"]
+__all__ = ["concat", "concatenate", "stack"]
 
 
-def require_pieces(function: str, given: Any, *other_types: type) -> None:
-    """Refuse what is not a sequence or an array, or is empty."""
-    if not issubclass(type(given), (Sequence, Array, *other_types)):
-        raise TypeError(f"{function} needs a tuple or list of arrays, got {type(given).__name__}")
+Pieces: TypeAlias = "Sequence[Values] | Values"
+
+
+def members(function: str, given: Any) -> Sequence[Any]:
+    """Return the items of a sequence, or the rows of an array, of which there must be one."""
+    if type(given) is not list and type(given) is not tuple:
+        if isinstance(given, Array | np.ndarray):
+            whole = array_of(given)
+            given = [whole[row, ...] for row in range(len(whole))]
+        elif not issubclass(type(given), Sequence):
+            kind = type(given).__name__
+            raise TypeError(f"{function} needs a tuple or list of arrays, got {kind}")
     if not len(given):
         raise ValueError(f"{function} needs at least one array")
+    return given  # type: ignore[no-any-return]
 
 
-def _pieces(function: str, arrays: Sequence[Array]) -> list[Array]:
-    require_pieces(function, arrays)
-    return [require_array(function, x) for x in arrays]
+def pieces_of(function: str, given: Pieces) -> list[Array]:
+    """Return the `members` as arrays."""
+    items = members(function, given)
+    return [*items] if {*map(type, items)} == {Array} else together(*items)
+
+
+def weakly(items: Sequence[Any], dtype: DTypeLike | None = None) -> list[Array]:
+    """Like `together`, but Python's numbers take `dtype`, or else the others', if they can."""
+    strong = together(*[x for x in items if type(x) not in _dtypes.PYTHON_SCALARS])
+    if len(strong) == len(items):
+        return strong
+    pool = common_pool(strong) if strong else chosen_pool(None)
+    kinds = tuple({type(x): None for x in items if type(x) in _dtypes.PYTHON_SCALARS})
+    dtypes = {x.dtype: None for x in strong} if dtype is None else [_dtypes.canonical(dtype)]
+    shared, others = _dtypes.common(tuple(dtypes), pool.has_float64, kinds), iter(strong)
+    return [
+        constant(x, shared, dense(()), pool) if type(x) in kinds else next(others) for x in items
+    ]
 
 
 class _Join(NamedTuple):
@@ -98,17 +132,59 @@ def _joined(pieces: list[Array], axis: int, is_new: bool) -> Array:
     return result_of(defer_signature(signature, tuple(nodes), tuple(offsets)), signature)
 
 
-def concat(arrays: Sequence[Array], /, *, axis: SupportsIndex | None = 0) -> Array:
+def _converted(
+    function: str, pieces: list[Array], out: Array | None, dtype: DTypeLike | None, casting: Casting
+) -> list[Array]:
+    """Return the pieces in the dtype of the result, if the rule `casting` allows that."""
+    if out is not None:
+        if dtype is not None:
+            raise TypeError(f"{function} takes out or dtype, but not both")
+        dtype = require_out(function, out).dtype
+    elif dtype is None and casting == "same_kind":
+        return pieces
+    common = _dtypes.promote(tuple({x.dtype: None for x in pieces}))
+    wanted = chosen_dtype(dtype, common, pool_of(pieces[0]))
+    # A dtype that is inferred is judged before the device narrows it.
+    judged = common if dtype is None else wanted
+    for x in pieces:
+        _dtypes.check_casting(function, x.dtype, judged, casting)
+    return [cast(x, wanted) for x in pieces]
+
+
+def concat(
+    arrays: Pieces,
+    /,
+    axis: SupportsIndex | None = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays along an existing axis, or flattened if `axis` is None."""
-    pieces = _pieces("concat", arrays)
     if axis is None:
-        pieces, axis = [reshape(x, (-1,)) for x in pieces], 0
+        wanted = dtype if out is None else require_out("concat", out).dtype
+        pieces, axis = [reshape(x, (-1,)) for x in weakly(members("concat", arrays), wanted)], 0
+    else:
+        pieces = pieces_of("concat", arrays)
     if not pieces[0].shape:
         raise ValueError("concat cannot join 0-d arrays along an axis; use stack, or axis=None")
-    return _joined(pieces, as_axis(axis, pieces[0].ndim), False)
+    pieces = _converted("concat", pieces, out, dtype, casting)
+    joined = _joined(pieces, as_axis(axis, pieces[0].ndim), False)
+    return joined if out is None else deliver("concat", joined, out)
 
 
-def stack(arrays: Sequence[Array], /, *, axis: SupportsIndex = 0) -> Array:
+concatenate = concat
+
+
+def stack(
+    arrays: Pieces,
+    axis: SupportsIndex = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting = "same_kind",
+) -> Array:
     """Join arrays of one shape along a new axis."""
-    pieces = _pieces("stack", arrays)
-    return _joined(pieces, as_axis(axis, pieces[0].ndim + 1), True)
+    pieces = _converted("stack", pieces_of("stack", arrays), out, dtype, casting)
+    joined = _joined(pieces, as_axis(axis, pieces[0].ndim + 1), True)
+    return joined if out is None else deliver("stack", joined, out)

@@ -8,7 +8,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from clxp._conversion.byte_views import Region, can_view, gathered, native, viewed, words
-from clxp._core.arguments import chosen_dtype, pool_of, require_array, require_writable
+from clxp._conversion.operands import Values, array_of
+from clxp._core.arguments import chosen_dtype, pool_of, require_writable
 from clxp._core.array import Array, alike, view_of, viewable, wrap
 from clxp._core.results import assign, uninitialised
 from clxp._dtypes import DTypeLike
@@ -102,13 +103,13 @@ def assign_field(x: Array, name: str, value: Any) -> None:
 
 
 def as_strided(
-    x: Array,
-    /,
-    shape: ShapeLike,
-    strides: SupportsIndex | Sequence[SupportsIndex],
+    x: Values,
+    shape: ShapeLike | None = None,
+    strides: SupportsIndex | Sequence[SupportsIndex] | None = None,
+    subok: bool = False,
+    writeable: bool | None = None,
     *,
     offset: SupportsIndex = 0,
-    writeable: bool | None = None,
 ) -> Array:
     """Return a view of the memory of `x` with any shape and strides, checked against its bounds.
 
@@ -116,8 +117,12 @@ def as_strided(
     those of the whole array that `x` is a view of. A view whose elements may overlap is read-only:
     `writeable=True` raises for it, and `writeable=False` makes any view so.
     """
-    lengths, steps = as_shape(shape), as_indices(strides, "strides")
-    x = viewable(require_array("as_strided", x))
+    x = viewable(array_of(x))
+    lengths = x.shape if shape is None else as_shape(shape)
+    if strides is None:
+        packed = [stride * x.itemsize for stride in dense(lengths).strides]
+        strides = packed if x.flags.c_contiguous else x.strides
+    steps = as_indices(strides, "strides")
     start, size = as_index(offset, "offset"), x.itemsize
     if len(steps) != len(lengths):
         raise ValueError(f"as_strided needs one stride for each axis of {lengths}, got {steps}")

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
-from typing import SupportsIndex
+from math import prod
+from typing import Any, SupportsIndex
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._conversion.asarray import asarray
-from clxp._conversion.nested import check_nesting
-from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._conversion.asarray import asarray_in
+from clxp._conversion.operands import Values, array_of
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array, view_of, wrap
 from clxp._core.replay import replayed
-from clxp._core.results import assembled, copy_of, counting, fixed_copy
+from clxp._core.results import assembled, constant, copy_of, counting, fixed_copy
 from clxp._elementwise.selection import where
 from clxp._indexing.gather_scatter import search
-from clxp._indexing.take import take_in_bounds
+from clxp._indexing.key import integers_for
+from clxp._indexing.take import source_for, take_in_bounds
 from clxp._layout import (
     Axes,
     Layout,
@@ -26,15 +29,17 @@ from clxp._layout import (
     as_axis,
     as_index,
     as_indices,
+    as_shape,
     check_shape,
     dense,
 )
-from clxp._manipulation.views import reshape
+from clxp._manipulation.views import broadcast_to, reshape, with_axis
 from clxp._planner.boxes import restricted
+from clxp._runtime.backend import Pool
 from clxp._statistics.cumulative import cumulative_sum
 from clxp._statistics.reductions import min as least
 
-__all__ = ["repeat", "roll", "tile"]
+__all__ = ["repeat", "resize", "roll", "tile"]
 
 
 def _walked(x: Array, loops: Sequence[tuple[int, int]], shape: Shape) -> Array:
@@ -46,12 +51,12 @@ def _walked(x: Array, loops: Sequence[tuple[int, int]], shape: Shape) -> Array:
     return view_of(copy_of(walk, layout=dense(lengths)), layout)
 
 
-def tile(x: Array, repetitions: ShapeLike, /) -> Array:
-    """Return the whole of `x` repeated along each axis."""
-    shape, strides, _ = require_array("tile", x)._layout
-    counts = as_indices(repetitions, "repetitions")
+def tile(A: Values, reps: ShapeLike) -> Array:
+    """Return the whole of `A` repeated along each axis."""
+    shape, strides, _ = (x := array_of(A))._layout
+    counts = as_indices(reps, "reps")
     if min(counts, default=0) < 0:
-        raise ValueError(f"repetitions must not be negative, got {counts}")
+        raise ValueError(f"reps must not be negative, got {counts}")
     counts = (1,) * (x.ndim - len(counts)) + counts
     axes = [(1, 0)] * (len(counts) - x.ndim) + list(zip(shape, strides, strict=True))
     pairs = list(zip(counts, axes, strict=True))
@@ -59,36 +64,49 @@ def tile(x: Array, repetitions: ShapeLike, /) -> Array:
     return _walked(x, loops, tuple([count * length for count, (length, _) in pairs]))
 
 
-def _repeat_unevenly(x: Array, counts: Array, axis: int) -> Array:
-    if counts.shape != (x.shape[axis],):
-        raise ValueError(f"repeats of shape {counts.shape} do not fit {x.shape[axis]} elements")
-    if not counts.size:
-        return copy_of(x)
-    counts = fixed_copy(counts, _dtypes.int64)
-    ends = cumulative_sum(counts)
-    # One read-back brings the total, or else the news of a negative count or of an overflow.
-    total = int(where((least(counts) < 0) | (least(ends) < 0), -1, ends[-1]))
+def cycled(values: Array, length: int) -> Array:
+    """Return, for reading only, a vector of the elements over and over. There must be one."""
+    vector = reshape(values, (-1,))
+    if vector.size == 1:
+        return broadcast_to(vector, (length,))
+    return (vector if vector.size >= length else tile(vector, -(-length // vector.size)))[:length]
+
+
+def resize(a: Values, new_shape: ShapeLike) -> Array:
+    """Return a new array that is filled with the elements over and over, or with zeros if none."""
+    x, shape = array_of(a), as_shape(new_shape)
+    if not x.size:
+        return constant(0, x.dtype, dense(shape), pool_of(x))
+    return reshape(cycled(x, prod(shape)), shape, copy=True)
+
+
+def runs_of(counts: Array | NDArray[Any], pool: Pool) -> tuple[Array, Array]:
+    """Lay runs of these lengths end to end. Return the run of each place, and where each ends."""
+    if isinstance(counts, Array):
+        counts = fixed_copy(counts, _dtypes.int64)
+        ends = cumulative_sum(counts)
+        # One read-back brings the total, or else the news of a negative count or of an overflow.
+        total = int(where((least(counts) < 0) | (least(ends) < 0), -1, ends[-1]))
+    else:
+        counts = counts.astype(_dtypes.int64)
+        sums = counts.cumsum()
+        total = -1 if min(counts.min(), sums.min()) < 0 else int(sums[-1])
+        ends = asarray_in(pool, sums)
     if total < 0:
         raise ValueError("repeats must not be negative, and their sum must fit int64")
-    return take_in_bounds(x, search(ends, counting(total, pool_of(x)), right=True), axis)
+    return search(ends, counting(total, pool), right=True), ends
 
 
-def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = None) -> Array:
+def repeat(a: Values, repeats: Values, axis: SupportsIndex | None = None) -> Array:
     """Return each element repeated along `axis`, or in the flattened array."""
-    require_array("repeat", x)
-    if axis is None or not x.ndim:
-        x = reshape(x, (-1,))
-    axis = as_axis(0 if axis is None else axis, x.ndim)
-    if isinstance(repeats, list | tuple | range | np.ndarray):
-        check_nesting(repeats)
-        repeats = asarray(repeats, dtype=None if np.size(repeats) else int, device=x.device)
-    if isinstance(repeats, Array):
-        common_pool([x, repeats])
-        if repeats.dtype.kind not in "biu":
-            raise TypeError(f"repeats must be integers, got {repeats.dtype}")
-        if repeats.shape not in ((), (1,)):
-            return _repeat_unevenly(x, repeats, axis)
-        repeats = repeats.item()
+    x, axis = with_axis(source_for(repeats, a), axis)
+    if type(repeats) is not int:
+        counts = integers_for("repeats", x, repeats)
+        if counts.shape not in ((), (1,), (x.shape[axis],)):
+            raise ValueError(f"repeats of shape {counts.shape} do not fit {x.shape[axis]} elements")
+        if counts.size > 1:
+            return take_in_bounds(x, runs_of(counts, pool_of(x))[0], axis)
+        repeats = counts.item() if counts.size else 0
     count = as_index(repeats, "repeats")
     if count < 0:
         raise ValueError(f"repeats must not be negative, got {count}")
@@ -97,12 +115,12 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: SupportsIndex | None = No
     return _walked(x, loops, (*x.shape[:axis], x.shape[axis] * count, *x.shape[axis + 1 :]))
 
 
-def roll(x: Array, /, shift: Axes, *, axis: Axes | None = None) -> Array:
+def roll(a: Values, shift: Axes, axis: Axes | None = None) -> Array:
     """Shift elements along axes, or in the flattened array. Those that fall off come round."""
-    if type(x) is Array and type(shift) is int and type(axis) is int:
+    x = array_of(a)
+    if type(shift) is int and type(axis) is int:
         return replayed(_rolled, (x,), shift, axis)
-    require_array("roll", x)
-    shifts = as_indices(shift, "shift")
+    shifts = as_indices(int(shift) if isinstance(shift, float | np.floating) else shift, "shift")
     if axis is None:
         return reshape(roll(reshape(x, (-1,)), shifts, axis=0), x.shape)
     return replayed(_rolled, (x,), shifts, as_indices(axis, "axis"))
