@@ -35,7 +35,9 @@ from clxp.linalg._determinants import SlogdetResult
 from clxp.linalg._eigen import EighResult, EigResult
 from clxp.linalg._qr import QRResult
 from clxp.linalg._svd import SVDResult
+from clxp.random._bit_generators import restore_bit_generator
 from clxp.random._generator import restore_generator
+from clxp.random._legacy import restore_random_state
 
 #: 1: a NumPy array and the `usm_type`.
 #: 2: the bytes, the dtype with its byte order, the shape, the axes from slowest to fastest in
@@ -71,7 +73,8 @@ def name_for_pickles(namespace: dict[str, Any]) -> None:
         setattr(home, name, cls)
     for cls in _RESULTS.values():
         copyreg.pickle(cls, _reduce_result)
-    restore_generator.__module__ = __name__
+    for restore in (restore_generator, restore_bit_generator, restore_random_state):
+        restore.__module__ = __name__
     _publish(namespace)
 
 

@@ -71,8 +71,8 @@ def test_copies_keep_the_device_and_pickles_take_the_default(device_with):
 def test_the_first_pickle_format_loads():
     text = b"cclxp.random._generator\nrestore_generator\n(I1\nVphilox\nI42\n(lI4\nI0\nI5\ntR."
     check_next(pickle.loads(text), 42, 5)
-    with pytest.raises(ValueError, match="format 2; upgrade"):
-        restore_generator(2)
+    with pytest.raises(ValueError, match="format 3; upgrade"):
+        restore_generator(3)
 
 
 def test_threads_share_out_the_draws():
@@ -143,6 +143,8 @@ def test_bounds_at_the_ends_of_a_dtype():
     check(rng.integers(255, xp.asarray([256]), dtype=xp.uint8), [255], np.uint8)
     check(rng.integers(True, 2, 2, bool), [True, True])
     check(rng.integers(1e6, 1e6, endpoint=True), 10**6)
+    check(rng.integers(2.7, [3.9, 3.1]), [2, 2])
+    check(rng.integers(2.7, xp.asarray([3.9, 3.1])), [2, 2])
 
 
 @pytest.mark.parametrize(
@@ -223,12 +225,11 @@ def test_the_least_probability_counts_and_zero_does_not():
         (ValueError, "not exceed", lambda g: g.integers(3, 2, endpoint=True)),
         (ValueError, "high = 257", lambda g: g.integers(257, dtype=xp.uint8)),
         (ValueError, "low = -1", lambda g: g.integers(xp.asarray([-1]), 2, dtype=xp.uint64)),
-        (TypeError, "whole numbers", lambda g: g.integers(2.5)),
-        (TypeError, "integer dtype", lambda g: g.integers(xp.ones(2))),
+        (TypeError, "real numbers", lambda g: g.integers(2j)),
         (TypeError, "integer dtype", lambda g: g.integers(2, dtype=xp.float32)),
         (ValueError, "count", lambda g: g.permutation(-1)),
         (IndexError, "axis", lambda g: g.permutation(TABLE, 3)),
-        (TypeError, "clxp array", lambda g: g.shuffle([1, 2])),
+        (TypeError, "array or a list", lambda g: g.shuffle((1, 2))),
         (TypeError, "0-d", lambda g: g.shuffle(xp.asarray(3))),
         (ValueError, "empty", lambda g: g.choice(0)),
         (ValueError, "4 of 3", lambda g: g.choice(3, 4, False)),

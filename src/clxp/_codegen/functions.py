@@ -115,7 +115,7 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
     for number, step in enumerate(expression):
         if isinstance(step, ex.Apply) and not isinstance(step.loop, UserLoop):
             loops[step.loop] = None
-            dtypes |= set(step.loop.inputs)
+            dtypes |= {step.loop.dtype, *step.loop.inputs}
         elif isinstance(step, ex.Reduce) and isinstance(step.op, UserReduction):
             names = {"IDENTITY": step.op.identity.wrapper, "COMBINE": step.op.combine.wrapper}
             extras[tag(step.accumulator)] += [defines(names), cl_file(step.op.file)]

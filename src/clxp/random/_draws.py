@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Final, Literal, NamedTuple, TypeAlias
 
 from typing_extensions import override
 
 from clxp import _dtypes
-from clxp._codegen.operations import Calling, Cost, ElementwiseOp
+from clxp._codegen.operations import OPERAND_NAMES, Calling, Cost, ElementwiseOp
 from clxp._core.array import Array, wrap
 from clxp._core.graph import Positions, Source
 from clxp._core.results import result, source_of, uninitialised
@@ -16,13 +17,29 @@ from clxp._dtypes import DType
 from clxp._layout import Shape, dense
 from clxp._runtime.backend import Pool
 
-Distribution: TypeAlias = Literal["uniform", "normal", "exponential"]
+Distribution: TypeAlias = Literal["uniform", "centred", "normal", "exponential"]
 
-ALGORITHMS: Final = ("philox", "threefry")
+_ALGORITHMS: Final = ("philox", "threefry")
 #: Later words of a draw are set aside for the integers that are rejected.
 MOST_ELEMENTS: Final = 1 << 56
 _INTEGERS: Final = "random/blocks.cl random/words.cl random/integers.cl"
 _REALS: Final = "random/blocks.cl random/words.cl random/reals.cl"
+_CONTINUOUS: Final = f"{_REALS} random/attempts.cl random/continuous.cl"
+_COUNTS: Final = f"{_REALS} random/attempts.cl random/counts.cl"
+#: By the name of a rejection sampler, its files and whether each parameter is real or an integer.
+_SAMPLERS: Final = {
+    "gamma": (_CONTINUOUS, "f"),
+    "gamma_core": (_CONTINUOUS, "f"),
+    "gamma_decay": (_CONTINUOUS, "f"),
+    "beta": (_CONTINUOUS, "ff"),
+    "vonmises": (_CONTINUOUS, "f"),
+    "poisson": (_COUNTS, "f"),
+    "binomial": (_COUNTS, "if"),
+    "hypergeometric": (_COUNTS, "iii"),
+    "zipf": (_COUNTS, "f"),
+}
+#: 2**64 over the golden ratio. Its multiples lie far apart.
+STRIDE: Final = 0x9E3779B97F4A7C15
 
 
 def word_dtype(dtype: DType) -> DType:
@@ -68,18 +85,38 @@ class _FromWord(ElementwiseOp):
         return (word_dtype(dtype),), dtype
 
 
-_FROM_WORD: Final = {name: _FromWord(name) for name in ("uniform", "exponential")}
+class Sampled(ElementwiseOp):
+    """A rejection sampler's value from a place, a key, a draw's number and parameters."""
+
+    def __init__(self, algorithm: str, sampler: str) -> None:
+        self.sampler = sampler
+        self._library, self._kinds = _SAMPLERS[sampler]
+        arity = 3 + len(self._kinds)
+        parameters = ", ".join(OPERAND_NAMES[3:arity])
+        call = f"NAME(draw_{sampler})((Attempts){{{algorithm.upper()}, a, b, c}}, {parameters})"
+        code = {"f": Calling(call, self._library)}
+        super().__init__(f"{algorithm}_{sampler}", arity, code, cost=Cost.HEAVY, family=None)
+
+    @override
+    def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
+        parameters = [dtype if kind == "f" else _dtypes.int64 for kind in self._kinds]
+        output = _dtypes.int64 if self._library == _COUNTS else dtype
+        return (*[_dtypes.uint64] * 3, *parameters), output
+
+
+_sampled: Final = cache(Sampled)
+_FROM_WORD: Final = {name: _FromWord(name) for name in ("uniform", "centred", "exponential")}
 _WORDS: Final = {
     name: _Generated(name, "u", Calling(f"NAME(words)({name.upper()}, a, b, c)", _INTEGERS))
-    for name in ALGORITHMS
+    for name in _ALGORITHMS
 }
 _NORMALS: Final = {
     name: _Generated(
         f"{name}_normal", "f", Calling(f"NAME(normals)({name.upper()}, a, b, c)", _REALS)
     )
-    for name in ALGORITHMS
+    for name in _ALGORITHMS
 }
-_BOUNDED: Final = {name: _Bounded(name) for name in ALGORITHMS}
+_BOUNDED: Final = {name: _Bounded(name) for name in _ALGORITHMS}
 
 
 class Draw(NamedTuple):
@@ -89,6 +126,10 @@ class Draw(NamedTuple):
     key: int
     number: int
     pool: Pool
+
+    def part(self, number: int) -> Draw:
+        """Return one of the independent draws that a method with several variates takes."""
+        return self._replace(key=(self.key + number * STRIDE) % (1 << 64))
 
     def words(self, shape: Shape, dtype: DType) -> Array:
         """Return the first words, as uint32 or uint64."""
@@ -107,11 +148,17 @@ class Draw(NamedTuple):
         inputs = [source_of(words, words.dtype)]
         return result(_FROM_WORD[distribution].loops[dtype], inputs, words._layout, self.pool)
 
+    def sampled(self, sampler: str, shape: Shape, dtype: DType, *given: Array | float) -> Array:
+        """Return the values of a rejection sampler that computes in `dtype`."""
+        op = _sampled(self.algorithm, sampler)
+        more = list(map(source_of, given, op.loops[dtype].inputs[3:]))
+        return self._at_each_place(op, shape, dtype, more)
+
     def _at_each_place(
         self, op: ElementwiseOp, shape: Shape, dtype: DType, more: list[Source]
     ) -> Array:
         layout = dense(shape)
         if 0 in shape:
-            return uninitialised(dtype, layout, self.pool)
+            return uninitialised(op.loops[dtype].output, layout, self.pool)
         operands = (Positions(layout), self.key, self.number, *more)
         return wrap(defer(op.loops[dtype], operands, layout, self.pool), layout)

@@ -1,8 +1,7 @@
-"""Checking the arguments of a draw. A check of an array on the device reads back one value."""
+"""Reading the arguments of a draw. Parameters from the host stay there until they are checked."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -12,24 +11,20 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._conversion.asarray import on_device
 from clxp._conversion.nested import check_nesting
+from clxp._conversion.to_numpy import allow_implicit_transfer
 from clxp._core.arguments import chosen_dtype
 from clxp._core.array import Array
 from clxp._core.results import cast, check_out
 from clxp._dtypes import DType, DTypeLike
-from clxp._elementwise.floating import isfinite
 from clxp._layout import Shape, ShapeLike, as_shape, broadcast_shapes
 from clxp._runtime.backend import Pool
-from clxp._statistics import reductions
+from clxp.random._checks import Checks, Domain
 from clxp.random._draws import word_dtype
 
 ArrayLike: TypeAlias = Array | NDArray[Any] | Sequence[Any]
 RealLike: TypeAlias = float | np.floating[Any] | np.integer[Any] | ArrayLike
 IntegerLike: TypeAlias = int | np.integer[Any] | ArrayLike
-
-
-def anywhere(condition: Array | bool) -> bool:
-    """Tell whether a condition holds for any element."""
-    return bool(reductions.any(condition) if isinstance(condition, Array) else condition)
+Size: TypeAlias = ShapeLike | None
 
 
 def real_dtype(function: str, dtype: DTypeLike | None, pool: Pool) -> DType:
@@ -40,9 +35,9 @@ def real_dtype(function: str, dtype: DTypeLike | None, pool: Pool) -> DType:
     return chosen
 
 
-def shape_of(function: str, size: ShapeLike | None, *parameters: Array | float) -> Shape:
+def shape_of(function: str, size: ShapeLike | None, *parameters: Any) -> Shape:
     """Return `size`, to which the parameters must broadcast, or else their common shape."""
-    common = broadcast_shapes([(), *[x.shape for x in parameters if isinstance(x, Array)]])
+    common = broadcast_shapes([(), *[x.shape for x in parameters if hasattr(x, "shape")]])
     if size is None:
         return common
     shape = as_shape(size)
@@ -67,70 +62,87 @@ def shape_and_dtype(
     return out.shape, chosen
 
 
-def real(function: str, name: str, value: RealLike, dtype: DType, pool: Pool) -> Array | float:
-    """Return a real parameter, as a Python float or as an array of `dtype`."""
-    scalar = _dtypes.python_scalar(value)
-    if isinstance(scalar, int | float):
-        return float(scalar)
+def _holds_arrays(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_holds_arrays, value))
+    return isinstance(value, Array)
+
+
+def announce(value: Any, pool: Pool) -> None:
+    """Apply the device's policy on implicit transfers, if `value` is a NumPy array."""
+    if isinstance(value, np.ndarray) and value.ndim:
+        policy = pool.backend.settings.implicit_transfer
+        allow_implicit_transfer(policy, "A NumPy array is a parameter", value.nbytes, upward=True)
+
+
+def numbers(function: str, name: str, value: Any, pool: Pool) -> Any:
+    """Return real numbers as a clxp array if any are on the device, and else as a NumPy array."""
     check_nesting(value)
-    given = value if isinstance(value, Array) else np.asarray(value)
+    announce(value, pool)
+    given = on_device(value, pool) if _holds_arrays(value) else np.asarray(value)
     if given.dtype.kind not in "biuf":
-        raise TypeError(f"{function}: {name} must be real numbers, got {given.dtype}")
-    return cast(on_device(given, pool), dtype)
+        error = ValueError if given.dtype.kind in "SU" else TypeError
+        raise error(f"{function}: {name} must be real numbers, got {given.dtype}")
+    return given
 
 
-def scale(function: str, value: RealLike, dtype: DType, pool: Pool) -> Array | float:
-    """Return a real parameter that must not be negative."""
-    checked = real(function, "scale", value, dtype, pool)
-    if anywhere(checked < 0):
-        raise ValueError(f"{function}: scale must not be negative")
-    return checked
+def real(function: str, name: str, value: RealLike, pool: Pool) -> Any:
+    """Return a Python float, a NumPy array of float64, or a clxp array of any real dtype."""
+    if isinstance(scalar := _dtypes.python_scalar(value), int | float):
+        return float(scalar)
+    given = numbers(function, name, value, pool)
+    return given if isinstance(given, Array) else given.astype(np.float64)
 
 
-def width(low: Array | float, high: Array | float, dtype: DType) -> Array | float:
-    """Return `high - low`, which must be finite and not negative."""
-    span = high - low
-    if isinstance(span, Array):
-        overflows = anywhere(~isfinite(span))
-    else:
-        overflows = not math.isfinite(span) or abs(span) > float(np.finfo(dtype).max)
-    if overflows:
-        raise OverflowError(f"uniform: high - low is not finite in {dtype}")
-    if anywhere(span < 0):
-        raise ValueError("uniform: high must not be less than low")
-    return span
-
-
-def _whole(name: str, value: Any) -> int:
-    scalar = _dtypes.python_scalar(value)
-    if isinstance(scalar, int) or (isinstance(scalar, float) and scalar.is_integer()):
+def count(function: str, name: str, value: IntegerLike, pool: Pool) -> Any:
+    """Return a Python int, or an int64 array. As in NumPy, an array of floats is refused."""
+    if isinstance(scalar := _dtypes.python_scalar(value), int | float):
+        if not -(1 << 63) <= int(scalar) < 1 << 63:
+            raise OverflowError(f"{function}: {name} = {scalar} does not fit int64")
         return int(scalar)
-    raise TypeError(f"integers: {name} must be whole numbers, got {value!r}")
+    given = numbers(function, name, value, pool)
+    if given.dtype.kind == "f" and given.ndim and hasattr(value, "dtype"):
+        raise TypeError(f"{function}: {name} must have an integer dtype, got {given.dtype}")
+    return cast(given, _dtypes.int64) if isinstance(given, Array) else given.astype(np.int64)
 
 
-def bound(name: str, value: IntegerLike, less: int, dtype: DType, pool: Pool) -> Array | int:
+def placed(value: Any, dtype: DType, pool: Pool) -> Any:
+    """Return an array on the device in `dtype`, and a Python number as it is."""
+    if isinstance(value, np.ndarray):
+        with np.errstate(over="ignore"):
+            return on_device(value.astype(dtype, copy=False), pool)
+    return cast(value, dtype) if isinstance(value, Array) else value
+
+
+def _whole(function: str, name: str, value: Any) -> int:
+    if isinstance(scalar := _dtypes.python_scalar(value), int | float):
+        return int(scalar)
+    raise TypeError(f"{function}: {name} must be real numbers, got {value!r}")
+
+
+def bound(
+    checks: Checks, name: str, value: IntegerLike, less: int, dtype: DType, pool: Pool
+) -> Any:
     """Return `value - less`, which `dtype` must hold, as a Python int or an array of `dtype`."""
     least, most = (0, 1) if dtype.kind == "b" else _dtypes.bounds(dtype)
-
-    def check(smallest: int, largest: int) -> None:
-        if smallest - less < least or largest - less > most:
-            culprit = smallest if smallest - less < least else largest
-            raise ValueError(f"integers: {name} = {culprit} is out of bounds for {dtype}")
-
-    if isinstance(value, Array | np.ndarray) and value.dtype.kind != "O":
-        if value.dtype.kind not in "biu":
-            raise TypeError(f"integers: {name} must have an integer dtype, got {value.dtype}")
-        array = on_device(value, pool)
-        if array.size:
-            seen = value if isinstance(value, np.ndarray) else array
-            check(int(seen.min()), int(seen.max()))
-        return cast(cast(array, word_dtype(dtype)) - less, dtype)
+    domain = Domain("", least + less, most + less)
+    message = f"{name} = {{}} is out of bounds for {dtype}"
+    if type(value) is int:
+        checks.require(value, domain, message)
+        return value - less
     check_nesting(value)
+    if _holds_arrays(value) or (isinstance(value, np.ndarray) and value.dtype.kind in "iu"):
+        given = numbers(checks.function, name, value, pool)
+        given = given if given.dtype.kind in "iu" else given.astype(np.int64)
+        checks.require(given, domain, message)
+        if isinstance(given, Array):
+            return cast(cast(given, word_dtype(dtype)) - less, dtype)
+        return np.asarray(np.subtract(given.astype(word_dtype(dtype)), less)).astype(dtype)
     # Python's integers hold what no dtype does, such as 2**64.
     given = np.asarray(value, dtype=object)
-    numbers = [_whole(name, entry) for entry in given.flat]
-    if numbers:
-        check(min(numbers), max(numbers))
+    found = [_whole(checks.function, name, entry) for entry in given.flat]
+    for end in (min(found), max(found)) if found else ():
+        checks.require(end, domain, message)
     if not given.ndim:
-        return numbers[0] - less
-    return on_device(np.array([n - less for n in numbers], dtype).reshape(given.shape), pool)
+        return found[0] - less
+    return np.array([n - less for n in found], dtype).reshape(given.shape)

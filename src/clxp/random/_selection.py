@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import inf, prod
+from math import prod
 from typing import Any, Final, TypeAlias
 
 import numpy as np
@@ -10,22 +10,22 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.asarray import on_device
-from clxp._conversion.nested import check_nesting
 from clxp._core.array import Array
 from clxp._core.results import cast
-from clxp._elementwise.rounding import ceil
-from clxp._elementwise.transcendental import log
+from clxp._elementwise.public import ceil, log, where
+from clxp._indexing.facts import Facts, note
 from clxp._indexing.take import take_in_bounds
+from clxp._indexing.versions import version_of
 from clxp._layout import Shape
-from clxp._manipulation.views import reshape
+from clxp._manipulation.public import concat, reshape
 from clxp._runtime.backend import Pool
+from clxp._runtime.lock import locked
 from clxp._searching import searchsorted
-from clxp._sets import unique_all
 from clxp._sorting.sorts import argsort, sort
-from clxp._statistics import reductions
 from clxp._statistics.cumulative import cumulative_sum
+from clxp.random._checks import Checks, Domain
 from clxp.random._draws import Draw
-from clxp.random._parameters import ArrayLike, anywhere
+from clxp.random._parameters import ArrayLike, numbers
 
 Probabilities: TypeAlias = Array | NDArray[np.float64]
 
@@ -35,30 +35,37 @@ _CERTAIN: Final = 2.0**62
 _SPARSE: Final = 8
 
 
+@locked
+def between(values: Array, low: int, high: int, *, distinct: bool = False) -> Array:
+    """Return new integers, noted to lie from `low` to `high`, so that as indices none is read."""
+    if values.size:
+        note(version_of(values), Facts(low, high, distinct))
+    return values
+
+
 def permutation(draw: Draw, length: int) -> Array:
     """Return the numbers below `length`, in the order of their 64-bit words."""
-    return argsort(draw.words((length,), _dtypes.uint64))
+    return between(argsort(draw.words((length,), _dtypes.uint64)), 0, length - 1, distinct=True)
 
 
-def probabilities(p: ArrayLike, population: int, pool: Pool) -> Probabilities:
-    """Check `p`, and return it in the widest real dtype of the host or device that holds it."""
-    check_nesting(p)
-    given: Any = on_device(p, pool) if isinstance(p, Array) else np.asarray(p)
-    if given.dtype.kind not in "biuf":
-        raise TypeError(f"choice: p must be real numbers, got {given.dtype}")
+def probabilities(p: ArrayLike, population: int, needed: int, pool: Pool) -> Probabilities:
+    """Check `p`, of which `needed` must not be zero, and return it in the widest real dtype."""
+    given, checks = numbers("choice", "p", p, pool), Checks("choice")
     if given.shape != (population,):
         raise ValueError(f"choice: p must have shape {(population,)}, got {given.shape}")
-    precision = given.dtype if given.dtype.kind == "f" else _dtypes.float64
+    slack = float(np.finfo(given.dtype if given.dtype.kind == "f" else np.float64).eps) ** 0.5
+    checks.require(given, Domain("", 0), "p must have no entry that is negative or NaN")
     if isinstance(given, Array):
         values: Any = cast(given, _dtypes.narrow(_dtypes.float64, pool.has_float64))
     else:
         values = given.astype(np.float64)
-    if not population or not float(values.min()) >= 0:
-        raise ValueError("choice: p must have entries, and none that is negative or NaN")
     with np.errstate(over="ignore"):
-        total = float(values.sum())
-    if abs(total - 1) > float(np.finfo(precision).eps) ** 0.5:
-        raise ValueError(f"choice: p must sum to 1, but sums to {total}")
+        total = values.sum()
+    checks.require(total, Domain("", 1 - slack, 1 + slack), "p must sum to 1, but sums to {}")
+    if needed:
+        message = f"cannot take {needed} without replacement: too many of p are zero"
+        checks.require((values > 0).sum(), Domain("", needed), message)
+    checks.finish()
     checked: Probabilities = values
     return checked
 
@@ -76,14 +83,6 @@ def logarithms_of(p: Probabilities, pool: Pool) -> Array:
         return log(p) if isinstance(p, Array) else on_device(np.log(p), pool)
 
 
-def require_enough(count: int, population: int, logs: Array | None) -> None:
-    """Check that `count` different members can be chosen."""
-    if count > population:
-        raise ValueError(f"choice cannot take {count} of {population} without replacement")
-    if logs is not None and anywhere(reductions.count_nonzero(logs > -inf) < count):
-        raise ValueError(f"choice cannot take {count} without replacement: too many of p are zero")
-
-
 def with_replacement(draw: Draw, shape: Shape, population: int, weights: Array | None) -> Array:
     """Return independent choices."""
     if weights is None:
@@ -94,14 +93,14 @@ def with_replacement(draw: Draw, shape: Shape, population: int, weights: Array |
 
 
 def _first_distinct(draw: Draw, count: int, population: int) -> Array:
-    # A longer run of candidates begins with the shorter one, so its length changes nothing.
-    length = count + count // _SPARSE
-    while True:
-        candidates = with_replacement(draw, (length,), population, None)
-        firsts = unique_all(candidates).indices
-        if firsts.size >= count:
-            return take_in_bounds(candidates, sort(firsts)[:count], 0)
-        length *= 2
+    # A candidate repeats an earlier one at most one time in eight. By Chernoff's bound, the chance
+    # that these are too few is below 1e-34, so their count need not be read.
+    length = count + count // 4 + 96
+    candidates = with_replacement(draw, (length,), population, None)
+    order = argsort(candidates)
+    ascending = take_in_bounds(candidates, order, 0)
+    later = where(ascending[1:] == ascending[:-1], length - 1, order[1:])
+    return take_in_bounds(candidates, sort(concat([order[:1], later]))[:count], 0)
 
 
 def without_replacement(draw: Draw, shape: Shape, population: int, logs: Array | None) -> Array:
