@@ -69,7 +69,7 @@ def test_a_large_copy_is_one_kernel(rng, dtype):
 
 
 REFUSED = """x + x | x * 2 | x / x | -x | x < x | xp.logical_not(x) | xp.sin(x) | x ** 2 | xp.sum(x)
-| xp.max(x) | xp.mean(x) | xp.any(x) | xp.cumulative_sum(x) | xp.sort(x) | xp.unique_values(x)
+| xp.max(x) | xp.mean(x) | xp.any(x) | xp.cumulative_sum(x) | xp.unique_values(x)
 | xp.nonzero(x) | xp.searchsorted(x, x) | xp.isin(x, x) | x @ x | xp.vecdot(x, x) | xp.diff(x)
 | xp.fft.fft(x) | xp.linalg.vector_norm(x) | xp.astype(x, xp.float32) | xp.clip(x, 0, 1)
 | xp.astype(xp.ones(2), x.dtype) | xp.concat([x, xp.ones(2)]) | xp.arange(2, dtype=x.dtype)

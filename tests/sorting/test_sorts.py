@@ -226,3 +226,16 @@ def test_bad_partitions(name):
 def test_an_order_needs_no_check_of_its_bounds(rng):
     x = xp.asarray(sample(rng, 17, "int32"))
     assert downloaded(lambda: (x[xp.argsort(x)], x[xp.lexsort([x, x])])) == 0
+
+
+@pytest.mark.usefixtures("few_compiles")
+def test_records_go_by_their_fields(rng):
+    a = np.zeros((12, 2), [("k", "u1"), ("inner", [("x", "f4"), ("y", "i4")]), ("n", "i4")])
+    for field in (a["k"], a["inner"]["x"], a["inner"]["y"], a["n"]):
+        field[...] = rng.integers(0, 2, a.shape)
+    x = xp.asarray(a)
+    for order in (None, "n", ["inner", "n"], "none", ["n", "n"]):
+        agree("argsort", a, 0, "stable", order)
+    assert xp.asnumpy(xp.sort(x, 0, order="n")).tolist() == np.sort(a, 0, order="n").tolist()
+    with pytest.raises(xp.UnsupportedError, match="no order"):
+        xp.sort(xp.zeros(2, dtype=[("pair", "i4", 2)]))

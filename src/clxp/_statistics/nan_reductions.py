@@ -16,7 +16,6 @@ from clxp._conversion.operands import (
     initial_extremum,
     initial_value,
     require_numeric,
-    require_ordered,
     widened,
 )
 from clxp._core.arguments import chosen_dtype, pool_of
@@ -157,13 +156,16 @@ def _worst(dtype: DType, greatest: bool) -> Scalar:
     """Return the value that every other one beats or ties."""
     if dtype.kind in _dtypes.INTEGRAL:
         return _dtypes.bounds(dtype)[not greatest]
-    return not greatest if dtype.kind == "b" else -inf if greatest else inf
+    if dtype.kind == "b":
+        return not greatest
+    end = -inf if greatest else inf
+    return complex(end, end) if dtype.kind == "c" else end
 
 
 def _extremum(
     terms: _Terms, out: Array | None, initial: Operand | None, where: Values, *, greatest: bool
 ) -> Array:
-    dtype = require_ordered(terms.function, terms.x).dtype
+    dtype = terms.x.dtype
     if initial is None and where is not True:
         raise ValueError(f"{terms.function} has no identity, so where needs an initial value")
     start = None if initial is None else initial_extremum(terms.function, terms.x, initial, out)
@@ -175,7 +177,7 @@ def _extremum(
         return terms.full(False, dtype) + start
     fold = reductions.max if greatest else reductions.min
     best = fold(terms.filled(_worst(dtype, greatest)), axis=terms.axes, keepdims=True)
-    if terms.kept is not None and dtype.kind == "f":
+    if terms.kept is not None and dtype.kind in FLOATING:
         found = reductions.any(terms.kept, axis=terms.axes, keepdims=True)
         best = selection.where(found, best, nan)
     if start is None:
@@ -219,7 +221,7 @@ def _place_of_extremum(
 ) -> Array:
     terms = _Terms(function, a, None if axis is None else as_index(axis, "axis"))
     axis = axis if terms.x.ndim else None
-    filled = terms.filled(_worst(require_ordered(function, terms.x).dtype, greatest))
+    filled = terms.filled(_worst(terms.x.dtype, greatest))
     fold = reductions.argmax if greatest else reductions.argmin
     places = fold(filled, axis=axis, keepdims=keepdims)
     if out is not None and require_out(function, out).dtype.kind in FLOATING:
