@@ -35,6 +35,7 @@ ROWS = [(1, 2, 3), (4, 5, 6), (7, 8, 9)]
 #: that matrix, `v` a vector, `z` a complex matrix, `i` has indices and `r` records.
 CALLS = {
     "arange": "f(5)",
+    "argpartition": "f(m, 1)",
     "as_strided": "f(m + 1, (2, 2), (8, 4))",
     "asarray": "f([v, v]), f([[1, 2]]), f([v, np.ones(3, 'f')]), f(ROWS, dtype=PADDED), "
     "f([records(), records()]), f(records()[::2]), f(records(PADDED.newbyteorder())), "
@@ -51,6 +52,7 @@ CALLS = {
     "cumulative_prod": "f(v, include_initial=True), f(v[:0], include_initial=True)",
     "cumulative_sum": "f(m, axis=0, include_initial=True), f(v[:0], include_initial=True)",
     "diff": "f(m, prepend=0)",
+    "digitize": "f(m, v)",
     "einsum": "f('ii->i', m), f('ij,jk', m[:, :0], m[:0])",
     "extract": "f(m > 1, m), f(i, r)",
     "eye": "f(3, 4, k=1)",
@@ -67,6 +69,7 @@ CALLS = {
     "full": "f(3, 2), f(2, r[0]), f(2, records()[0], dtype=PADDED)",
     "full_like": "f(m, 2), f(r, 2)",
     "histogram": "f(m, 20), f(v, [8, 9], weights=v)",
+    "histogram2d": "f(v, v), f(v, v, [8, 9, 10], weights=v)",
     "hstack": "f([m, m])",
     "ldexp": "f(v, i)",
     "linalg.cholesky": "f(m), f(m, upper=True)",
@@ -86,6 +89,7 @@ CALLS = {
     "nanquantile": "f(m, [0.5], axis=0)",
     "ones": "f(3), f(3, dtype=PADDED)",
     "pad": "f(m, 2), f(m, 2, 'edge'), f(r, 1), f(v[:0], 2)",
+    "partition": "f(m, 1), f(r, 1)",
     "permute_dims": "f(m + 1, (1, 0))",
     "place": "written(f, v, i, 7)",
     "put": "written(f, v, i, v + 1), written(f, r, i, ROWS)",
@@ -108,6 +112,7 @@ CALLS = {
     "tile": "f(m, 2)",
     "to_pyopencl": "f(m + 1).get()",
     "top_k": "f(m, 2)",
+    "unique": "f(m, True, True, True), f(xp.tile(m, (1, 4)), True, True, True, 0)",
     "vstack": "f([m, v])",
     "where": "f(m > 1, m, 0), f(i > 0, r, r[::-1])",
     "zeros": "f(3), f(3, dtype=PADDED)",

@@ -40,6 +40,8 @@ def test_arguments_of_bincount():
     agree("bincount", a > 0)
     agree("bincount", a, weights=[1, 2, 3], minlength=5)
     agree("bincount", a[:0], minlength=2)
+    for minlength in (255, 256):
+        agree("bincount", np.uint8([255, 0, 255]), minlength=minlength)
     agree("bincount", a[:0], a[:0])
     for bad in (-a, a[None], a.astype(FLOAT)):
         agree("bincount", bad)
@@ -92,6 +94,7 @@ def test_errors_of_histogram():
 def test_only_extremes_are_downloaded(rng):
     x = xp.asarray(rng.integers(0, 9, 1000))
     assert downloaded(lambda: xp.bincount(x, x)) == 16
+    assert downloaded(lambda: xp.bincount(x.astype(xp.uint8), minlength=256)) == 0
     assert downloaded(lambda: xp.histogram(x)) == 16
     assert downloaded(lambda: xp.histogram(x, 5, (0, 9), density=True)) == 0
     assert downloaded(lambda: xp.histogram(x, [0, 2, 9])) == 0

@@ -66,7 +66,8 @@ def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsInd
     """Count how often each of 0, 1, 2 and so on occurs in a vector, or sum its `weights`.
 
     Weights are summed in the default floating dtype, in an order that is the same at every call.
-    The length of the result depends on the greatest value, so this waits for the device.
+    The length of the result depends on the greatest value, so this waits for the device, unless
+    `minlength` covers all of an unsigned dtype.
     """
     arrays = together(x) if weights is None else together(x, weights)
     places, *given = (require_numeric("bincount", operand) for operand in arrays)
@@ -83,6 +84,8 @@ def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsInd
     if not places.size:
         # NumPy gives integers here, even with weights.
         return totals_by_bin(places, None, bins)
+    if places.dtype.kind == "u" and _dtypes.bounds(places.dtype)[1] < bins:
+        return totals_by_bin(places, addends, bins)
     least, greatest = extremes(places).tolist()
     if least < 0:
         raise ValueError(f"bincount counts no negative values, got {least}")
