@@ -118,7 +118,6 @@ def test_many_lines_on_the_host_are_one_call(rng, device_with, name, axis):
 @pytest.mark.parametrize(
     "call, error, message",
     [
-        (lambda x: xp.fft.fft(np.ones(3)), TypeError, "fft needs a clxp array"),
         (lambda x: xp.fft.rfft(x * 1j), TypeError, "rfft needs a real array"),
         (lambda x: xp.fft.fft(x, n=0), ValueError, "at least one point, got 0"),
         (lambda x: xp.fft.fft(x, n=2.0), TypeError, "n must be an integer"),

@@ -107,8 +107,8 @@ def test_empty(shape, mode):
 
 
 def test_bad_arguments():
-    with pytest.raises(ValueError, match="mode must be 'reduced' or 'complete', got 'r'"):
-        xp.linalg.qr(xp.eye(2), mode="r")
+    with pytest.raises(ValueError, match=r"mode must be 'reduced', .* or 'raw', got 'q'"):
+        xp.linalg.qr(xp.eye(2), mode="q")
     with pytest.raises(np.linalg.LinAlgError, match=r"2 dimensions, got shape \(3,\)"):
         xp.linalg.qr(xp.ones(3))
 

@@ -197,12 +197,12 @@ def test_shape_errors_name_both_shapes(first, second):
     assert f"{first} and {second}" in str(caught.value)
 
 
-def test_numpy_operands_and_scalars_are_refused():
-    for other in (np.ones(2), 2.0):
-        with pytest.raises(TypeError, match="asarray"):
-            xp.ones(2) @ other
-        with pytest.raises(TypeError, match="asarray"):
-            other @ xp.ones(2)
+def test_lists_and_numpy_arrays_are_operands_but_scalars_are_not():
+    x = xp.ones(2, dtype=xp.float32)
+    check(x @ np.ones(2, "float32"), 2, "float32")
+    check([True, True] @ x, 2, "float32")
+    with pytest.raises(ValueError, match="no 0-d array"):
+        x @ 2.0
 
 
 @pytest.mark.parametrize("axes", [0, 1, ((0, 2), (1, 0)), ([-1, 0], [0, 1]), (1, 2)], ids=str)

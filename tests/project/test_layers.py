@@ -11,7 +11,7 @@ import clxp
 from tests.support import CL_FILES, PACKAGE
 
 CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexing _inspection
-_linear_algebra _manipulation _numerics _searching _sets _sorting _statistics"""
+_linear_algebra _manipulation _searching _sets _sorting _statistics"""
 SUBJECTS = "lib linalg fft random special _custom"
 ROOMS = [
     "_cache _compiled _dtypes _layout _native _version",
@@ -21,6 +21,7 @@ ROOMS = [
     "_core",
     CHAPTERS,
     SUBJECTS,
+    "_numerics",
     "_interop _pickling dask",
     "__init__",
     "_cli __main__",

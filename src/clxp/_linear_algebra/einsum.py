@@ -8,6 +8,8 @@ from itertools import combinations
 from math import prod
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from clxp import _dtypes
 from clxp._conversion.asarray import asarray
 from clxp._conversion.operands import cast, require_numeric, together, widened
@@ -15,13 +17,13 @@ from clxp._core.arguments import KeptOrder, chosen_dtype, chosen_layout, pool_of
 from clxp._core.array import Array, view_of
 from clxp._core.results import deliver, require_out
 from clxp._dtypes import Casting, DTypeLike
-from clxp._layout import Layout
+from clxp._layout import Layout, as_indices
 from clxp._linear_algebra.products import matmul
 from clxp._linear_algebra.subscripts import Labels, name_of, resolve, split_arguments
 from clxp._manipulation.views import reshape
 from clxp._statistics import reductions
 
-__all__ = ["einsum"]
+__all__ = ["einsum", "einsum_path"]
 
 
 class _Factor(NamedTuple):
@@ -114,14 +116,28 @@ def _best_pair(
     return min(choices, key=lambda choice: choice[0])[1]
 
 
-def _contracted(factors: list[_Factor], result: Labels, lengths: dict[int, int]) -> Array:
+def _contracted(factors: list[_Factor], result: Labels, lengths: dict[int, int]) -> _Factor:
     needed = {label for label, count in _uses(factors, result).items() if count > 1}
     factors = [factor.summed(needed) for factor in factors]
     while len(factors) > 1:
         i, j, needed = _best_pair(factors, result, lengths)
         second = factors.pop(j)
         factors[i] = _product(factors[i], second, needed, lengths)
-    return factors[0].arranged(result)
+    return factors[0]
+
+
+def _along_path(
+    factors: list[_Factor], result: Labels, lengths: dict[int, int], optimize: Any
+) -> Array:
+    """Each step of a path takes some factors out of the list, and appends their contraction."""
+    is_path = isinstance(optimize, list | tuple) and optimize and optimize[0] == "einsum_path"
+    for step in optimize[1:] if is_path else ():
+        places = set(as_indices(step, "a step of the path"))
+        if not places or not places <= set(range(len(factors))):
+            raise ValueError(f"einsum: the step {step} does not fit {len(factors)} operands")
+        chosen = [factors.pop(place) for place in sorted(places, reverse=True)]
+        factors.append(_contracted(chosen, tuple(_uses(factors, result)), lengths))
+    return _contracted(factors, result, lengths).arranged(result)
 
 
 def einsum(
@@ -136,7 +152,7 @@ def einsum(
 
     Call it as `einsum("ij,jk->ik", a, b)` or `einsum(a, [0, 1], b, [1, 2], [0, 2])`, with all of
     NumPy's syntax. One operand with nothing to sum gives a view. Operands are always multiplied two
-    at a time, in an order that keeps the intermediate results small, so `optimize` has no effect.
+    at a time: along the path that `optimize` gives, or else so that the products stay small.
     """
     given, inputs, output = split_arguments(operands)
     arrays = [require_numeric("einsum", x) for x in together(*given)]
@@ -154,7 +170,7 @@ def einsum(
     rearranges = len(arrays) == 1 and set(terms[0]) <= set(result)
     values = [cast(x, wanted) if rearranges else widened(cast(x, wanted)) for x in arrays]
     factors = [_factor(x, labels, lengths) for x, labels in zip(values, terms, strict=True)]
-    total = cast(_contracted(factors, result, lengths), wanted)
+    total = cast(_along_path(factors, result, lengths, optimize), wanted)
     chosen_layout(total.shape, order, total._layout)
     if order.upper() == "A":
         order = "F" if all(x.flags.f_contiguous for x in arrays) else "C"
@@ -163,3 +179,12 @@ def einsum(
     if not (shared and rearranges):
         total = asarray(total, order=order, copy=shared or None)
     return deliver("einsum", total, out, unsafe=True)
+
+
+def einsum_path(*operands: Any, optimize: Any = "greedy") -> tuple[list[Any], str]:
+    """Return an order of contraction for `einsum`, and a report of its cost.
+
+    This is NumPy's search, which needs only the shapes.
+    """
+    shaped = [np.broadcast_to(0.0, x.shape) if type(x) is Array else x for x in operands]
+    return np.einsum_path(*shaped, optimize=optimize)

@@ -1,4 +1,4 @@
-"""Products of matrices, tensors and vectors."""
+"""Products of matrices and tensors."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from math import prod
 from typing import NamedTuple, SupportsIndex
 
 import numpy as np
+from typing_extensions import Unpack
 
 from clxp import _dtypes
 from clxp._cache import remembered
 from clxp._codegen.tiling import SHORT_LOOP
 from clxp._conversion.host_libraries import host_call, shares_host
-from clxp._core.arguments import check_fits, common_pool, pool_of, require_array
+from clxp._conversion.operands import Values, together
+from clxp._core.arguments import check_fits, common_pool, pool_of
 from clxp._core.array import Array, as_scalar, view_of, wrap
 from clxp._core.calls import deferred, launched
 from clxp._core.replay import replayed
@@ -26,13 +28,11 @@ from clxp._core.results import (
     uninitialised,
 )
 from clxp._dtypes import DType
-from clxp._elementwise.floating import conj
 from clxp._layout import (
     Axes,
     Layout,
     Shape,
     as_axes,
-    as_axis,
     as_index,
     as_indices,
     broadcast,
@@ -40,15 +40,16 @@ from clxp._layout import (
     check_shape,
     dense,
 )
+from clxp._linear_algebra.generalised import Keywords, Out, generalised
 from clxp._linear_algebra.matmul_kernels import (
     plan_product,
     split_depth,
 )
-from clxp._manipulation.views import moveaxis, permute_dims, reshape
+from clxp._manipulation.views import permute_dims, reshape
 from clxp._runtime.backend import Pool
 from clxp._statistics import reductions
 
-__all__ = ["matmul", "tensordot", "vecdot"]
+__all__ = ["matmul", "tensordot"]
 
 # A call of the host's BLAS pays from this many multiplications per matrix, and this many in all.
 _HOST_PER_MATRIX = 5 * 5 * 5
@@ -73,9 +74,9 @@ class _Product(NamedTuple):
     as_sum: tuple[Layout, Layout, int] | None
 
 
-def _promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType, Pool]:
+def promoted(function: str, x1: Array, x2: Array) -> tuple[Array, Array, DType, Pool]:
     """Return both arrays in the dtype to compute in, the result's dtype, and its pool."""
-    pool = common_pool((require_array(function, x1), require_array(function, x2)))
+    pool = common_pool((x1, x2))
     dtype = x1.dtype
     if dtype is x2.dtype and dtype.char in "fdFD":
         return x1, x2, dtype, pool
@@ -161,10 +162,13 @@ def _on_host(a: Array, b: Array) -> list[Array]:
     return [c]
 
 
-def matmul(x1: Array, x2: Array, /) -> Array:
+def matmul(x1: Values, x2: Values, /, out: Out = None, **keywords: Unpack[Keywords]) -> Array:
     """Return the matrix product. A vector acts as a row or a column, and stacks broadcast."""
     if type(x1) is not Array or type(x2) is not Array:
-        return _matmul(x1, x2)
+        x1, x2 = together(x1, x2)
+    if out is not None or keywords:
+        left, right = (1 if x.ndim == 1 else 2 for x in (x1, x2))
+        return generalised("matmul", matmul, (left, right, left + right - 2), x1, x2, out, keywords)
     if x1._storage is x2._storage and x1._layout.offset == x2._layout.offset:
         return replayed(_with_itself, (x1,), *x2._layout[:2])
     return replayed(_matmul, (x1, x2))
@@ -176,11 +180,11 @@ def _with_itself(x: Array, shape: Shape, strides: tuple[int, ...]) -> Array:
 
 
 def _matmul(x1: Array, x2: Array) -> Array:
-    a, b, dtype, pool = _promoted("matmul", x1, x2)
+    a, b, dtype, pool = promoted("matmul", x1, x2)
     return as_scalar(cast(_product(a, b, pool), dtype))
 
 
-def matmul_in_place(x1: Array, x2: Array) -> Array:
+def matmul_in_place(x1: Array, x2: Values) -> Array:
     c = matmul(x1, x2)
     if c.shape != x1.shape:
         raise ValueError(f"@= cannot write a product of shape {c.shape} to shape {x1.shape}")
@@ -191,6 +195,8 @@ def matmul_in_place(x1: Array, x2: Array) -> Array:
 def _contracted_axes(
     x1: Array, x2: Array, axes: SupportsIndex | Sequence[Axes]
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if isinstance(axes, np.ndarray | Array):
+        axes = axes.tolist()
     if isinstance(axes, tuple | list):
         if len(axes) != 2:
             raise ValueError(f"axes must be a number, or the axes of both arrays, got {axes}")
@@ -205,9 +211,9 @@ def _contracted_axes(
     return tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
 
 
-def tensordot(x1: Array, x2: Array, /, *, axes: SupportsIndex | Sequence[Axes] = 2) -> Array:
-    """Sum the products over pairs of axes: those listed, or the last of `x1` and first of `x2`."""
-    x1, x2, dtype, _ = _promoted("tensordot", x1, x2)
+def tensordot(a: Values, b: Values, axes: SupportsIndex | Sequence[Axes] = 2) -> Array:
+    """Sum the products over pairs of axes: those listed, or the last of `a` and first of `b`."""
+    x1, x2, dtype, _ = promoted("tensordot", *together(a, b))
     first, second = _contracted_axes(x1, x2, axes)
     lengths = [x1.shape[axis] for axis in first]
     if lengths != [x2.shape[axis] for axis in second]:
@@ -223,24 +229,3 @@ def tensordot(x1: Array, x2: Array, /, *, axes: SupportsIndex | Sequence[Axes] =
     rows, columns, depth = a.shape[: a.ndim - len(pairs)], b.shape[len(pairs) :], prod(lengths)
     c = matmul(reshape(a, (prod(rows), depth)), reshape(b, (depth, prod(columns))))
     return reshape(cast(c, dtype), rows + columns)
-
-
-def along_last_axis(function: str, x1: Array, x2: Array, axis: SupportsIndex) -> list[Array]:
-    """Return both arrays with `axis`, on which they must agree, moved to the end."""
-    moved = [moveaxis(x, as_axis(axis, require_array(function, x).ndim), -1) for x in (x1, x2)]
-    try:
-        if moved[0].shape[-1] != moved[1].shape[-1]:
-            raise ValueError(f"their lengths along axis {axis} differ")
-        broadcast_shapes(x.shape for x in moved)
-    except ValueError as error:
-        raise ValueError(
-            f"{function} cannot pair shapes {x1.shape} and {x2.shape}: {error}"
-        ) from None
-    return moved
-
-
-def vecdot(x1: Array, x2: Array, /, *, axis: SupportsIndex = -1) -> Array:
-    """Return the sum of `conj(x1) * x2` along `axis`. The other axes broadcast."""
-    x1, x2, dtype, _ = _promoted("vecdot", *along_last_axis("vecdot", x1, x2, axis))
-    terms = (conj(x1) if dtype.kind == "c" else x1) * x2
-    return cast(reductions.sum(terms, axis=-1, dtype=terms.dtype), dtype)

@@ -1,19 +1,23 @@
-"""The ten transforms, and the checks of their arguments."""
+"""The transforms, and the checks of their arguments."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import SupportsIndex
+from typing import SupportsIndex, TypeAlias
 
 from clxp import _dtypes
-from clxp._core.arguments import pool_of, require_array
+from clxp._conversion.operands import Values, array_of
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.replay import replayed
-from clxp._core.results import copy_of
+from clxp._core.results import copy_of, deliver
 from clxp._layout import Shape, as_axis, as_index, as_indices
 from clxp.fft._axis import transform
 from clxp.fft._host import Norm
 from clxp.fft._plan import Kind
+
+_Sizes: TypeAlias = Sequence[SupportsIndex | None] | None
+_Axes: TypeAlias = Sequence[SupportsIndex] | None
 
 
 def _operand(function: str, x: Array, kind: Kind) -> Array:
@@ -46,10 +50,17 @@ def _points(function: str, x: Array, kind: Kind, n: int | None, axis: int) -> in
 
 
 def _one_axis(
-    function: str, x: Array, kind: Kind, n: SupportsIndex | None, axis: SupportsIndex, norm: Norm
+    function: str,
+    a: Values,
+    kind: Kind,
+    n: SupportsIndex | None,
+    axis: SupportsIndex,
+    norm: Norm | None,
+    out: Array | None,
 ) -> Array:
     options = None if n is None else as_index(n, "n"), as_index(axis, "axis"), _norm(function, norm)
-    return replayed(_along_axis, (require_array(function, x),), function, kind, *options)
+    result = replayed(_along_axis, (array_of(a),), function, kind, *options)
+    return result if out is None else deliver(function, result, out)
 
 
 def _along_axis(x: Array, function: str, kind: Kind, n: int | None, axis: int, norm: Norm) -> Array:
@@ -60,19 +71,30 @@ def _along_axis(x: Array, function: str, kind: Kind, n: int | None, axis: int, n
 
 def _many_axes(
     function: str,
-    x: Array,
+    a: Values,
     kind: Kind,
-    s: Sequence[SupportsIndex] | None,
-    axes: Sequence[SupportsIndex] | None,
-    norm: Norm,
+    s: _Sizes,
+    axes: _Axes,
+    norm: Norm | None,
+    out: Array | None,
 ) -> Array:
-    sizes = None if s is None else as_indices(s, "s")
+    sizes: tuple[int | None, ...] | None
+    if isinstance(s, list | tuple):
+        sizes = tuple([None if n is None else as_index(n, "s") for n in s])
+    else:
+        sizes = None if s is None else as_indices(s, "s")
     options = sizes, None if axes is None else as_indices(axes, "axes"), _norm(function, norm)
-    return replayed(_along_axes, (require_array(function, x),), function, kind, *options)
+    result = replayed(_along_axes, (array_of(a),), function, kind, *options)
+    return result if out is None else deliver(function, result, out)
 
 
 def _along_axes(
-    x: Array, function: str, kind: Kind, sizes: Shape | None, axes: Shape | None, norm: Norm
+    x: Array,
+    function: str,
+    kind: Kind,
+    sizes: tuple[int | None, ...] | None,
+    axes: Shape | None,
+    norm: Norm,
 ) -> Array:
     x = _operand(function, x, kind)
     if axes is None:
@@ -96,120 +118,154 @@ def _along_axes(
 
 
 def fft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the discrete Fourier transform along an axis, cut or zero-padded to `n` points."""
-    return _one_axis("fft", x, "complex", n, axis, norm)
+    return _one_axis("fft", a, "complex", n, axis, norm, out)
 
 
 def ifft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the inverse of `fft` along an axis, cut or zero-padded to `n` points."""
-    return _one_axis("ifft", x, "complex", n, axis, norm)
+    return _one_axis("ifft", a, "complex", n, axis, norm, out)
 
 
 def fftn(
-    x: Array,
-    /,
-    *,
-    s: Sequence[SupportsIndex] | None = None,
-    axes: Sequence[SupportsIndex] | None = None,
-    norm: Norm = "backward",
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = None,
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the discrete Fourier transform over `axes`, cut or zero-padded to the sizes `s`."""
-    return _many_axes("fftn", x, "complex", s, axes, norm)
+    return _many_axes("fftn", a, "complex", s, axes, norm, out)
 
 
 def ifftn(
-    x: Array,
-    /,
-    *,
-    s: Sequence[SupportsIndex] | None = None,
-    axes: Sequence[SupportsIndex] | None = None,
-    norm: Norm = "backward",
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = None,
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the inverse of `fftn` over `axes`, cut or zero-padded to the sizes `s`."""
-    return _many_axes("ifftn", x, "complex", s, axes, norm)
+    return _many_axes("ifftn", a, "complex", s, axes, norm, out)
 
 
 def rfft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the `n // 2 + 1` bins of a real signal whose frequencies are not negative."""
-    return _one_axis("rfft", x, "from_real", n, axis, norm)
+    return _one_axis("rfft", a, "from_real", n, axis, norm, out)
 
 
 def irfft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
-    """Return the `n` real points whose `rfft` is `x`. By default `n` is `2 * (bins - 1)`."""
-    return _one_axis("irfft", x, "to_real", n, axis, norm)
+    """Return the `n` real points whose `rfft` is `a`. By default `n` is `2 * (bins - 1)`."""
+    return _one_axis("irfft", a, "to_real", n, axis, norm, out)
 
 
 def rfftn(
-    x: Array,
-    /,
-    *,
-    s: Sequence[SupportsIndex] | None = None,
-    axes: Sequence[SupportsIndex] | None = None,
-    norm: Norm = "backward",
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = None,
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
     """Return the transform of a real array over `axes`, halved along the last of them."""
-    return _many_axes("rfftn", x, "from_real", s, axes, norm)
+    return _many_axes("rfftn", a, "from_real", s, axes, norm, out)
 
 
 def irfftn(
-    x: Array,
-    /,
-    *,
-    s: Sequence[SupportsIndex] | None = None,
-    axes: Sequence[SupportsIndex] | None = None,
-    norm: Norm = "backward",
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = None,
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
-    """Return the real array whose `rfftn` over `axes` is `x`, with the sizes `s`."""
-    return _many_axes("irfftn", x, "to_real", s, axes, norm)
+    """Return the real array whose `rfftn` over `axes` is `a`, with the sizes `s`."""
+    return _many_axes("irfftn", a, "to_real", s, axes, norm, out)
 
 
 def hfft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
-    """Return the `n` real bins of a Hermitian signal, of which `x` is the first half."""
-    return _one_axis("hfft", x, "to_real", n, axis, norm)
+    """Return the `n` real bins of a Hermitian signal, of which `a` is the first half."""
+    return _one_axis("hfft", a, "to_real", n, axis, norm, out)
 
 
 def ihfft(
-    x: Array,
-    /,
-    *,
+    a: Values,
     n: SupportsIndex | None = None,
     axis: SupportsIndex = -1,
-    norm: Norm = "backward",
+    norm: Norm | None = "backward",
+    out: Array | None = None,
 ) -> Array:
-    """Return the first half of the Hermitian signal whose real spectrum is `x`."""
-    return _one_axis("ihfft", x, "from_real", n, axis, norm)
+    """Return the first half of the Hermitian signal whose real spectrum is `a`."""
+    return _one_axis("ihfft", a, "from_real", n, axis, norm, out)
+
+
+def fft2(
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Array | None = None,
+) -> Array:
+    """Return `fftn`, by default over the last two axes."""
+    return _many_axes("fft2", a, "complex", s, axes, norm, out)
+
+
+def ifft2(
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Array | None = None,
+) -> Array:
+    """Return `ifftn`, by default over the last two axes."""
+    return _many_axes("ifft2", a, "complex", s, axes, norm, out)
+
+
+def rfft2(
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Array | None = None,
+) -> Array:
+    """Return `rfftn`, by default over the last two axes."""
+    return _many_axes("rfft2", a, "from_real", s, axes, norm, out)
+
+
+def irfft2(
+    a: Values,
+    s: _Sizes = None,
+    axes: _Axes = (-2, -1),
+    norm: Norm | None = "backward",
+    out: Array | None = None,
+) -> Array:
+    """Return `irfftn`, by default over the last two axes."""
+    return _many_axes("irfft2", a, "to_real", s, axes, norm, out)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.linalg import LinAlgError, _umath_linalg
 
 from clxp._conversion.host_libraries import host_call, shares_host
+from clxp._conversion.operands import Values
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import copy_of, uninitialised
@@ -67,13 +68,13 @@ def _factors_on_host(x: Array, upper: bool) -> Array:
     return factors
 
 
-def cholesky(x: Array, /, *, upper: bool = False) -> Array:
+def cholesky(a: Values, /, *, upper: bool = False) -> Array:
     """Return the lower Cholesky factor of each Hermitian matrix, or the upper one if `upper`.
 
-    Only that triangle of `x` is used. The call waits for the device, and raises `LinAlgError` if
+    Only that triangle of `a` is used. The call waits for the device, and raises `LinAlgError` if
     a matrix is not positive definite.
     """
-    x = floating_matrices("cholesky", x, square=True)
+    x = floating_matrices("cholesky", a, square=True)
     pool = pool_of(x)
     if not x.size:
         return uninitialised(x.dtype, dense(x.shape), pool)

@@ -9,7 +9,8 @@ import numpy as np
 from clxp import _dtypes
 from clxp._codegen.recording import Stored
 from clxp._conversion.host_libraries import shares_host
-from clxp._core.arguments import pool_of, require_array
+from clxp._conversion.operands import Values, array_of
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array, as_scalar
 from clxp._core.calls import deferred, launched
 from clxp._core.replay import replayed
@@ -69,14 +70,14 @@ def _from_pivots(pool: Pool, x: Stored, *dtypes: DType) -> list[Buffer]:
     return [values, *rest]
 
 
-def det(x: Array, /) -> Array:
+def det(a: Values) -> Array:
     """Return the determinant of each matrix. That of a singular matrix is 0."""
-    return replayed(_determinants, (require_array("det", x),), "det")[0]
+    return replayed(_determinants, (array_of(a),), "det")[0]
 
 
-def slogdet(x: Array, /) -> SlogdetResult:
+def slogdet(a: Values) -> SlogdetResult:
     """Return the sign of each determinant, and the natural logarithm of its absolute value.
 
     A complex sign has modulus 1. A singular matrix gives 0 and `-inf`.
     """
-    return SlogdetResult(*replayed(_determinants, (require_array("slogdet", x),), "slogdet"))
+    return SlogdetResult(*replayed(_determinants, (array_of(a),), "slogdet"))

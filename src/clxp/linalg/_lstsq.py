@@ -11,10 +11,11 @@ from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.results import uninitialised
 from clxp._elementwise.complex_parts import real_values
-from clxp._elementwise.floating import conj, isnan
+from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import where
 from clxp._layout import dense
 from clxp._linear_algebra.products import matmul
+from clxp._linear_algebra.vectors import conjugate
 from clxp._statistics import reductions
 from clxp.linalg._arguments import floating_dtype
 from clxp.linalg._svd import svd
@@ -27,10 +28,6 @@ def _cutoff(a: Array, rcond: float | Array | None) -> float:
     # LAPACK takes any other value to mean the unit roundoff.
     ratio = float(rcond)
     return ratio if 0 < ratio < 1 else eps / 2
-
-
-def _conjugate(x: Array) -> Array:
-    return conj(x) if x.dtype.kind == "c" else x
 
 
 def lstsq(
@@ -60,11 +57,11 @@ def lstsq(
     known_rank = int(where(reductions.any(isnan(s)), -1, rank))
     if known_rank < 0:
         raise LinAlgError("lstsq: SVD did not converge, because the matrix is not finite")
-    along = where(kept[:, None], matmul(_conjugate(u).mT, sides) / s[:, None], 0)
-    x = matmul(_conjugate(vh).mT, along)
+    along = where(kept[:, None], matmul(conjugate(u).mT, sides) / s[:, None], 0)
+    x = matmul(conjugate(vh).mT, along)
     if a.shape[0] > a.shape[1] == known_rank:
         errors = sides - matmul(matrix, x)
-        residuals = cast(reductions.sum(real_values(_conjugate(errors) * errors), axis=0), part)
+        residuals = cast(reductions.sum(real_values(conjugate(errors) * errors), axis=0), part)
     else:
         residuals = uninitialised(part, dense((0,)), pool_of(x))
     solution = cast(x[:, 0] if b.ndim == 1 else x, dtype)

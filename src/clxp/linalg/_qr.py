@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, overload
 
 import numpy as np
 
 from clxp._codegen.group_limits import refitted
 from clxp._conversion.host_libraries import shares_host
-from clxp._core.arguments import pool_of, require_array
+from clxp._conversion.operands import Values, array_of
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
 from clxp._core.calls import deferred
 from clxp._core.replay import replayed
 from clxp._core.results import assign, constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
-from clxp._elementwise.floating import conj
 from clxp._layout import dense
 from clxp._linear_algebra.matmul_kernels import Matrices
 from clxp._linear_algebra.products import matmul
+from clxp._linear_algebra.vectors import conjugate
 from clxp._manipulation.joining import concat
 from clxp.linalg._arguments import floating_matrices
 from clxp.linalg._qr_blocked_kernels import Panels
@@ -117,7 +118,7 @@ def _reflected(x: Array, mode: Literal["reduced", "complete"], width: int) -> Se
     factors = Householder(leading, width)
     q, r = factors.q(), factors.r
     if columns > rows:
-        adjoint = (conj(q) if q.dtype.kind == "c" else q).mT
+        adjoint = conjugate(q).mT
         r = concat([r, matmul(adjoint, x[:, :, rows:])], axis=2)
     elif width > columns:
         zeros = constant(0, x.dtype, dense((count, width - columns, columns)), pool)
@@ -125,11 +126,47 @@ def _reflected(x: Array, mode: Literal["reduced", "complete"], width: int) -> Se
     return q, r
 
 
-def qr(x: Array, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """Return `Q` and `R` with `Q @ R == x`, by Householder reflections.
+def _triangle(x: Array) -> list[Array]:
+    """Return R of a stack that is neither wide nor empty, without the work for Q."""
+    if suits_kernels(x, 0):
+        return [Householder(x, 0).r]
+    return on_host(lambda a: [np.asarray(np.linalg.qr(a, "r"))], x, [x.dtype])
+
+
+def _only_r(x: Array) -> Array:
+    flat = flattened(floating_matrices("qr", x))
+    count, rows, columns = flat.shape
+    if rows < columns or not x.size:
+        return restacked(_factors(flat, "reduced")[1], x)
+    wanted = flat.dtype, dense((count, columns, columns))
+    return restacked(deferred("qr", _triangle, [flat], [wanted])[0], x)
+
+
+def _raw(x: Array) -> tuple[Array, Array]:
+    *stack, rows, columns = x.shape
+    if x.size:
+        h, tau = on_host(lambda a: np.linalg.qr(a, "raw"), x, [x.dtype] * 2)
+        return h, tau
+    empty = uninitialised(x.dtype, dense((*stack, min(rows, columns))), pool_of(x))
+    return copy_of(x.mT), empty
+
+
+@overload
+def qr(a: Values, mode: Literal["reduced", "complete"] = "reduced") -> QRResult: ...
+@overload
+def qr(a: Values, mode: Literal["r"]) -> Array: ...
+@overload
+def qr(a: Values, mode: Literal["raw"]) -> tuple[Array, Array]: ...
+def qr(a: Values, mode: str = "reduced") -> Array | tuple[Array, Array]:
+    """Return `Q` and `R` with `Q @ R == a`, by Householder reflections.
 
     With `"complete"`, `Q` is square. The diagonal of `R` is real; its signs may not be NumPy's.
+    `"r"` gives `R` alone, and `"raw"` the reflectors and their factors from the host's LAPACK.
     """
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: mode must be 'reduced' or 'complete', got {mode!r}")
-    return QRResult(*replayed(_restacked_factors, (require_array("qr", x),), mode))
+    if mode in ("reduced", "complete"):
+        return QRResult(*replayed(_restacked_factors, (array_of(a),), mode))
+    if mode == "r":
+        return replayed(_only_r, (array_of(a),))
+    if mode == "raw":
+        return _raw(floating_matrices("qr", a))
+    raise ValueError(f"qr: mode must be 'reduced', 'complete', 'r' or 'raw', got {mode!r}")

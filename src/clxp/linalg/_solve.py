@@ -6,10 +6,11 @@ from math import prod
 from typing import Final
 
 import numpy as np
-from numpy.linalg import LinAlgError
+from numpy.linalg import LinAlgError, _umath_linalg
 
 from clxp._conversion.host_libraries import host_call, shares_host
-from clxp._core.arguments import common_pool, pool_of, require_array
+from clxp._conversion.operands import Values, together
+from clxp._core.arguments import common_pool, pool_of
 from clxp._core.array import Array, view_of
 from clxp._core.calls import deferred, launched
 from clxp._core.results import cast, copy_of, uninitialised
@@ -32,8 +33,11 @@ _CPU_FACTOR_ORDER: Final = 16
 _FAILURE: Final = "Singular matrix"
 
 
-def _solve_stack(a: Array, b: Array | None, pool: Pool) -> Array:
-    """Solve for `b`, or else invert. Both have three axes, the same first, and elements."""
+def _solve_stack(a: Array, b: Array | None, pool: Pool, strict: bool = True) -> Array:
+    """Solve for `b`, or else invert. Both have three axes, the same first, and elements.
+
+    Unless `strict`, the inverse of a singular matrix is no error, but is not finite.
+    """
     backend, dtype, shape = pool.backend, a.dtype, (a if b is None else b).shape
     count, order, columns = shape
     tiny = is_tiny(dtype, count, order) and columns <= MOST_COLUMNS
@@ -43,15 +47,16 @@ def _solve_stack(a: Array, b: Array | None, pool: Pool) -> Array:
     if shares_host(pool) and not (tiny or (small and many)):
         result = uninitialised(dtype, dense(shape), pool)
         with host_call(*operands, out=result) as (*inputs, out):
-            out[...] = np.linalg.inv(*inputs) if b is None else np.linalg.solve(*inputs)
+            invert = np.linalg.inv if strict else _umath_linalg.inv
+            out[...] = invert(*inputs) if b is None else np.linalg.solve(*inputs)
         return result
 
     if tiny:
-        return _solve_tiny(operands[0], b, pool)
-    return _solve_small(a, b, pool) if small else _solve_blocked(a, b, pool)
+        return _solve_tiny(operands[0], b, pool, strict)
+    return (_solve_small if small else _solve_blocked)(a, b, pool, strict)
 
 
-def _solve_tiny(a: Array, b: Array | None, pool: Pool) -> Array:
+def _solve_tiny(a: Array, b: Array | None, pool: Pool, strict: bool) -> Array:
     """One kernel factors and substitutes, so all of it runs at the call."""
     backend, dtype, sides = pool.backend, a.dtype, a if b is None else b
     result, flag = uninitialised(dtype, dense(sides.shape), pool), new_flag(pool)
@@ -62,30 +67,33 @@ def _solve_tiny(a: Array, b: Array | None, pool: Pool) -> Array:
         else:
             fields = placed(B_FIELDS, Matrices(right, b._layout)) | {"columns": b.shape[2]}
             launch_tiny(backend, dtype, "tiny_solve", left, [right, *outputs], **fields)
-    raise_if_set(flag, _FAILURE)
+    if strict:
+        raise_if_set(flag, _FAILURE)
     return result
 
 
-def _solve_small(a: Array, b: Array | None, pool: Pool) -> Array:
+def _solve_small(a: Array, b: Array | None, pool: Pool, strict: bool) -> Array:
     """Only the factors are found at the call. `b` and the substitutions stay pending."""
     factors, flag = uninitialised(a.dtype, dense(a.shape), pool), new_flag(pool)
     origins = uninitialised(int32, dense(a.shape[:2]), pool)
     with buffers_of(*[x._storage for x in (a, factors, origins, flag)]) as (source, *outputs):
         factor_small(pool.backend, a.dtype, Matrices(source, a._layout), *outputs)
-    raise_if_set(flag, _FAILURE)
+    if strict:
+        raise_if_set(flag, _FAILURE)
     operands = [factors, origins] if b is None else [factors, origins, b]
     results = [(a.dtype, dense((a if b is None else b).shape))]
     return launched("solve", plan_substitution, operands, results, a.dtype)[0]
 
 
-def _solve_blocked(a: Array, b: Array | None, pool: Pool) -> Array:
+def _solve_blocked(a: Array, b: Array | None, pool: Pool, strict: bool) -> Array:
     """The elimination carries `b` along, and the back substitution stays pending."""
     shape = (sides := a if b is None else b).shape
     work, flag = uninitialised(a.dtype, work_layout(*shape), pool), new_flag(pool)
     with buffers_of(*[x._storage for x in (a, sides, work, flag)]) as (source, right, out, failed):
         given = Matrices(source, a._layout), None if b is None else Matrices(right, b._layout)
         eliminate(pool.backend, a.dtype, *given, Matrices(out, work._layout), failed)
-    raise_if_set(flag, _FAILURE)
+    if strict:
+        raise_if_set(flag, _FAILURE)
     by_columns = dense(shape, (0, 2, 1))
     (solved,) = deferred("solve", _substituted, [work], [(a.dtype, by_columns)], by_columns)
     return copy_of(solved, layout=dense(shape))
@@ -120,22 +128,23 @@ def _solution_shape(x1: Array, x2: Array) -> Shape:
     """Return the shape of the solutions, with a vector as one column."""
     shapes = f"got shapes {x1.shape} and {x2.shape}"
     if x1.ndim < 2 or x1.shape[-1] != x1.shape[-2]:
-        raise LinAlgError(f"solve needs square matrices in x1, {shapes}")
+        raise LinAlgError(f"solve needs square matrices in a, {shapes}")
     sides = (*x2.shape, 1) if x2.ndim == 1 else x2.shape
     if not sides or sides[-2] != x1.shape[-1]:
-        raise ValueError(f"solve needs as many rows in x2 as in x1, {shapes}")
+        raise ValueError(f"solve needs as many rows in b as in a, {shapes}")
     try:
         return (*broadcast_shapes([x1.shape[:-2], sides[:-2]]), *sides[-2:])
     except ValueError:
         raise ValueError(f"solve needs stacks that broadcast together, {shapes}") from None
 
 
-def solve(x1: Array, x2: Array, /) -> Array:
-    """Return the `x` for which `x1 @ x` is `x2`. Only a one-dimensional `x2` is a vector.
+def solve(a: Values, b: Values) -> Array:
+    """Return the `x` for which `a @ x` is `b`. Only a one-dimensional `b` is a vector.
 
     The call waits for the device, and raises `LinAlgError` if a pivot is exactly zero.
     """
-    shape = _solution_shape(require_array("solve", x1), require_array("solve", x2))
+    x1, x2 = together(a, b)
+    shape = _solution_shape(x1, x2)
     pool, dtype = common_pool((x1, x2)), floating_dtype(x1, x2)
     wanted = shape[:-1] if x2.ndim == 1 else shape
     if 0 in shape:
@@ -148,12 +157,16 @@ def solve(x1: Array, x2: Array, /) -> Array:
     return reshape(solved, wanted) if x2.ndim == 1 else solved
 
 
-def inv(x: Array, /) -> Array:
+def inverses(x: Array, *, strict: bool) -> Array:
+    """Invert square floating matrices. Unless `strict`, a singular one gives NaN or infinities."""
+    if not x.size:
+        return uninitialised(x.dtype, dense(x.shape), pool_of(x))
+    return reshape(_solve_stack(flattened(x), None, pool_of(x), strict), x.shape)
+
+
+def inv(a: Values) -> Array:
     """Return the inverse of each matrix.
 
     The call waits for the device, and raises `LinAlgError` if a pivot is exactly zero.
     """
-    x = floating_matrices("inv", x, square=True)
-    if not x.size:
-        return uninitialised(x.dtype, dense(x.shape), pool_of(x))
-    return reshape(_solve_stack(flattened(x), None, pool_of(x)), x.shape)
+    return inverses(floating_matrices("inv", a, square=True), strict=True)

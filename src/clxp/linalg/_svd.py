@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, Literal, NamedTuple, overload
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -10,15 +10,20 @@ from numpy.typing import NDArray
 
 from clxp import _dtypes
 from clxp._conversion.host_libraries import from_host, host_call, shares_host
-from clxp._core.arguments import pool_of, require_same_device
+from clxp._conversion.operands import Values, array_of, beside
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array
-from clxp._core.results import constant, uninitialised
-from clxp._elementwise.floating import conj, isnan
+from clxp._core.results import cast, constant, uninitialised
+from clxp._elementwise.floating import isnan
 from clxp._elementwise.selection import where
+from clxp._indexing.take import take_along_axis
 from clxp._layout import broadcast_shapes, dense
 from clxp._linear_algebra.products import matmul
+from clxp._linear_algebra.vectors import conjugate
+from clxp._sorting.sorts import argsort, sort
 from clxp._statistics import reductions
 from clxp.linalg._arguments import floating_matrices
+from clxp.linalg._eigen import eigh, eigvalsh
 from clxp.linalg._qr import Householder, suits_kernels
 from clxp.linalg._stacks import (
     by_jacobi,
@@ -103,57 +108,105 @@ def _decompose(function: str, x: Array, *, vectors: bool, full: bool = False) ->
     return [restacked(part, x) for part in parts]
 
 
-def svd(x: Array, /, *, full_matrices: bool = True) -> SVDResult:
-    """Return `U`, `S` and `Vh` such that `x` is the sum of `S[k] * outer(U[:, k], Vh[k])`.
+def _from_eigenvalues(x: Array, vectors: bool) -> list[Array]:
+    """Return S, or S, U and Vh, of Hermitian matrices."""
+    if not vectors:
+        return [sort(abs(eigvalsh(x)), descending=True)]
+    values, basis = eigh(x)
+    order = argsort(abs(values), descending=True)
+    values = take_along_axis(values, order, axis=-1)
+    u = take_along_axis(basis, order[..., None, :], axis=-1)
+    return [abs(values), u, conjugate(where(values[..., None, :] < 0, -u, u)).mT]
 
-    With `full_matrices`, `U` and `Vh` are square. NaN in `x` raises `LinAlgError`; a matrix with an
-    infinite element gives NaN.
+
+def _singular(
+    function: str, x: Array, hermitian: bool, *, vectors: bool, full: bool = False
+) -> list[Array]:
+    if hermitian:
+        return _from_eigenvalues(x, vectors)
+    return _decompose(function, x, vectors=vectors, full=full)
+
+
+@overload
+def svd(
+    a: Values, full_matrices: bool = True, compute_uv: Literal[True] = True, hermitian: bool = False
+) -> SVDResult: ...
+@overload
+def svd(
+    a: Values, full_matrices: bool, compute_uv: Literal[False], hermitian: bool = False
+) -> Array: ...
+@overload
+def svd(
+    a: Values, full_matrices: bool = True, *, compute_uv: Literal[False], hermitian: bool = False
+) -> Array: ...
+def svd(
+    a: Values, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> SVDResult | Array:
+    """Return `U`, `S` and `Vh` such that `a` is the sum of `S[k] * outer(U[:, k], Vh[k])`.
+
+    With `full_matrices`, `U` and `Vh` are square. Without `compute_uv`, return `S` alone. NaN in
+    `a` raises `LinAlgError`; a matrix with an infinite element gives NaN. `hermitian` uses `eigh`.
     """
-    s, u, vh = _decompose(
-        "svd", floating_matrices("svd", x), vectors=True, full=bool(full_matrices)
-    )
-    return SVDResult(u, s, vh)
+    x = floating_matrices("svd", a)
+    s, *bases = _singular("svd", x, hermitian, vectors=bool(compute_uv), full=bool(full_matrices))
+    return SVDResult(bases[0], s, bases[1]) if compute_uv else s
 
 
-def svdvals(x: Array, /) -> Array:
+def svdvals(x: Values, /) -> Array:
     """Return the singular values, largest first. NaN in `x` raises `LinAlgError`."""
     return _decompose("svdvals", floating_matrices("svdvals", x), vectors=False)[0]
 
 
-def _tolerance(function: str, x: Array, rtol: float | Array | None) -> float | Array:
-    """Return `rtol` in a form that multiplies singular values."""
-    if rtol is None:
+def _tolerance(function: str, x: Array, given: Values | None) -> float | Array:
+    """Return a tolerance for each matrix of `x`, in a form that meets its singular values."""
+    if given is None:
         return max(x.shape[-2:]) * float(np.finfo(x.dtype).eps)
-    if isinstance(rtol, Array) and rtol.dtype.kind != "c":
-        require_same_device(pool_of(x), pool_of(rtol))
-        try:
-            broadcast_shapes([x.shape[:-2], rtol.shape])
-        except ValueError:
-            raise ValueError(
-                f"{function}: rtol of shape {rtol.shape} does not fit a stack of shape {x.shape}"
-            ) from None
-        return rtol[..., None]
-    number = _dtypes.python_scalar(rtol)
-    if number is None or isinstance(number, complex):
-        got = f"an array of {rtol.dtype}" if isinstance(rtol, Array) else type(rtol).__name__
-        raise TypeError(f"{function}: rtol must be a real number or a real clxp array, got {got}")
-    return float(number)
+    number = _dtypes.python_scalar(given)
+    if number is not None and not isinstance(number, complex):
+        return float(number)
+    tolerance = beside(x, given)
+    if tolerance.dtype.kind not in _dtypes.REAL:
+        raise TypeError(f"{function}: a tolerance must be real, got {tolerance.dtype}")
+    try:
+        broadcast_shapes([x.shape[:-2], tolerance.shape])
+    except ValueError:
+        raise ValueError(
+            f"{function}: a tolerance of shape {tolerance.shape} does not fit a stack of shape "
+            f"{x.shape}"
+        ) from None
+    return tolerance[..., None]
 
 
-def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """Count the singular values above `rtol` times the largest; by default `max(M, N) * eps`."""
+def matrix_rank(
+    A: Values, tol: Values | None = None, hermitian: bool = False, *, rtol: Values | None = None
+) -> Array:
+    """Count the singular values above `tol`, or above `rtol` times the largest.
+
+    By default `rtol` is `max(M, N) * eps`. A vector has rank 1 unless it is zero.
+    """
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank takes tol or rtol, not both")
+    if (x := array_of(A)).ndim < 2:
+        return cast(reductions.any(x), _dtypes.int64)
     x = floating_matrices("matrix_rank", x)
-    tolerance = _tolerance("matrix_rank", x, rtol)
-    (s,) = _decompose("matrix_rank", x, vectors=False)
-    return reductions.count_nonzero(s > s[..., :1] * tolerance, axis=-1)
+    tolerance = _tolerance("matrix_rank", x, rtol if tol is None else tol)
+    (s,) = _singular("matrix_rank", x, hermitian, vectors=False)
+    least = s[..., :1] * tolerance if tol is None else tolerance
+    return reductions.count_nonzero(s > least, axis=-1)
 
 
-def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    """Return the pseudo-inverse, from the singular values that `matrix_rank` counts."""
-    x = floating_matrices("pinv", x)
-    tolerance = _tolerance("pinv", x, rtol)
-    s, u, vh = _decompose("pinv", x, vectors=True)
+def pinv(
+    a: Values, rcond: Values | None = None, hermitian: bool = False, *, rtol: Values | None = None
+) -> Array:
+    """Return the pseudo-inverse, from the singular values above `rtol` times the largest.
+
+    `rcond` is another name for `rtol`. The default is the standard's `max(M, N) * eps`, and not
+    NumPy's 1e-15.
+    """
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv takes rcond or rtol, not both")
+    x = floating_matrices("pinv", a)
+    tolerance = _tolerance("pinv", x, rtol if rcond is None else rcond)
+    s, u, vh = _singular("pinv", x, hermitian, vectors=True)
     weights = where(s > s[..., :1] * tolerance, 1 / s, 0)[..., None, :]
-    if x.dtype.kind == "c":
-        u, vh = conj(u), conj(vh)
-    return matmul(vh.mT * weights, u.mT)
+    return matmul(conjugate(vh).mT * weights, conjugate(u).mT)

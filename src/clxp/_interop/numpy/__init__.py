@@ -3,9 +3,7 @@
 from clxp._interop.numpy import (
     creation,
     functions,
-    linear_algebra,
     reductions,
-    transforms,
     ufuncs,
     values,
 )
@@ -13,9 +11,7 @@ from clxp._interop.numpy import (
 __all__ = [
     "creation",
     "functions",
-    "linear_algebra",
     "reductions",
-    "transforms",
     "ufuncs",
     "values",
 ]
