@@ -37,3 +37,25 @@ def test_a_gather_that_starts_like_a_run_keeps_its_values(device_with, style, dr
     with xp.use_device(device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE=style)):
         host = xp.asnumpy(draw(xp.random.default_rng(3), 70_000))
         check(draw(xp.random.default_rng(3), 70_000)[indices], host[indices])
+
+
+def test_rejection_samplers_give_the_same_bits_in_every_mode_and_style(device_with):
+    def draws(**settings):
+        rng, x = (
+            xp.random.default_rng(3, device=device_with(**settings)),
+            np.geomspace(0.1, 99, 999),
+        )
+        found = rng.gamma(x), rng.poisson(x), rng.binomial(200, x / 100)
+        return [xp.asnumpy(own[::-2]) for own in found]
+
+    want = draws(CLXP_FUSION="never")
+    for style in ("cpu", "gpu"):
+        np.testing.assert_equal(draws(CLXP_FUSION="always", CLXP_KERNEL_STYLE=style), want)
+
+
+def test_a_mean_of_poisson_counts_stores_none(auto):
+    with xp.profile() as p:
+        mean = float(xp.mean(xp.random.default_rng(0, device=auto).poisson(4, 2**20)))
+    assert mean == pytest.approx(4, abs=0.01)
+    assert p.kernels <= 3
+    assert p.peak_bytes < 2**16
