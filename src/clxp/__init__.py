@@ -12,10 +12,12 @@ from clxp._inspection import printing as _printing
 from clxp._interop import dlpack as _dlpack, numpy as _numpy
 from clxp._linear_algebra import products as _products
 from clxp._manipulation import reinterpreting as _reinterpreting
+from clxp._ufunc_methods import at as _applying_at, folding as _folding
 
 # isort: split
 from clxp import (
     _pickling as _pickling,
+    emath as emath,
     fft as fft,
     lib as lib,
     linalg as linalg,
@@ -36,10 +38,13 @@ from clxp._inspection.info import __array_namespace_info__ as __array_namespace_
 from clxp._inspection.public import *
 from clxp._interop.dlpack import CopyRequiredError as CopyRequiredError, from_dlpack as from_dlpack
 from clxp._interop.files import load as load, save as save
+from clxp._interop.numpy.host_functions import *
+from clxp._interop.numpy.names import borrow as __getattr__
 from clxp._interop.pyopencl import to_pyopencl as to_pyopencl
 from clxp._linear_algebra.public import *
 from clxp._manipulation.public import *
 from clxp._numerics.public import *
+from clxp._ranges import *
 from clxp._runtime.device import (
     Device as Device,
     ExecutionPlacementError as ExecutionPlacementError,
@@ -53,6 +58,8 @@ from clxp._sets import *
 from clxp._sorting.public import *
 from clxp._statistics.public import *
 from clxp._version import __array_api_version__ as __array_api_version__, __version__ as __version__
+
+ndarray = Array
 
 globals()["__all__"] = [
     *(name for name in dir() if name[0] != "_"),

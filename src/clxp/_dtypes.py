@@ -111,7 +111,8 @@ def _record(dtype: DType) -> DType:
         names = ", ".join(NAMES.values())
         raise UnsupportedError(
             f"clxp does not support dtype {dtype}; it has {names}, "
-            "and structured dtypes that hold no objects"
+            "and structured dtypes that hold no objects. Keep strings, objects, dates and long "
+            "doubles in NumPy's own arrays"
         )
     if not 0 < dtype.itemsize <= MAX_RECORD_BYTES:
         raise UnsupportedError(

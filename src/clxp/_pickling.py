@@ -24,6 +24,7 @@ from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array, wrap
 from clxp._data_types.functions import FloatInfo, IntegerInfo
 from clxp._dtypes import DTypeLike, UnsupportedError
+from clxp._elementwise.ufuncs import ufunc
 from clxp._interop.dlpack import CopyRequiredError
 from clxp._layout import Shape, as_shape, dense
 from clxp._manipulation.views import permute_dims
@@ -82,7 +83,9 @@ def _publish(namespace: dict[str, Any]) -> None:
     public = {name: namespace[name] for name in namespace["__all__"]}
     for name, value in public.items():
         is_error = isinstance(value, type) and issubclass(value, Exception)
-        is_own = (is_error or isinstance(value, FunctionType)) and value.__qualname__ == name
+        is_own = (
+            is_error or isinstance(value, FunctionType | ufunc)
+        ) and value.__qualname__ == name
         # A function that two namespaces have keeps the first path.
         if is_own and value.__module__.startswith("clxp.") and "._" in value.__module__:
             value.__module__ = namespace["__name__"]

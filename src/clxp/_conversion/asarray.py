@@ -40,23 +40,25 @@ __all__ = ["asarray"]
 
 
 def asarray(
-    obj: Any,
-    /,
-    *,
+    a: Any,
     dtype: DTypeLike | None = None,
+    order: KeptOrder | None = "K",
+    *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
-    order: KeptOrder = "K",
+    like: Array | None = None,
     usm_type: UsmType | None = None,
     queue: Queue | None = None,
 ) -> Array:
-    """Return `obj` as an array: a scalar, a nested sequence, a buffer, or another array.
+    """Return `a` as an array: a scalar, a nested sequence, a buffer, or another array.
 
     Host memory is copied unless `copy=False`, which needs a CPU device. The array then shares that
     memory, so no operation on it is deferred. A pyopencl array is shared in the same way, on any
     device, unless `copy=True`. A clxp array is shared with another queue on its context and device.
     """
-    no_copy = copy_mode(copy) is False
+    obj, order, no_copy = a, order or "K", copy_mode(copy) is False
+    if isinstance(like, Array) and device is None and queue is None:
+        device, usm_type = like.device, usm_type or like.usm_type  # type: ignore[assignment]
     if not isinstance(obj, Array) and is_pyopencl_array(obj):
         place = None if device is None and queue is None else chosen_pool(device, queue)
         obj = from_pyopencl(obj, place, no_copy=no_copy)
@@ -87,8 +89,8 @@ def asarray(
             )
         nested = read_nested(obj, None if dtype is None else _dtypes.canonical(dtype))
         arrays = [piece for piece in nested.pieces if isinstance(piece, Array)]
-        like = common_pool(arrays) if arrays and device is None and queue is None else None
-        return _from_nested(nested, dtype, order, chosen_pool(device, queue, usm_type, like))
+        near = common_pool(arrays) if arrays and device is None and queue is None else None
+        return _from_nested(nested, dtype, order, chosen_pool(device, queue, usm_type, near))
 
     host = host_array(obj)
     pool = chosen_pool(device, queue, usm_type)

@@ -14,7 +14,9 @@ from clxp._dtypes import DType, Scalar, UnsupportedError
 def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
     if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
         kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
-        raise UnsupportedError(f"asarray needs numbers, got {kind or host.dtype} data")
+        raise UnsupportedError(
+            f"asarray needs numbers, got {kind or host.dtype} data; keep that in NumPy's arrays"
+        )
     return host
 
 

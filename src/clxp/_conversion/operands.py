@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -29,15 +29,22 @@ _R = TypeVar("_R")
 def _uploaded(values: Values, pool: Pool | None) -> Array:
     if is_pyopencl_array(values):
         raise not_an_array("this function", values, "clxp arrays, or data on the host")
+    if type(values).__name__ in ("MaskedArray", "matrix") and isinstance(values, np.ndarray):
+        raise _dtypes.UnsupportedError(
+            f"a NumPy {type(values).__name__} would lose its meaning on a device; pass its data "
+            "through clxp.asarray if that is all you need"
+        )
     if isinstance(values, np.ndarray) and values.ndim:
         policy = (pool or chosen_pool(None)).backend.settings.implicit_transfer
         allow_implicit_transfer(policy, "A NumPy array is an operand", values.nbytes, upward=True)
     return asarray(values) if pool is None else asarray_in(pool, values)
 
 
-def array_of(values: Values) -> Array:
-    """Return `values` itself if it is a clxp array, and else a copy on the default device."""
-    return values if type(values) is Array else _uploaded(values, None)
+def array_of(values: Values, beside: Sequence[Array] = ()) -> Array:
+    """Return a clxp array as it is. Upload others `beside` those, or to the default device."""
+    if type(values) is Array:
+        return values
+    return _uploaded(values, common_pool(beside) if beside else None)
 
 
 def beside(x: Array, values: Values) -> Array:
@@ -52,15 +59,31 @@ def together(*operands: Values) -> list[Array]:
     return [x if type(x) is Array else _uploaded(x, pool) for x in operands]
 
 
-def with_scalars(*operands: Values) -> list[Any]:
+def with_scalars(*operands: Values, beside: Sequence[Array] = ()) -> list[Any]:
     """Like `together`, but numbers stay as they are, so that Python's do not widen a dtype.
 
     If all are numbers, the first becomes an array.
     """
-    kept = [type(x) is not Array and _dtypes.python_scalar(x) is not None for x in operands]
-    kept[0] &= not all(kept)
-    arrays = iter(together(*[x for x, stays in zip(operands, kept, strict=True) if not stays]))
-    return [x if stays else next(arrays) for x, stays in zip(operands, kept, strict=True)]
+    kept = [type(x) is Array or _dtypes.python_scalar(x) is not None for x in operands]
+    beside = [x for x in operands if type(x) is Array] or beside
+    kept[0] &= not all(kept) or any(type(x) is Array for x in operands)
+    return [x if stays else array_of(x, beside) for x, stays in zip(operands, kept, strict=True)]
+
+
+def mask_beside(x: Array, where: Values) -> Array:
+    """Return a `where=` argument as bools on the device of `x`. Only a list may hold others."""
+    mask = beside(x, where)
+    if mask.dtype != _dtypes.bool_ and isinstance(where, Array | np.ndarray):
+        raise TypeError(f"where must have the dtype bool, got {mask.dtype}")
+    return results.cast(mask, _dtypes.bool_)
+
+
+def working_dtype(x: Array, out: object) -> DType | None:
+    """Return the dtype of `out` if it holds all that `x` can: NumPy then works in it."""
+    if out is None:
+        return None
+    wider = results.require_out("this function", out).dtype
+    return wider if np.can_cast(x.dtype, wider) else None
 
 
 def on_scalars(function: Callable[_P, _R]) -> Callable[_P, _R]:

@@ -67,6 +67,11 @@ def pool_of(x: Array) -> Pool:
     return x._storage.node.pool
 
 
+def pool_like(like: Array | None) -> Pool | None:
+    """Return where a `like=` argument asks for a new array."""
+    return pool_of(like) if isinstance(like, Array) else None
+
+
 def require_same_device(a: Pool, b: Pool) -> None:
     if a.backend is not b.backend:
         raise ExecutionPlacementError(

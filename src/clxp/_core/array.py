@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from math import prod
 from operator import getitem
-from types import ModuleType
+from types import GenericAlias, ModuleType
 from typing import Any, Final, Self, SupportsIndex, final
 
 import numpy as np
@@ -20,7 +20,7 @@ from clxp._core.events import depend_on, ready
 from clxp._core.flags import Flags
 from clxp._core.methods import NumPyMethods, Operand as Operand
 from clxp._dtypes import PYTHON_SCALARS, DType, python_scalar
-from clxp._layout import Layout, Shape
+from clxp._layout import Layout, Shape, ShapeLike
 from clxp._runtime.device import Device, DeviceLike, Queue
 from clxp._runtime.ordering import Event
 from clxp._runtime.pyopencl_arrays import check_event, is_pyopencl_array
@@ -94,7 +94,7 @@ class Array(ArrayBase, NumPyMethods):
     """An n-dimensional array on an OpenCL device. `asarray` and the creation functions make one."""
 
     __slots__ = ()
-    __hash__ = None  # type: ignore[assignment]
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("Array cannot be called; use clxp.asarray or another creation function")
@@ -108,6 +108,17 @@ class Array(ArrayBase, NumPyMethods):
     def shape(self) -> Shape:
         """The length of each axis."""
         return self._layout.shape
+
+    @shape.setter
+    def shape(self, shape: ShapeLike) -> None:
+        view = clxp.reshape(as_array(self), shape)
+        if view._storage is not self._storage:
+            raise AttributeError(f"shape {view.shape} needs a copy of this array; use reshape")
+        self._become(view)
+
+    def _become(self, other: Array) -> None:
+        self._storage, self._layout, self._part = other._storage, other._layout, None
+        self._is_scalar = False
 
     @property
     def ndim(self) -> int:
@@ -137,7 +148,7 @@ class Array(ArrayBase, NumPyMethods):
     @property
     def flags(self) -> Flags:
         """Facts about the memory layout, under NumPy's keys and attribute names."""
-        return Flags(self._layout, self._writable)
+        return Flags(self)
 
     @property
     def device(self) -> Device:
@@ -157,10 +168,9 @@ class Array(ArrayBase, NumPyMethods):
 
     @property
     def T(self) -> Array:
-        """The transpose of a two-dimensional array, as a view."""
-        if len(self._layout.shape) != 2:
-            raise ValueError(f".T needs 2 dimensions, got {self.ndim}; use .mT or permute_dims")
-        return view_of(self, self._layout.permuted((1, 0)))
+        """A view with the axes in reverse order."""
+        layout = self._layout
+        return view_of(self, Layout(layout.shape[::-1], layout.strides[::-1], layout.offset))
 
     @property
     def mT(self) -> Array:
@@ -200,8 +210,11 @@ class Array(ArrayBase, NumPyMethods):
         """
         return clxp._to_numpy.map_to_host(self)
 
-    def item(self) -> Any:
-        """Return the only element as a Python scalar."""
+    def item(self, *index: Any) -> Any:
+        """Return the only element as a Python scalar, or that at a flat index or at several."""
+        if index:
+            key = index[0] if len(index) == 1 else index
+            return (self[key] if isinstance(key, tuple) else self.flat[key]).item()
         if self.size != 1:
             raise ValueError(f"item() needs exactly one element, got shape {self.shape}")
         return storages.item(self._storage, self._layout.offset)
@@ -235,6 +248,19 @@ class Array(ArrayBase, NumPyMethods):
         if self.dtype.kind not in "iu":
             raise TypeError(f"only an integer array converts to an index, got {self.dtype}")
         return int(self._scalar("an index"))
+
+    def __round__(self, ndigits: SupportsIndex | None = None) -> Any:
+        """Return `clxp.round(self, ndigits)`, or without `ndigits` a Python integer."""
+        return round(self._scalar("int")) if ndigits is None else clxp.round(self, ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __hash__(self) -> int:
+        """Only a scalar has a hash, which is that of its number."""
+        if not self._is_scalar:
+            raise TypeError("unhashable type: 'clxp.Array'")
+        return hash(self.item())
 
     def __dlpack__(
         self,
@@ -271,10 +297,10 @@ class Array(ArrayBase, NumPyMethods):
         return bool(clxp.any(clxp.equal(self, value)))
 
     def __repr__(self) -> str:
-        return clxp._printing.array_repr(self)
+        return clxp._printing.represented(self)
 
     def __str__(self) -> str:
-        return clxp._printing.array_str(self)
+        return clxp._printing.as_text(self)
 
     def __format__(self, spec: str) -> str:
         if spec and self.ndim:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from typing import Final
+from weakref import WeakValueDictionary
 
-from clxp._layout import Layout
+from clxp._core.base import ArrayBase
 
 _SHORT_KEYS: Final = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED"}
 _OTHER_KEYS: Final = ("CONTIGUOUS", "FORTRAN", "FORC", "FNC", "WRITABLE", "WRITEBACKIFCOPY")
 _KEYS: Final = (*_SHORT_KEYS.values(), *_OTHER_KEYS)
+#: The arrays that were writable when their flag was set.
+_PROTECTED: Final[WeakValueDictionary[int, ArrayBase]] = WeakValueDictionary()
 
 
 class Flags:
-    """Read-only facts about an array's layout, under NumPy's keys and attribute names."""
+    """Facts about an array's layout, under NumPy's keys and attribute names."""
 
-    __slots__ = ("_layout", "_writable")
+    __slots__ = ("_array", "_layout")
 
-    def __init__(self, layout: Layout, writable: bool) -> None:
-        self._layout = layout
-        self._writable = writable
+    def __init__(self, array: ArrayBase) -> None:
+        self._array = array
+        self._layout = array._layout
 
     @property
     def c_contiguous(self) -> bool:
@@ -41,7 +44,16 @@ class Flags:
 
     @property
     def writeable(self) -> bool:
-        return self._writable
+        return self._array._writable
+
+    @writeable.setter
+    def writeable(self, wanted: bool) -> None:
+        x = self._array
+        if x._writable:
+            _PROTECTED[id(x)] = x
+        elif wanted and id(x) not in _PROTECTED:
+            raise ValueError("only an array that was itself made read-only can be made writable")
+        x._writable = bool(wanted)
 
     writable = writeable  # as dpctl.tensor spells it
 
@@ -58,6 +70,11 @@ class Flags:
         if name not in _KEYS:
             raise KeyError(f"unknown flag {key!r}; the flags are {', '.join(_KEYS)}")
         return bool(getattr(self, name.lower()))
+
+    def __setitem__(self, key: str, wanted: bool) -> None:
+        if _SHORT_KEYS.get(key, key) != "WRITEABLE":
+            raise KeyError(f"only the flag WRITEABLE can be set, got {key!r}")
+        self.writeable = wanted
 
     def __repr__(self) -> str:
         return "\n".join(f"  {name} : {self[name]}" for name in _SHORT_KEYS.values())

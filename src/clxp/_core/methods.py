@@ -2,25 +2,57 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from math import prod
+from operator import index
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 import clxp
-from clxp._dtypes import DTypeLike, Scalar
-from clxp._layout import Axes
+from clxp._dtypes import (
+    Casting,
+    DTypeLike,
+    Scalar,
+    canonical,
+    check_casting,
+    real_of,
+    require_numbers,
+)
+from clxp._layout import as_shape
 
 if TYPE_CHECKING:
-    from clxp import Array
+    from clxp import Array, flatiter
 
 Operand: TypeAlias = "Array | Scalar"
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _set_part(part: Callable[[Array], Array], z: Array, value: Any) -> None:
     clxp._arguments.require_writable(z)
     part(z)[...] = value
+
+
+class _Same:
+    """Stands in a class until it is first asked for, since the namespace is filled later."""
+
+    def __init__(self, find: Callable[[], Any]) -> None:
+        self._find = find
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, x: object, owner: type) -> Any:
+        setattr(self._owner, self._name, function := self._find())
+        return function.__get__(x, owner)
+
+
+def _same(find: Callable[[], _Function]) -> _Function:
+    """Make a method of the public function that `find` returns."""
+    return _Same(find)  # type: ignore[return-value]
 
 
 class NumPyMethods:
@@ -74,6 +106,15 @@ class NumPyMethods:
             raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
         _set_part(clxp.imag, self, value)
 
+    @property
+    def flat(self: Any) -> flatiter:
+        """The elements in C order, to iterate over, to index or to assign to."""
+        return clxp.flatiter(self)
+
+    @flat.setter
+    def flat(self: Any, values: Any) -> None:
+        clxp.flatiter(self)[...] = values
+
     def conj(self: Any) -> Array:
         """Return the complex conjugate, as a new array."""
         return clxp.conj(self) if self.dtype.kind == "c" else self.copy("K")
@@ -83,27 +124,26 @@ class NumPyMethods:
     def astype(
         self: Any,
         dtype: DTypeLike,
-        order: str = "K",
-        casting: str = "unsafe",
+        order: Any = "K",
+        casting: Casting = "unsafe",
         subok: bool = True,
         copy: bool = True,
     ) -> Array:
         """Return the array cast to `dtype`; with `copy=False`, itself if nothing changes."""
-        return clxp._array.alike(
-            self, clxp._numpy.creation.astype(self, dtype, order, casting, copy)
-        )
+        wanted = canonical(dtype)
+        if casting != "unsafe":
+            check_casting("astype", self.dtype, wanted, casting)
+        x = clxp._array.as_array(self)
+        converted = clxp.asarray(x, dtype, order, copy=bool(copy) or None)
+        return self if converted is x else clxp._array.alike(self, converted)
 
     def view(self: Any, dtype: DTypeLike | None = None) -> Array:
         """Return the same bytes as `dtype`. Another item size changes the last axis's length."""
         return clxp._reinterpreting.view(self, dtype)
 
-    def put(self: Any, indices: Any, values: Any, mode: Any = "raise") -> None:
-        """Set the elements at `indices` of the flattened array, as `clxp.put` does."""
-        clxp.put(self, indices, values, mode=mode)
-
-    def copy(self: Any, order: str = "C") -> Array:
+    def copy(self: Any, order: Any = "C") -> Array:
         """Return a copy."""
-        return clxp._array.alike(self, clxp._numpy.creation.copy(self, order))
+        return clxp._array.alike(self, clxp.copy(self, order))
 
     def fill(self: Any, value: Operand) -> None:
         """Set every element to one value."""
@@ -117,186 +157,116 @@ class NumPyMethods:
         """Return the elements under a shape, given whole or by lengths; a view if possible."""
         if not shape:
             raise TypeError("reshape needs a shape")
-        return clxp._numpy.functions.find("reshape")(
-            self, shape[0] if len(shape) == 1 else shape, order, copy=copy
-        )
+        return clxp.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Array:
         """Return a view with the axes in the given order, by default reversed."""
-        return clxp._numpy.functions.find("transpose")(
-            self, axes[0] if len(axes) == 1 else axes or None
-        )
-
-    def swapaxes(self: Any, axis1: int, axis2: int, /) -> Array:
-        """Return a view with two axes exchanged."""
-        return clxp.swapaxes(self, axis1, axis2)
-
-    def squeeze(self: Any, axis: Axes | None = None) -> Array:
-        """Return a view without the given axes of length one, by default without all of them."""
-        return clxp._numpy.functions.find("squeeze")(self, axis)
-
-    def ravel(self: Any, order: str = "C") -> Array:
-        """Return the elements as a vector: a view if they are contiguous, else a copy."""
-        return clxp._numpy.functions.find("ravel")(self, order)
+        return clxp.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def flatten(self: Any, order: str = "C") -> Array:
         """Return a copy of the elements as a vector."""
-        return clxp._numpy.functions.find("ravel")(self, order).copy()
+        return clxp.ravel(self, order).copy()
 
     def clip(
-        self: Any, min: Operand | None = None, max: Operand | None = None, out: Array | None = None
+        self: Any, min: Any = None, max: Any = None, out: Array | None = None, **options: Any
     ) -> Array:
         """Limit the elements to a range. The bounds take part in promotion."""
-        return clxp._numpy.values.clip(self, min, max, out)
+        return clxp.clip(self, min, max, out, **options)
 
     def round(self: Any, decimals: int = 0, out: Array | None = None) -> Array:
         """Round to `decimals` places, and halves to the even digit."""
-        return clxp._numpy.values.round(self, decimals, out)
+        return clxp.round(self, decimals, out)
 
-    def dot(self: Any, other: Operand, /, out: Array | None = None) -> Array:
-        """Contract the last axis with the last but one of `other`, or with its only one."""
-        return clxp._numpy.functions.find("dot")(self, other, out)
-
-    def sum(
-        self: Any,
-        axis: Axes | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        initial: Scalar | None = None,
-        where: Array | bool = True,
+    def compress(
+        self: Any, condition: Any, axis: int | None = None, out: Array | None = None
     ) -> Array:
-        """Return the sum of `initial` and the elements that `where` picks."""
-        return clxp._numpy.reductions.sum(self, axis, dtype, out, keepdims, initial, where)
+        """Return the slices along `axis` at which `condition` is true."""
+        return clxp.compress(condition, self, axis, out)
 
-    def prod(
-        self: Any,
-        axis: Axes | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        initial: Scalar | None = None,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the product of `initial` and the elements that `where` picks."""
-        return clxp._numpy.reductions.prod(self, axis, dtype, out, keepdims, initial, where)
+    def sort(
+        self: Any, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    ) -> None:
+        """Sort along `axis`, in place."""
+        clxp._arguments.require_writable(self)
+        self[...] = clxp.sort(self, index(axis), kind, order)
 
-    def min(
-        self: Any,
-        axis: Axes | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        initial: Scalar | None = None,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the least of `initial` and the elements that `where` picks."""
-        return clxp._numpy.reductions.min(self, axis, out, keepdims, initial, where)
+    def partition(
+        self: Any, kth: Any, axis: int = -1, kind: Any = "introselect", order: Any = None
+    ) -> None:
+        """Do `clxp.partition` in place."""
+        clxp._arguments.require_writable(self)
+        self[...] = clxp.partition(self, kth, index(axis), kind, order)
 
-    def max(
-        self: Any,
-        axis: Axes | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        initial: Scalar | None = None,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the greatest of `initial` and the elements that `where` picks."""
-        return clxp._numpy.reductions.max(self, axis, out, keepdims, initial, where)
+    def resize(self: Any, *shape: Any, refcheck: bool = True) -> None:
+        """Give the array another shape, and cut its memory or fill it up with zeros.
 
-    def mean(
-        self: Any,
-        axis: Axes | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        *,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the mean of the elements that `where` picks."""
-        return clxp._numpy.reductions.mean(self, axis, dtype, out, keepdims, where=where)
+        If the size changes, the array gets new memory, and views that were taken keep the old.
+        """
+        lengths = as_shape(shape[0] if len(shape) == 1 else shape)
+        if not self.flags.forc:
+            raise ValueError("resize needs a contiguous array")
+        order: Any = "F" if self.flags.fnc else "C"
+        flat = self.ravel(order)
+        if (size := prod(lengths)) != self.size:
+            clxp._arguments.require_writable(self)
+            kept, flat = flat[:size], clxp.zeros(size, self.dtype, like=self)
+            flat[: len(kept)] = kept
+        self._become(flat.reshape(lengths, order=order))
 
-    def var(
-        self: Any,
-        axis: Axes | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the variance: the squared deviations over `n - ddof`."""
-        return clxp._numpy.reductions.var(self, axis, dtype, out, ddof, keepdims, where=where)
+    def setflags(self: Any, write: bool | None = None) -> None:
+        """Make the array read-only, or writable again."""
+        if write is not None:
+            self.flags.writeable = write
 
-    def std(
-        self: Any,
-        axis: Axes | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: Array | bool = True,
-    ) -> Array:
-        """Return the standard deviation: the square root of `var`."""
-        return clxp._numpy.reductions.std(self, axis, dtype, out, ddof, keepdims, where=where)
+    def byteswap(self: Any, inplace: bool = False) -> Array:
+        """Reverse the bytes of each number, or of each of its parts."""
+        part = real_of(require_numbers("byteswap", self.dtype)).itemsize
+        swapped = self.flatten().view("u1").reshape(-1, part)[:, ::-1].flatten()
+        result: Array = self if inplace else clxp.empty_like(self)
+        result[...] = swapped.view(self.dtype).reshape(self.shape)
+        return result
 
-    def all(
-        self: Any,
-        axis: Axes | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        *,
-        where: Array | bool = True,
-    ) -> Array:
-        """Tell whether every element that `where` picks is true."""
-        return clxp._numpy.reductions.all(self, axis, out, keepdims, where=where)
+    def tobytes(self: Any, order: Any = "C") -> bytes:
+        """Download the elements as bytes."""
+        return clxp.asnumpy(self).tobytes(order)
 
-    def any(
-        self: Any,
-        axis: Axes | None = None,
-        out: Array | None = None,
-        keepdims: bool = False,
-        *,
-        where: Array | bool = True,
-    ) -> Array:
-        """Tell whether some element that `where` picks is true."""
-        return clxp._numpy.reductions.any(self, axis, out, keepdims, where=where)
+    def tofile(self: Any, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements to a file in C order: as raw bytes, or with `sep` as text."""
+        clxp.asnumpy(self).tofile(fid, sep, format)
 
-    def argmin(
-        self: Any,
-        axis: SupportsIndex | None = None,
-        out: Array | None = None,
-        *,
-        keepdims: bool = False,
-    ) -> Array:
-        """Return the index of the first NaN, or else of the first least element."""
-        return clxp._numpy.reductions.argmin(self, axis, out, keepdims=keepdims)
+    def dumps(self) -> bytes:
+        """Return a pickle of the array."""
+        return pickle.dumps(self)
 
-    def argmax(
-        self: Any,
-        axis: SupportsIndex | None = None,
-        out: Array | None = None,
-        *,
-        keepdims: bool = False,
-    ) -> Array:
-        """Return the index of the first NaN, or else of the first greatest element."""
-        return clxp._numpy.reductions.argmax(self, axis, out, keepdims=keepdims)
+    def dump(self, file: Any) -> None:
+        """Write a pickle of the array to a path or a binary file."""
+        write = file.write if hasattr(file, "write") else Path(file).write_bytes
+        write(self.dumps())
 
-    def cumsum(
-        self: Any,
-        axis: SupportsIndex | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-    ) -> Array:
-        """Return the running sums, of the flattened array if `axis` is None."""
-        return clxp._numpy.reductions.cumsum(self, axis, dtype, out)
-
-    def cumprod(
-        self: Any,
-        axis: SupportsIndex | None = None,
-        dtype: DTypeLike | None = None,
-        out: Array | None = None,
-    ) -> Array:
-        """Return the running products, of the flattened array if `axis` is None."""
-        return clxp._numpy.reductions.cumprod(self, axis, dtype, out)
+    all = _same(lambda: clxp.all)
+    any = _same(lambda: clxp.any)
+    argmax = _same(lambda: clxp.argmax)
+    argmin = _same(lambda: clxp.argmin)
+    argpartition = _same(lambda: clxp.argpartition)
+    argsort = _same(lambda: clxp.argsort)
+    choose = _same(lambda: clxp.choose)
+    cumprod = _same(lambda: clxp.cumprod)
+    cumsum = _same(lambda: clxp.cumsum)
+    diagonal = _same(lambda: clxp.diagonal)
+    dot = _same(lambda: clxp.dot)  # type: ignore[has-type]
+    max = _same(lambda: clxp.max)
+    mean = _same(lambda: clxp.mean)
+    min = _same(lambda: clxp.min)
+    nonzero = _same(lambda: clxp.nonzero)
+    prod = _same(lambda: clxp.prod)
+    put = _same(lambda: clxp.put)
+    ravel = _same(lambda: clxp.ravel)
+    repeat = _same(lambda: clxp.repeat)
+    searchsorted = _same(lambda: clxp.searchsorted)
+    squeeze = _same(lambda: clxp.squeeze)
+    std = _same(lambda: clxp.std)
+    sum = _same(lambda: clxp.sum)
+    swapaxes = _same(lambda: clxp.swapaxes)
+    take = _same(lambda: clxp.take)
+    trace = _same(lambda: clxp.trace)
+    var = _same(lambda: clxp.var)

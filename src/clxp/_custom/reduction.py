@@ -45,7 +45,7 @@ from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Pool
 from clxp._runtime.lock import LOCK
 from clxp._runtime.type_names import vector_names
-from clxp._statistics.reductions import prepared_fold
+from clxp._statistics.folds import prepared_fold
 
 _INDICES: Final = ("i", "_i", "_j", "_J")
 _TERMS: Final = size_name("_in_ind")

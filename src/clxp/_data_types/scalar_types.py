@@ -14,19 +14,39 @@ from clxp._dtypes import DType, python_scalar
 
 __all__ = [
     "bool",
+    "bool_",
+    "byte",
+    "cdouble",
     "complex64",
     "complex128",
+    "csingle",
+    "double",
     "float16",
     "float32",
     "float64",
+    "half",
     "int8",
     "int16",
     "int32",
     "int64",
+    "int_",
+    "intc",
+    "intp",
+    "long",
+    "longlong",
+    "short",
+    "single",
+    "ubyte",
+    "uint",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "uintc",
+    "uintp",
+    "ulong",
+    "ulonglong",
+    "ushort",
 ]
 
 
@@ -94,3 +114,9 @@ float32: Final = ScalarType("float32")
 float64: Final = ScalarType("float64")
 complex64: Final = ScalarType("complex64")
 complex128: Final = ScalarType("complex128")
+
+half, single, double, csingle, cdouble = float16, float32, float64, complex64, complex128
+byte, short, intc, ubyte, ushort, uintc = int8, int16, int32, uint8, uint16, uint32
+int_ = intp = longlong = int64
+uint = uintp = ulonglong = uint64
+long, ulong = (int64, uint64) if np.dtype("long") == int64 else (int32, uint32)

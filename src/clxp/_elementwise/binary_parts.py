@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 import numpy as np
 
 from clxp import _dtypes
 from clxp._codegen.operations import Calling, Cost, ElementwiseOp, PerLane
-from clxp._core.arguments import not_an_array, pool_of
+from clxp._conversion.operands import with_scalars
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array, Operand
-from clxp._core.results import assign, cast, check_out
+from clxp._core.results import cast
 from clxp._dtypes import INTEGRAL, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
-from clxp._layout import broadcast_shapes
+from clxp._elementwise.ufuncs import ufunc
 
 __all__ = ["fmod", "frexp", "ldexp", "modf"]
-
-_Outs: TypeAlias = "tuple[Array | None, Array | None] | None"
 
 #: An exponent that takes every float beyond the range of every dtype.
 _FAR: Final = 4096
@@ -46,46 +45,32 @@ _EXPONENT = _on_floats("frexp_exponent", 1, "NAME(exponent_of)(a)")
 _LDEXP = _on_floats("ldexp", 2, "NAME(times_two_to)(a, b)")
 
 
-def _deliver(function: str, results: tuple[Array, Array], out: _Outs) -> tuple[Array, Array]:
-    """Return two results, each in its array of `out` if it has one. All checks come first."""
-    if out is None:
-        return results
-    if not isinstance(out, tuple) or len(out) != 2:
-        raise TypeError(f"{function}: out must be a tuple of two arrays, or of an array and None")
-    writes = [(target, x) for target, x in zip(out, results, strict=True) if target is not None]
-    for target, x in writes:
-        check_out(function, target, x.dtype, pool_of(x))
-        if broadcast_shapes((target.shape, x.shape)) != target.shape:
-            raise ValueError(f"{function}: a result of shape {x.shape} does not fit {target.shape}")
-    for target, x in writes:
-        assign(target, x)
-    return results[0] if out[0] is None else out[0], results[1] if out[1] is None else out[1]
-
-
+@ufunc
 def fmod(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return what a division that rounds toward zero leaves over, which has the sign of `x1`."""
     return binary(_FMOD, x1, x2, out)
 
 
-def modf(x: Array, /, *, out: _Outs = None) -> tuple[Array, Array]:
+@ufunc
+def modf(x: Array, /) -> tuple[Array, Array]:
     """Return the fractional and the whole part, both floating and with the sign of `x`."""
-    return _deliver("modf", (unary(_FRACTION, x, None), unary(_WHOLE, x, None)), out)
+    return unary(_FRACTION, x, None), unary(_WHOLE, x, None)
 
 
-def frexp(x: Array, /, *, out: _Outs = None) -> tuple[Array, Array]:
+@ufunc
+def frexp(x: Array, /) -> tuple[Array, Array]:
     """Return a mantissa, of a magnitude from 0.5 to before 1, and an int32 exponent of two.
 
     Zeros, infinities and NaN are their own mantissa, with the exponent 0.
     """
-    mantissa = unary(_MANTISSA, x, None)
-    return _deliver("frexp", (mantissa, cast(unary(_EXPONENT, x, None), _dtypes.int32)), out)
+    return unary(_MANTISSA, x, None), cast(unary(_EXPONENT, x, None), _dtypes.int32)
 
 
+@ufunc
 def ldexp(x1: Operand, x2: Array | int, /, *, out: Array | None = None) -> Array:
     """Return `x1 * 2**x2` for integers `x2`, rounded once. They do not widen the dtype of `x1`."""
+    x1, x2 = with_scalars(x1, x2)
     power: Any = x2 if isinstance(x2, Array) else _dtypes.python_scalar(x2)
-    if power is None:
-        raise not_an_array("ldexp", x2, "clxp arrays or scalars")
     if not (power.dtype.kind in "biu" if isinstance(power, Array) else isinstance(power, int)):
         got = power.dtype if isinstance(power, Array) else type(power).__name__
         raise TypeError(f"ldexp needs integer exponents, got {got}")

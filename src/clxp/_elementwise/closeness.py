@@ -1,32 +1,26 @@
-"""Comparison within a tolerance."""
+"""Comparison of whole arrays, and within a tolerance."""
 
 from __future__ import annotations
 
 import cmath
-from typing import Any
 
-from clxp import _dtypes
-from clxp._conversion.operands import Values, cast, floating, require_numeric, together
+from clxp._conversion.operands import Values, cast, floating, on_scalars, together, with_scalars
 from clxp._core.array import Array
 from clxp._elementwise.floating import isfinite
+from clxp._layout import broadcast_shapes
 from clxp._statistics import reductions
 
-__all__ = ["allclose", "isclose"]
+__all__ = ["allclose", "array_equal", "array_equiv", "isclose"]
 
 
+@on_scalars
 def isclose(
     a: Values, b: Values, rtol: Values = 1e-05, atol: Values = 1e-08, equal_nan: bool = False
 ) -> Array:
     """Tell where `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
-    # Scalars stay scalars, so that they do not widen float32.
-    given: list[Any] = [a, b, rtol, atol]
-    scalars = [_dtypes.python_scalar(value) for value in given]
-    if scalars[0] is not None and scalars[1] is not None:
-        scalars[0] = None
-    others = together(*[v for v, s in zip(given, scalars, strict=True) if s is None])
-    arrays = iter([require_numeric("isclose", x) for x in others])
-    operands = [next(arrays) if s is None else v for v, s in zip(given, scalars, strict=True)]
-    x, y, relative, absolute = operands
+    x, y, relative, absolute = with_scalars(a, b, rtol, atol)
+    if not isinstance(x, Array) and not isinstance(y, Array):
+        x = together(x, relative, absolute)[0]
     finite: Array | bool
     if isinstance(y, Array):
         y = cast(y, floating(y.dtype))
@@ -43,3 +37,21 @@ def allclose(
 ) -> bool:
     """Tell whether `isclose` holds everywhere. The answer is a Python bool, so this waits."""
     return bool(reductions.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a1: Values, a2: Values, equal_nan: bool = False) -> bool:
+    """Tell whether two arrays have one shape and equal elements. This waits for the answer."""
+    x, y = together(a1, a2)
+    if x.shape != y.shape:
+        return False
+    return bool(reductions.all((x == y) | ((x != x) & (y != y)) if equal_nan else x == y))
+
+
+def array_equiv(a1: Values, a2: Values) -> bool:
+    """Tell whether two arrays broadcast together and are then equal. This waits for the answer."""
+    x, y = together(a1, a2)
+    try:
+        broadcast_shapes((x.shape, y.shape))
+    except ValueError:
+        return False
+    return bool(reductions.all(x == y))

@@ -1,4 +1,4 @@
-"""Comparisons. Complex numbers can be equal, but have no order."""
+"""Comparisons. Complex numbers are ordered by their real parts first."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from typing import Any
 
 from clxp import _dtypes
 from clxp._codegen.operations import COPY, ElementwiseOp, Result
+from clxp._conversion.operands import with_scalars
 from clxp._core.arguments import pool_of
 from clxp._core.array import PLAIN, Array, Operand, as_scalar
 from clxp._core.results import constant, copy_of
 from clxp._dtypes import COMPLEX, INTEGRAL, SIGNED
 from clxp._elementwise.dispatch import binary, unary
-from clxp._elementwise.selection import where
+from clxp._elementwise.selection import complex_order, where
+from clxp._elementwise.ufuncs import ufunc
 from clxp._layout import dense
 from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
@@ -30,6 +32,8 @@ def _compare(
 ) -> Array:
     """Compare exactly, even integers that have no dtype in common."""
     if type(x1) is not Array or x1._storage.node.dtype.kind != "f":
+        if type(x1) not in PLAIN or type(x2) not in PLAIN:
+            x1, x2 = with_scalars(x1, x2)
         for sign, x, other in ((1, x1, x2), (-1, x2, x1)):
             if not isinstance(x, Array) or x.dtype.kind not in INTEGRAL:
                 continue
@@ -81,6 +85,7 @@ _EQUAL = ElementwiseOp(
 )
 
 
+@ufunc
 def equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 == x2`."""
     return _equality(_EQUAL, operator.eq, x1, x2, out)
@@ -94,40 +99,48 @@ _NOT_EQUAL = ElementwiseOp(
 )
 
 
+@ufunc
 def not_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 != x2`."""
     return _equality(_NOT_EQUAL, operator.ne, x1, x2, out)
 
 
-_LESS = ElementwiseOp("less", 2, {_dtypes.REAL: "TRUTH(a < b)"}, result=Result.BOOL)
+def _ordering(name: str, sign: str) -> ElementwiseOp:
+    expressions = {_dtypes.REAL: f"TRUTH(a {sign} b)", COMPLEX: f"TRUTH({complex_order(sign)})"}
+    return ElementwiseOp(name, 2, expressions, result=Result.BOOL)
 
 
+_LESS = _ordering("less", "<")
+
+
+@ufunc
 def less(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 < x2`."""
     return _compare(_LESS, operator.lt, x1, x2, out)
 
 
-_LESS_EQUAL = ElementwiseOp("less_equal", 2, {_dtypes.REAL: "TRUTH(a <= b)"}, result=Result.BOOL)
+_LESS_EQUAL = _ordering("less_equal", "<=")
 
 
+@ufunc
 def less_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 <= x2`."""
     return _compare(_LESS_EQUAL, operator.le, x1, x2, out)
 
 
-_GREATER = ElementwiseOp("greater", 2, {_dtypes.REAL: "TRUTH(a > b)"}, result=Result.BOOL)
+_GREATER = _ordering("greater", ">")
 
 
+@ufunc
 def greater(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 > x2`."""
     return _compare(_GREATER, operator.gt, x1, x2, out)
 
 
-_GREATER_EQUAL = ElementwiseOp(
-    "greater_equal", 2, {_dtypes.REAL: "TRUTH(a >= b)"}, result=Result.BOOL
-)
+_GREATER_EQUAL = _ordering("greater_equal", ">=")
 
 
+@ufunc
 def greater_equal(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 >= x2`."""
     return _compare(_GREATER_EQUAL, operator.ge, x1, x2, out)

@@ -6,7 +6,8 @@ from typing import Final
 
 from clxp import _dtypes
 from clxp._codegen.operations import ElementwiseOp, Result
-from clxp._core.arguments import pool_of, require_array
+from clxp._conversion.operands import Values, array_of, on_scalars
+from clxp._core.arguments import pool_of
 from clxp._core.array import Array, wrap
 from clxp._core.complex_views import parts_of
 from clxp._core.results import cast, uninitialised
@@ -45,16 +46,20 @@ def _view(z: Array, part: int) -> Array:
     return wrap(empty._storage, layout, z._writable)
 
 
-def real(x: Array, /, *, out: Array | None = None) -> Array:
+@on_scalars
+def real(val: Values, *, out: Array | None = None) -> Array:
     """Return a view of the real part, which for a real array is the array itself."""
-    if out is not None or require_array("real", x)._is_scalar:
+    x = array_of(val)
+    if out is not None or x._is_scalar:
         return unary(_REAL, x, out)
     return _view(x, 0) if x.dtype.kind == COMPLEX else x
 
 
-def imag(x: Array, /, *, out: Array | None = None) -> Array:
+@on_scalars
+def imag(val: Values, *, out: Array | None = None) -> Array:
     """Return a view of the imaginary part, which for a real array is zeros and read-only."""
-    if out is not None or require_array("imag", x)._is_scalar:
+    x = array_of(val)
+    if out is not None or x._is_scalar:
         return unary(_IMAG, x, out)
     if x.dtype.kind == COMPLEX:
         return _view(x, 1)

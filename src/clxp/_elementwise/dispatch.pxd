@@ -31,3 +31,8 @@ cpdef unary(op, x, out)
     signature=Signature, sources=tuple, values=tuple, is_first=bint,
 )
 cpdef binary(op, x1, x2, out)
+
+
+cdef class Caller:
+    cdef public Py_ssize_t nin, nout
+    cdef public object _call, _function

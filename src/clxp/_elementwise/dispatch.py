@@ -175,3 +175,27 @@ def binary(op: ElementwiseOp, x1: Any, x2: Any, out: Array | None) -> Array:
         return x1  # type: ignore[no-any-return]
     sources = ()
     return apply(op, (x1, x2), out)
+
+
+class Caller:
+    """The base class of ufuncs. Usual calls go to `_function`, and the rest to `_call`."""
+
+    nin: int
+    nout: int
+    _function: Any
+    _call: Any
+
+    def __call__(self, /, *args: Any, **options: Any) -> Any:
+        count = len(args)
+        if count == self.nin:
+            first, last = args[0], args[count - 1]
+            other = last if isinstance(first, ArrayBase) else first
+            if isinstance(other, ArrayBase) or (
+                type(other) in PYTHON_SCALARS
+                and (isinstance(first, ArrayBase) or isinstance(last, ArrayBase))
+            ):
+                if not options:
+                    return self._function(*args)
+                if len(options) == self.nout == 1 and isinstance(options.get("out"), ArrayBase):
+                    return self._function(*args, **options)
+        return self._call(*args, **options)

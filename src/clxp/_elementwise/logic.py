@@ -7,23 +7,29 @@ from clxp._codegen.operations import ElementwiseOp
 from clxp._core.array import Array, Operand
 from clxp._dtypes import BOOLEAN, INTEGRAL
 from clxp._elementwise.dispatch import binary, unary
+from clxp._elementwise.ufuncs import ufunc
 
 __all__ = [
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
+    "bitwise_not",
     "bitwise_or",
     "bitwise_right_shift",
     "bitwise_xor",
+    "invert",
+    "left_shift",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "right_shift",
 ]
 
 _LOGICAL_AND = ElementwiseOp("logical_and", 2, {BOOLEAN: "a & b"}, fallback=_dtypes.bool_)
 
 
+@ufunc
 def logical_and(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Tell where both operands are true."""
     return binary(_LOGICAL_AND, x1, x2, out)
@@ -32,6 +38,7 @@ def logical_and(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arr
 _LOGICAL_OR = ElementwiseOp("logical_or", 2, {BOOLEAN: "a | b"}, fallback=_dtypes.bool_)
 
 
+@ufunc
 def logical_or(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Tell where either operand is true."""
     return binary(_LOGICAL_OR, x1, x2, out)
@@ -40,6 +47,7 @@ def logical_or(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arra
 _LOGICAL_XOR = ElementwiseOp("logical_xor", 2, {BOOLEAN: "a ^ b"}, fallback=_dtypes.bool_)
 
 
+@ufunc
 def logical_xor(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Tell where exactly one operand is true."""
     return binary(_LOGICAL_XOR, x1, x2, out)
@@ -48,6 +56,7 @@ def logical_xor(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arr
 _LOGICAL_NOT = ElementwiseOp("logical_not", 1, {BOOLEAN: "a ^ N(1)"}, fallback=_dtypes.bool_)
 
 
+@ufunc
 def logical_not(x: Array, /, *, out: Array | None = None) -> Array:
     """Tell where `x` is false."""
     return unary(_LOGICAL_NOT, x, out)
@@ -56,6 +65,7 @@ def logical_not(x: Array, /, *, out: Array | None = None) -> Array:
 _BITWISE_AND = ElementwiseOp("bitwise_and", 2, {BOOLEAN + INTEGRAL: "a & b"})
 
 
+@ufunc
 def bitwise_and(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 & x2`."""
     return binary(_BITWISE_AND, x1, x2, out)
@@ -64,6 +74,7 @@ def bitwise_and(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arr
 _BITWISE_OR = ElementwiseOp("bitwise_or", 2, {BOOLEAN + INTEGRAL: "a | b"})
 
 
+@ufunc
 def bitwise_or(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 | x2`."""
     return binary(_BITWISE_OR, x1, x2, out)
@@ -72,6 +83,7 @@ def bitwise_or(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arra
 _BITWISE_XOR = ElementwiseOp("bitwise_xor", 2, {BOOLEAN + INTEGRAL: "a ^ b"})
 
 
+@ufunc
 def bitwise_xor(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 ^ x2`."""
     return binary(_BITWISE_XOR, x1, x2, out)
@@ -80,6 +92,7 @@ def bitwise_xor(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Arr
 _BITWISE_INVERT = ElementwiseOp("bitwise_invert", 1, {BOOLEAN: "a ^ N(1)", INTEGRAL: "~a"})
 
 
+@ufunc
 def bitwise_invert(x: Array, /, *, out: Array | None = None) -> Array:
     """Return `~x`."""
     return unary(_BITWISE_INVERT, x, out)
@@ -92,6 +105,7 @@ _BITWISE_LEFT_SHIFT = ElementwiseOp(
 )
 
 
+@ufunc
 def bitwise_left_shift(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 << x2`. Shifting by the width or more gives 0."""
     return binary(_BITWISE_LEFT_SHIFT, x1, x2, out)
@@ -102,6 +116,11 @@ _BITWISE_RIGHT_SHIFT = ElementwiseOp(
 )
 
 
+@ufunc
 def bitwise_right_shift(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `x1 >> x2`. Shifting by the width or more gives 0 or -1."""
     return binary(_BITWISE_RIGHT_SHIFT, x1, x2, out)
+
+
+invert = bitwise_not = bitwise_invert
+left_shift, right_shift = bitwise_left_shift, bitwise_right_shift

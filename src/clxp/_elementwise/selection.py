@@ -2,30 +2,71 @@
 
 from __future__ import annotations
 
+from typing import Any, overload
+
 from clxp import _dtypes
 from clxp._codegen.operations import WHERE, ElementwiseOp
-from clxp._core.arguments import require_array, result_type_of
-from clxp._core.array import Array, Operand, as_array
+from clxp._conversion.operands import Values, array_of, on_scalars, together, with_scalars
+from clxp._core.arguments import result_type_of
+from clxp._core.array import NAMESPACE, Array, Operand, as_array
 from clxp._core.results import cast, copy_of
 from clxp._dtypes import INTEGRAL
 from clxp._elementwise.dispatch import apply, binary
+from clxp._elementwise.ufuncs import ufunc
 
-__all__ = ["clip", "maximum", "minimum", "where"]
-
-_MAXIMUM = ElementwiseOp("maximum", 2, {_dtypes.REAL: "(a > b) | (a != a) ? a : b"})
+__all__ = ["clip", "fmax", "fmin", "maximum", "minimum", "where"]
 
 
+def complex_order(sign: str) -> str:
+    """Return the C that compares the complex `a` and `b`. It is false if any part is NaN."""
+    has_no_nan = "(a.y == a.y) & (b.y == b.y)"
+    return f"((a.x {sign[0]} b.x) & {has_no_nan}) | ((a.x == b.x) & (a.y {sign} b.y))"
+
+
+def _extreme(name: str, sign: str, nan: str) -> ElementwiseOp:
+    """Declare the choice of `a` where `a sign b` holds, or where the operand `nan` is NaN."""
+    wins = f"({complex_order(sign[0] + '=')}) | ({nan}.x != {nan}.x) | ({nan}.y != {nan}.y)"
+    expressions = {
+        _dtypes.REAL: f"(a {sign} b) | ({nan} != {nan}) ? a : b",
+        _dtypes.COMPLEX: f"Z({wins} ? a.x : b.x, {wins} ? a.y : b.y)",
+    }
+    return ElementwiseOp(name, 2, expressions, family="" if nan == "a" else "extras")
+
+
+_MAXIMUM = _extreme("maximum", ">", "a")
+
+
+@ufunc
 def maximum(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return the greater operand, or NaN if either is NaN."""
     return binary(_MAXIMUM, x1, x2, out)
 
 
-_MINIMUM = ElementwiseOp("minimum", 2, {_dtypes.REAL: "(a < b) | (a != a) ? a : b"})
+_MINIMUM = _extreme("minimum", "<", "a")
 
 
+@ufunc
 def minimum(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return the lesser operand, or NaN if either is NaN."""
     return binary(_MINIMUM, x1, x2, out)
+
+
+_FMAX = _extreme("fmax", ">=", "b")
+
+
+@ufunc
+def fmax(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return the greater operand, or the other if one is NaN."""
+    return binary(_FMAX, x1, x2, out)
+
+
+_FMIN = _extreme("fmin", "<=", "b")
+
+
+@ufunc
+def fmin(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return the lesser operand, or the other if one is NaN."""
+    return binary(_FMIN, x1, x2, out)
 
 
 def _bound(limit: Operand | None, x: Array, side: int) -> Operand | None:
@@ -37,22 +78,54 @@ def _bound(limit: Operand | None, x: Array, side: int) -> Operand | None:
     return limit
 
 
+@on_scalars
 def clip(
-    x: Array, /, min: Operand | None = None, max: Operand | None = None, *, out: Array | None = None
+    a: Values,
+    a_min: Values | None = None,
+    a_max: Values | None = None,
+    out: Array | None = None,
+    *,
+    min: Values | None = None,
+    max: Values | None = None,
+    **options: Any,
 ) -> Array:
-    """Limit `x` to the range from `min` to `max`. The bounds take part in promotion."""
-    require_array("clip", x)
-    low, high = _bound(min, x, 0), _bound(max, x, 1)
+    """Limit `a` to a range. The bounds take part in promotion, and `options` are a ufunc's."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("clip got a bound twice: give a_min and a_max, or min and max")
+    bounds = [min if a_min is None else a_min, max if a_max is None else a_max]
+    first, *given = with_scalars(a, *[bound for bound in bounds if bound is not None])
+    x = first if type(first) is Array else together(first, *given)[0]
+    low = None if bounds[0] is None else _bound(given[0], x, 0)
+    high = None if bounds[1] is None else _bound(given[-1], x, 1)
     if low is None or high is None:
-        op, limit = (_MINIMUM, high) if low is None else (_MAXIMUM, low)
-        return binary(op, x, x if limit is None else limit, out)
-    dtype = result_type_of("clip", (x, low, high))
-    return binary(_MINIMUM, binary(_MAXIMUM, cast(x, dtype), low, None), high, out)
+        function, limit = (minimum, high) if low is None else (maximum, low)
+        return function(x, x if limit is None else limit, out=out, **options)
+    raised = binary(_MAXIMUM, cast(x, result_type_of("clip", (x, low, high))), low, None)
+    if options:
+        return minimum(raised, high, out=out, **options)
+    return binary(_MINIMUM, raised, high, out)
 
 
-def where(condition: Array, x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
-    """Return `x1` where `condition` is true, and `x2` elsewhere."""
-    if require_array("where", condition).dtype != _dtypes.bool_:
+@overload
+def where(condition: Values, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: Values, x: Values, y: Values, /, *, out: Array | None = None) -> Array: ...
+def where(
+    condition: Values,
+    x: Values | None = None,
+    y: Values | None = None,
+    /,
+    *,
+    out: Array | None = None,
+) -> Array | tuple[Array, ...]:
+    """Return `x` where `condition` is true and `y` elsewhere, or without them its `nonzero`."""
+    if x is None or y is None:
+        if x is not None or y is not None:
+            raise ValueError("where needs both x and y, or neither")
+        return NAMESPACE["nonzero"](condition)  # type: ignore[no-any-return]
+    if type(condition) is not Array:
+        condition = array_of(condition, beside=[z for z in (x, y, out) if type(z) is Array])
+    if condition.dtype != _dtypes.bool_:
         condition = copy_of(condition, _dtypes.bool_)
-    chosen = apply(WHERE, (condition, x1, x2), out)
+    chosen = apply(WHERE, (condition, x, y), out)
     return as_array(chosen) if out is None else chosen

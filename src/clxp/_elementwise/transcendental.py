@@ -6,10 +6,18 @@ from clxp._codegen.operations import Cost, ElementwiseOp, PerLane
 from clxp._core.array import Array, Operand
 from clxp._dtypes import COMPLEX, REAL_FLOATING
 from clxp._elementwise.dispatch import binary, unary
+from clxp._elementwise.ufuncs import ufunc
 
 __all__ = [
     "acos",
     "acosh",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
     "asin",
     "asinh",
     "atan",
@@ -24,6 +32,7 @@ __all__ = [
     "log2",
     "log10",
     "logaddexp",
+    "logaddexp2",
     "sin",
     "sinh",
     "tan",
@@ -41,6 +50,7 @@ def _real_or_complex(name: str, *, mended: bool = False) -> dict[str, str | PerL
 _EXP = ElementwiseOp("exp", 1, _real_or_complex("exp"), cost=Cost.HEAVY)
 
 
+@ufunc
 def exp(x: Array, /, *, out: Array | None = None) -> Array:
     """Return e raised to `x`."""
     return unary(_EXP, x, out)
@@ -49,6 +59,7 @@ def exp(x: Array, /, *, out: Array | None = None) -> Array:
 _EXPM1 = ElementwiseOp("expm1", 1, _real_or_complex("expm1"), cost=Cost.HEAVY)
 
 
+@ufunc
 def expm1(x: Array, /, *, out: Array | None = None) -> Array:
     """Return `exp(x) - 1`, accurate near zero."""
     return unary(_EXPM1, x, out)
@@ -57,6 +68,7 @@ def expm1(x: Array, /, *, out: Array | None = None) -> Array:
 _LOG = ElementwiseOp("log", 1, _real_or_complex("log"), cost=Cost.HEAVY)
 
 
+@ufunc
 def log(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the natural logarithm."""
     return unary(_LOG, x, out)
@@ -65,6 +77,7 @@ def log(x: Array, /, *, out: Array | None = None) -> Array:
 _LOG1P = ElementwiseOp("log1p", 1, _real_or_complex("log1p"), cost=Cost.HEAVY)
 
 
+@ufunc
 def log1p(x: Array, /, *, out: Array | None = None) -> Array:
     """Return `log(1 + x)`, accurate near zero."""
     return unary(_LOG1P, x, out)
@@ -73,6 +86,7 @@ def log1p(x: Array, /, *, out: Array | None = None) -> Array:
 _LOG2 = ElementwiseOp("log2", 1, _real_or_complex("log2"), cost=Cost.HEAVY)
 
 
+@ufunc
 def log2(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the logarithm to base 2."""
     return unary(_LOG2, x, out)
@@ -81,6 +95,7 @@ def log2(x: Array, /, *, out: Array | None = None) -> Array:
 _LOG10 = ElementwiseOp("log10", 1, _real_or_complex("log10"), cost=Cost.HEAVY)
 
 
+@ufunc
 def log10(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the logarithm to base 10."""
     return unary(_LOG10, x, out)
@@ -97,14 +112,34 @@ _LOGADDEXP = ElementwiseOp(
 )
 
 
+@ufunc
 def logaddexp(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return `log(exp(x1) + exp(x2))` without overflow in between."""
     return binary(_LOGADDEXP, x1, x2, out)
 
 
+_LOGADDEXP2 = ElementwiseOp(
+    "logaddexp2",
+    2,
+    {
+        REAL_FLOATING: "a == b ? a + N(1)"
+        " : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * N(CONSTANT(1.442695040888963407))"
+    },
+    cost=Cost.HEAVY,
+    family="powers",
+)
+
+
+@ufunc
+def logaddexp2(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
+    """Return `log2(2**x1 + 2**x2)` without overflow in between."""
+    return binary(_LOGADDEXP2, x1, x2, out)
+
+
 _SIN = ElementwiseOp("sin", 1, _real_or_complex("sin", mended=True), cost=Cost.HEAVY)
 
 
+@ufunc
 def sin(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the sine."""
     return unary(_SIN, x, out)
@@ -117,6 +152,7 @@ _COS = ElementwiseOp(
 )
 
 
+@ufunc
 def cos(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the cosine."""
     return unary(_COS, x, out)
@@ -125,6 +161,7 @@ def cos(x: Array, /, *, out: Array | None = None) -> Array:
 _TAN = ElementwiseOp("tan", 1, _real_or_complex("tan", mended=True), cost=Cost.HEAVY)
 
 
+@ufunc
 def tan(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the tangent."""
     return unary(_TAN, x, out)
@@ -133,6 +170,7 @@ def tan(x: Array, /, *, out: Array | None = None) -> Array:
 _ASIN = ElementwiseOp("asin", 1, _real_or_complex("asin"), cost=Cost.HEAVY)
 
 
+@ufunc
 def asin(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse sine."""
     return unary(_ASIN, x, out)
@@ -141,6 +179,7 @@ def asin(x: Array, /, *, out: Array | None = None) -> Array:
 _ACOS = ElementwiseOp("acos", 1, _real_or_complex("acos"), cost=Cost.HEAVY)
 
 
+@ufunc
 def acos(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse cosine."""
     return unary(_ACOS, x, out)
@@ -149,6 +188,7 @@ def acos(x: Array, /, *, out: Array | None = None) -> Array:
 _ATAN = ElementwiseOp("atan", 1, _real_or_complex("atan"), cost=Cost.HEAVY)
 
 
+@ufunc
 def atan(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse tangent."""
     return unary(_ATAN, x, out)
@@ -157,6 +197,7 @@ def atan(x: Array, /, *, out: Array | None = None) -> Array:
 _ATAN2 = ElementwiseOp("atan2", 2, {REAL_FLOATING: "atan2(a, b)"}, cost=Cost.HEAVY)
 
 
+@ufunc
 def atan2(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
     """Return the angle of the point whose y is `x1` and whose x is `x2`."""
     return binary(_ATAN2, x1, x2, out)
@@ -165,6 +206,7 @@ def atan2(x1: Operand, x2: Operand, /, *, out: Array | None = None) -> Array:
 _SINH = ElementwiseOp("sinh", 1, _real_or_complex("sinh"), cost=Cost.HEAVY)
 
 
+@ufunc
 def sinh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the hyperbolic sine."""
     return unary(_SINH, x, out)
@@ -173,6 +215,7 @@ def sinh(x: Array, /, *, out: Array | None = None) -> Array:
 _COSH = ElementwiseOp("cosh", 1, _real_or_complex("cosh"), cost=Cost.HEAVY)
 
 
+@ufunc
 def cosh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the hyperbolic cosine."""
     return unary(_COSH, x, out)
@@ -181,6 +224,7 @@ def cosh(x: Array, /, *, out: Array | None = None) -> Array:
 _TANH = ElementwiseOp("tanh", 1, _real_or_complex("tanh", mended=True), cost=Cost.HEAVY)
 
 
+@ufunc
 def tanh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the hyperbolic tangent."""
     return unary(_TANH, x, out)
@@ -189,6 +233,7 @@ def tanh(x: Array, /, *, out: Array | None = None) -> Array:
 _ASINH = ElementwiseOp("asinh", 1, _real_or_complex("asinh"), cost=Cost.HEAVY)
 
 
+@ufunc
 def asinh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse hyperbolic sine."""
     return unary(_ASINH, x, out)
@@ -197,6 +242,7 @@ def asinh(x: Array, /, *, out: Array | None = None) -> Array:
 _ACOSH = ElementwiseOp("acosh", 1, _real_or_complex("acosh"), cost=Cost.HEAVY)
 
 
+@ufunc
 def acosh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse hyperbolic cosine."""
     return unary(_ACOSH, x, out)
@@ -205,6 +251,11 @@ def acosh(x: Array, /, *, out: Array | None = None) -> Array:
 _ATANH = ElementwiseOp("atanh", 1, _real_or_complex("atanh"), cost=Cost.HEAVY)
 
 
+@ufunc
 def atanh(x: Array, /, *, out: Array | None = None) -> Array:
     """Return the inverse hyperbolic tangent."""
     return unary(_ATANH, x, out)
+
+
+arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
+arcsinh, arccosh, arctanh = asinh, acosh, atanh

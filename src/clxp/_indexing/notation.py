@@ -8,11 +8,11 @@ import numpy as np
 from numpy import index_exp, s_
 
 from clxp._core.array import Array
-from clxp._creation import arange, linspace
 from clxp._dtypes import UnsupportedError
 from clxp._manipulation.joining import concat, weakly
 from clxp._manipulation.shapes import pool_for
 from clxp._manipulation.views import reshape
+from clxp._ranges import arange, linspace
 from clxp._runtime.backend import Pool
 
 __all__ = ["c_", "index_exp", "r_", "s_"]

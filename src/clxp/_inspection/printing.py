@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, Final
@@ -11,12 +11,20 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
+from clxp._conversion.operands import Values, array_of, on_host
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array, view_of
 from clxp._layout import Layout, as_index
 from clxp._runtime.forking import has_inherited_drivers
 
-__all__ = ["get_printoptions", "printoptions", "set_printoptions"]
+__all__ = [
+    "array2string",
+    "array_repr",
+    "array_str",
+    "get_printoptions",
+    "printoptions",
+    "set_printoptions",
+]
 
 #: The options that differ from NumPy's. Like those, they belong to a thread or task.
 _OWN: Final[ContextVar[Mapping[str, Any]]] = ContextVar(
@@ -110,7 +118,39 @@ def _format(x: Array, **style: Any) -> tuple[str, bool]:
     return np.array2string(_printed_part(x, edge), threshold=0, edgeitems=edge, **style), True
 
 
-def array_repr(x: Array) -> str:
+def array2string(a: Values, *args: Any, **options: Any) -> str:
+    """Return the elements as text, with the options of `numpy.array2string`."""
+    with np.printoptions(**_numpy_options(_OWN.get())):
+        return np.array2string(on_host(a), *args, **options)
+
+
+def array_repr(
+    arr: Values,
+    max_line_width: int | None = None,
+    precision: int | None = None,
+    suppress_small: bool | None = None,
+) -> str:
+    """Return `repr(arr)` under these print options."""
+    with _also(linewidth=max_line_width, precision=precision, suppress=suppress_small):
+        return repr(array_of(arr))
+
+
+def array_str(
+    a: Values,
+    max_line_width: int | None = None,
+    precision: int | None = None,
+    suppress_small: bool | None = None,
+) -> str:
+    """Return `str(a)` under these print options."""
+    with _also(linewidth=max_line_width, precision=precision, suppress=suppress_small):
+        return str(array_of(a))
+
+
+def _also(**options: Any) -> AbstractContextManager[object]:
+    return printoptions(**{**_OWN.get(), **{k: v for k, v in options.items() if v is not None}})
+
+
+def represented(x: Array) -> str:
     if has_inherited_drivers():
         # A pool's worker prints a result that it cannot pickle, and the pool hangs if that raises.
         return f"<Array of shape {x.shape}, unusable after a fork>"
@@ -123,6 +163,6 @@ def array_repr(x: Array) -> str:
     return f"Array({text}, {shape}dtype={x.dtype})"
 
 
-def array_str(x: Array) -> str:
+def as_text(x: Array) -> str:
     with np.printoptions(**_numpy_options(_OWN.get())):
         return _format(x)[0] if x.ndim else str(asnumpy(x))

@@ -17,6 +17,7 @@ from clxp._manipulation.joining import concat
 from clxp._manipulation.views import broadcast_to, moveaxis, reshape
 from clxp._sorting.rows import sort_last_axis
 from clxp._statistics import reductions
+from clxp._statistics.folds import Reduction
 
 __all__ = ["top_k"]
 
@@ -53,7 +54,7 @@ def _best(blocks: Array, largest: bool) -> Array:
     """Return the element that sorting puts first along the last axis."""
     if blocks.dtype.kind != "f":
         return (reductions.max if largest else reductions.min)(blocks, axis=-1)
-    call = reductions.Reduction("top_k", blocks, -1, keepdims=False, out=None)
+    call = Reduction("top_k", blocks, -1, keepdims=False, out=None)
     return call.extremum(_FIRST_IN_ORDER[largest])
 
 

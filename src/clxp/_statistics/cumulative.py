@@ -6,17 +6,19 @@ from typing import Final, SupportsIndex
 
 from clxp import _dtypes
 from clxp._codegen.operations import Fold, ReductionOp
+from clxp._conversion.operands import Values, array_of, working_dtype
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import View
 from clxp._core.replay import replayed
-from clxp._core.results import assembled, cast, temporary, uninitialised
+from clxp._core.results import assembled, cast, deliver, temporary, uninitialised
 from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike
 from clxp._layout import Layout, as_axis, check_shape, dense
 from clxp._manipulation.views import moveaxis, reshape
+from clxp._statistics.folds import MAX, MIN
 
-__all__ = ["cumulative_prod", "cumulative_sum"]
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum"]
 
 _SUM: Final = ReductionOp("cumulative_sum", "_statistics/sum.cl", fields=2, defines=("RUNNING",))
 _PROD: Final = ReductionOp("cumulative_prod", "_statistics/product.cl", fields=2)
@@ -78,25 +80,68 @@ def _scan(
     return moveaxis(assembled(wanted, layout, pool_of(x), parts), -1, axis)
 
 
-def cumulative_sum(
+def _running(
+    op: ReductionOp,
     x: Array,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    initial: float | None = None,
+) -> Array:
+    result = scan(op, x, axis, working_dtype(x, out) if dtype is None else dtype, initial)
+    return result if out is None else deliver(op.name, result, out, unsafe=True)
+
+
+def cumulative_sum(
+    x: Values,
     /,
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
     """Return the running sums. Integers are added in 64 bits unless `dtype` is given."""
-    return scan(_SUM, x, axis, dtype, 0 if include_initial else None)
+    return _running(_SUM, array_of(x), axis, dtype, out, 0 if include_initial else None)
 
 
 def cumulative_prod(
-    x: Array,
+    x: Values,
     /,
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
+    out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
     """Return the running products. Integers are multiplied in 64 bits unless `dtype` is given."""
-    return scan(_PROD, x, axis, dtype, 1 if include_initial else None)
+    return _running(_PROD, array_of(x), axis, dtype, out, 1 if include_initial else None)
+
+
+def _flat_unless(axis: SupportsIndex | None, x: Array) -> Array:
+    return reshape(x, (-1,)) if axis is None and x.ndim != 1 else x
+
+
+def cumsum(
+    a: Values,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Return the running sums, of the flattened array if `axis` is None."""
+    return _running(_SUM, _flat_unless(axis, array_of(a)), axis, dtype, out)
+
+
+def cumprod(
+    a: Values,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Return the running products, of the flattened array if `axis` is None."""
+    return _running(_PROD, _flat_unless(axis, array_of(a)), axis, dtype, out)
+
+
+def extremes(x: Array, axis: int, greatest: bool) -> Array:
+    """Return the greatest or least real number so far, or NaN once there has been one."""
+    return scan(MAX if greatest else MIN, x, axis, x.dtype, None)

@@ -1,30 +1,40 @@
-"""Reductions. Each is a node of the graph, so work before and after it joins its kernels."""
+"""Sums, extremes, moments and truth over axes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
-from itertools import takewhile
 from typing import Any, SupportsIndex, TypeAlias
 
 from clxp import _dtypes
-from clxp._cache import remembered
-from clxp._codegen.operations import Fold, ReductionOp
-from clxp._codegen.tiling import SHORT_LOOP
-from clxp._core.arguments import chosen_dtype, pool_of, require_array
-from clxp._core.array import Array, as_array, as_scalar, wrap
-from clxp._core.graph import View
+from clxp._codegen.operations import ReductionOp
+from clxp._conversion.operands import (
+    Values,
+    array_of,
+    beside,
+    cast,
+    floating,
+    initial_extremum,
+    initial_value,
+    mask_beside,
+    widened,
+    working_dtype,
+)
+from clxp._core.arguments import chosen_dtype, pool_of
+from clxp._core.array import Array, as_scalar
 from clxp._core.replay import replayed
-from clxp._core.results import cast, constant, deliver
-from clxp._core.storage import defer
-from clxp._dtypes import DType, DTypeLike, Scalar
-from clxp._elementwise.arithmetic import sqrt
-from clxp._elementwise.complex_parts import imag_values, real_values
-from clxp._layout import Axes, Layout, Shape, as_axes, as_axis, as_indices, dense, reduced_shape
-from clxp._manipulation.views import reshape
+from clxp._core.results import constant, copy_of, deliver, require_out
+from clxp._dtypes import DType, DTypeLike
+from clxp._elementwise import selection
+from clxp._elementwise.arithmetic import add, multiply, sqrt
+from clxp._layout import Axes, as_axes, as_axis, as_indices, dense, reduced_shape
+from clxp._manipulation.views import broadcast_to
+from clxp._statistics.folds import ARGMAX, ARGMIN, MAX, MIN, PROD, SUM, Reduction
 
 __all__ = [
     "all",
+    "amax",
+    "amin",
     "any",
     "argmax",
     "argmin",
@@ -33,290 +43,324 @@ __all__ = [
     "mean",
     "min",
     "prod",
+    "ptp",
     "std",
     "sum",
     "var",
 ]
 
-_SUM = ReductionOp("sum", "_statistics/sum.cl", fields=2)
-_PROD = ReductionOp("prod", "_statistics/product.cl", fields=2)
-_MIN = ReductionOp("min", "_statistics/extremum.cl", fields=1)
-_MAX = ReductionOp("max", "_statistics/extremum.cl", fields=1, defines=("GREATEST",))
-_ARGMIN = ReductionOp(
-    "argmin", "_statistics/extremum.cl", fields=3, indexed=True, defines=("INDEXED",)
-)
-_ARGMAX = ReductionOp(
-    "argmax", "_statistics/extremum.cl", fields=3, indexed=True, defines=("INDEXED", "GREATEST")
-)
-_DEVIATION = ReductionOp("squared_deviations", "_statistics/deviation.cl", fields=5)
-
-# Sets of points count as rows if they and their points are many, and one set stays in the cache.
-_MANY = 64
-_CACHED = 1 << 16
-
-
-def _are_interleaved(shape: Shape, moving: list[int], reduced: list[int]) -> bool:
-    """Tell whether few results share each row, as the coordinates of a set of points do."""
-    inner = [*takewhile(lambda axis: axis not in reduced, reversed(moving))]
-    results = math.prod([shape[axis] for axis in moving if axis not in reduced])
-    run, terms = math.prod([shape[axis] for axis in inner]), math.prod([shape[n] for n in reduced])
-    is_cached = _MANY <= terms <= _CACHED // run
-    return 1 < run < SHORT_LOOP and results >= _MANY * run and is_cached
-
-
-@remembered
-def _arrange(
-    op: ReductionOp, dtype: DType, layout: Layout, axes: tuple[int, ...]
-) -> tuple[Fold, tuple[int, ...], Layout]:
-    """Return the fold, the order in which it takes the input's axes, and its result's layout."""
-    order = layout.order()
-    kept = [axis for axis in range(len(order)) if axis not in axes]
-    reduced = sorted(axes) if op.indexed else [axis for axis in order if axis in axes]
-    moving = [axis for axis in order if layout.shape[axis] > 1 and layout.strides[axis]]
-    along_rows = (
-        not moving or moving[-1] in reduced or _are_interleaved(layout.shape, moving, reduced)
-    )
-    fold = Fold(op, dtype, len(reduced), along_rows)
-    shape = tuple([layout.shape[axis] for axis in kept])
-    return fold, (*kept, *reduced), dense(shape, [kept.index(a) for a in order if a in kept])
-
-
-@remembered
-def prepared_fold(
-    op: ReductionOp, source: DType, dtype: DType, layout: Layout, axes: tuple[int, ...]
-) -> tuple[Fold, Layout, Layout]:
-    """Return the fold, the layout in which it reads its input, and its result's layout."""
-    _dtypes.check_cast(source, dtype)
-    fold, order, result = _arrange(op, dtype, Layout(layout.shape, layout.strides), axes)
-    return fold, layout.permuted(order), result
-
-
-class Reduction:
-    """One call of a reduction: its array, its axes, and where the result goes."""
-
-    def __init__(
-        self, name: str, x: Array, axis: Axes | None, keepdims: bool, out: Array | None
-    ) -> None:
-        self.name = name
-        self.x = require_array(name, x)
-        _dtypes.require_numbers(name, x._storage.node.dtype)
-        shape = x._layout.shape
-        self.axes = as_axes(axis, len(shape))
-        self.terms = math.prod(shape if axis is None else map(shape.__getitem__, self.axes))
-        self.keepdims = keepdims
-        self.out = out
-
-    def fold(self, op: ReductionOp, x: Array, dtype: DType, empty: Scalar | None) -> Array:
-        """Reduce `x` in `dtype`. No terms give `empty`, or an error if that is None.
-
-        Terms of float16 give a float32 result, which the caller rounds when it is done with it.
-        """
-        if dtype.char == "e":
-            x, dtype = cast(x, dtype), _dtypes.float32
-        node, layout = x._storage.node, x._layout
-        fold, read, result = prepared_fold(op, node.dtype, dtype, layout, self.axes)
-        if 0 not in layout.shape:
-            return wrap(defer(fold, (View(node, read),), result, node.pool), result)
-        if not self.terms and empty is None:
-            raise ValueError(f"{self.name} of no elements has no value: got shape {x.shape}")
-        return constant(empty or 0, fold.output, result, node.pool)
-
-    def deliver(self, result: Array) -> Array:
-        if self.keepdims:
-            result = reshape(
-                as_array(result), reduced_shape(self.x.shape, self.axes, keepdims=True)
-            )
-        return deliver(self.name, result, self.out)
-
-    def accumulate(self, op: ReductionOp, dtype: DTypeLike | None, empty: float) -> Array:
-        wanted = chosen_dtype(dtype, _dtypes.accumulator(self.x.dtype), pool_of(self.x))
-        return self.deliver(cast(self.fold(op, self.x, wanted, empty), wanted))
-
-    def extremum(self, op: ReductionOp) -> Array:
-        dtype = _dtypes.require_order(self.name, self.x.dtype)
-        found = self.fold(op, self.x, dtype, None)
-        return self.deliver(found if op.indexed else cast(found, dtype))
-
-    def _deliver_moment(self, result: Array) -> Array:
-        """Deliver a mean or a measure of spread, in the precision of the input."""
-        return self.deliver(
-            cast(result, self.x.dtype) if self.x.dtype == _dtypes.float16 else result
-        )
-
-    def _floating_dtype(self) -> DType:
-        dtype = self.x.dtype if self.x.dtype.kind in _dtypes.FLOATING else _dtypes.float64
-        return _dtypes.narrow(dtype, pool_of(self.x).has_float64)
-
-    def mean(self) -> Array:
-        return self._deliver_moment(self.fold(_SUM, self.x, self._floating_dtype(), 0) / self.terms)
-
-    def spread(self, correction: float, rooted: bool) -> Array:
-        x, dtype = self.x, _dtypes.real_of(self._floating_dtype())
-        if x.dtype.kind == "c":
-            squares = self.fold(_DEVIATION, real_values(x), dtype, 0)
-            squares = squares + self.fold(_DEVIATION, imag_values(x), dtype, 0)
-        else:
-            squares = self.fold(_DEVIATION, x, dtype, 0)
-        freedom = self.terms - correction
-        variance = squares / (freedom if freedom > 0 and self.terms else math.nan)
-        return self._deliver_moment(sqrt(variance) if rooted else variance)
-
-    def truth(self, op: ReductionOp, empty: bool) -> Array:
-        return self.deliver(self.fold(op, self.x, _dtypes.bool_, empty))
-
-    def count(self) -> Array:
-        return self.deliver(self.fold(_SUM, cast(self.x, _dtypes.bool_), _dtypes.int64, 0))
-
-
 #: A reduction's name, the method of `Reduction` that computes it, and that method's arguments.
 _Method: TypeAlias = tuple[str, Callable[..., Array], *tuple[Hashable, ...]]
 
 
-def _run(x: Array, axis: Any, keepdims: bool, method: _Method, out: Array | None = None) -> Array:
+def _run(x: Array, axis: Any, keepdims: bool, method: _Method) -> Array:
     name, compute, *options = method
-    return compute(Reduction(name, x, axis, keepdims, out), *options)
+    return compute(Reduction(name, x, axis, keepdims, None), *options)
 
 
-def _reduce(x: Array, axis: Any, keepdims: bool, out: Array | None, method: _Method) -> Array:
-    if type(x) is not Array or out is not None:
-        return _run(x, axis, keepdims, method, out)
-    if axis is not None and type(axis) is not int:
-        axis = as_indices(axis, "axis")
-    return as_scalar(replayed(_run, (x,), axis, bool(keepdims), method))
+def lenient(x: Array, axis: Any) -> Any:
+    """Return None for axis 0 or -1 of a 0-d array, which NumPy lets pass for a vector."""
+    return None if not x._layout.shape and axis in (0, -1) else axis
 
 
-def _accumulator(function: str, x: Array, dtype: DTypeLike | None) -> DType | None:
-    if dtype is None:
-        return None
-    return chosen_dtype(dtype, require_array(function, x).dtype, pool_of(x))
+def _reduce(a: Values, axis: Any, keepdims: bool, out: Array | None, method: _Method) -> Array:
+    x = a if type(a) is Array else array_of(a)
+    if axis is not None:
+        axis = lenient(x, axis if type(axis) is int else as_indices(axis, "axis"))
+    result = as_scalar(replayed(_run, (x,), axis, bool(keepdims), method))
+    return result if out is None else deliver(method[0], result, out, unsafe=True)
 
 
-def _correction(given: float) -> float:
-    number = _dtypes.python_scalar(given)
-    if number is None or isinstance(number, complex):
-        raise TypeError(f"correction must be a real number, got {type(given).__name__}")
-    return number
+def selected(x: Array, where: Values, neutral: Array | float) -> Array:
+    """Return `x` with `neutral` in the places that `where` leaves out."""
+    if where is True:
+        return x
+    if not isinstance(neutral, Array):
+        neutral = constant(neutral, x.dtype, dense(()), pool_of(x))
+    return selection.where(broadcast_to(mask_beside(x, where), x.shape), x, neutral)
+
+
+def _count(x: Array, axis: Any, keepdims: bool, where: Values) -> Array | int:
+    if where is True:
+        return math.prod([x.shape[k] for k in as_axes(lenient(x, axis), x.ndim)])
+    return count_nonzero(broadcast_to(mask_beside(x, where), x.shape), axis, keepdims=keepdims)
+
+
+def _accumulation(
+    op: ReductionOp,
+    a: Values,
+    axis: Any,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    initial: Values | None,
+    where: Values,
+) -> Array:
+    combine, neutral = (add, 0) if op is SUM else (multiply, 1)
+    x = selected(array_of(a), where, neutral)
+    wanted = working_dtype(x, out) if dtype is None else chosen_dtype(dtype, x.dtype, pool_of(x))
+    method = op.name, Reduction.accumulate, op, wanted, neutral
+    if initial is None:
+        return _reduce(x, axis, keepdims, out, method)
+    total = _reduce(x, axis, keepdims, None, method)
+    total = combine(total, initial_value(op.name, x, initial, total.dtype))
+    return deliver(op.name, total, out, unsafe=True)
 
 
 def sum(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    keepdims: bool = False,
     out: Array | None = None,
+    keepdims: bool = False,
+    initial: Values | None = None,
+    where: Values = True,
 ) -> Array:
     """Return the sum. Integers are added in 64 bits unless `dtype` is given."""
-    wanted = _accumulator("sum", x, dtype)
-    return _reduce(x, axis, keepdims, out, ("sum", Reduction.accumulate, _SUM, wanted, 0))
+    return _accumulation(SUM, a, axis, dtype, out, keepdims, initial, where)
 
 
 def prod(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    keepdims: bool = False,
     out: Array | None = None,
+    keepdims: bool = False,
+    initial: Values | None = None,
+    where: Values = True,
 ) -> Array:
     """Return the product. Integers are multiplied in 64 bits unless `dtype` is given."""
-    wanted = _accumulator("prod", x, dtype)
-    return _reduce(x, axis, keepdims, out, ("prod", Reduction.accumulate, _PROD, wanted, 1))
+    return _accumulation(PROD, a, axis, dtype, out, keepdims, initial, where)
+
+
+def _extremum(
+    op: ReductionOp,
+    a: Values,
+    axis: Any,
+    out: Array | None,
+    keepdims: bool,
+    initial: Values | None,
+    where: Values,
+) -> Array:
+    name, method = op.name, (op.name, Reduction.extremum, op)
+    if initial is None:
+        if where is not True:
+            raise ValueError(f"{name} has no identity, so where= needs initial=")
+        return _reduce(a, axis, keepdims, out, method)
+    x = array_of(a)
+    start = initial_extremum(name, x, initial, out)
+    if x.size:
+        found = _reduce(selected(cast(x, start.dtype), where, start), axis, keepdims, None, method)
+        found = (selection.maximum if op is MAX else selection.minimum)(found, start)
+    else:
+        shape = reduced_shape(x.shape, as_axes(axis, x.ndim), keepdims)
+        found = copy_of(start, layout=dense(shape))
+    return deliver(name, found, out, unsafe=True)
 
 
 def min(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Values | None = None,
+    where: Values = True,
 ) -> Array:
     """Return the least element, or NaN if there is one."""
-    return _reduce(x, axis, keepdims, out, ("min", Reduction.extremum, _MIN))
+    return _extremum(MIN, a, axis, out, keepdims, initial, where)
 
 
 def max(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    initial: Values | None = None,
+    where: Values = True,
 ) -> Array:
     """Return the greatest element, or NaN if there is one."""
-    return _reduce(x, axis, keepdims, out, ("max", Reduction.extremum, _MAX))
+    return _extremum(MAX, a, axis, out, keepdims, initial, where)
+
+
+amin, amax = min, max
+
+
+def ptp(
+    a: Values, axis: Axes | None = None, out: Array | None = None, keepdims: bool = False
+) -> Array:
+    """Return the greatest element less the least."""
+    x = array_of(a)
+    x = cast(x, working_dtype(x, out) or x.dtype)
+    return deliver("ptp", max(x, axis, keepdims=keepdims) - min(x, axis, keepdims=keepdims), out)
+
+
+def _position(op: ReductionOp, a: Values, axis: Any, out: Array | None, keepdims: bool) -> Array:
+    x = array_of(a)
+    axis = None if lenient(x, axis) is None else as_axis(axis, x.ndim)
+    found = _reduce(x, axis, keepdims, None, (op.name, Reduction.extremum, op))
+    return deliver(op.name, found, out)
 
 
 def argmin(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: SupportsIndex | None = None,
-    keepdims: bool = False,
     out: Array | None = None,
+    *,
+    keepdims: bool = False,
 ) -> Array:
     """Return the index of the first NaN, or else of the first least element."""
-    axis = None if axis is None else as_axis(axis, require_array("argmin", x).ndim)
-    return _reduce(x, axis, keepdims, out, ("argmin", Reduction.extremum, _ARGMIN))
+    return _position(ARGMIN, a, axis, out, keepdims)
 
 
 def argmax(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: SupportsIndex | None = None,
-    keepdims: bool = False,
     out: Array | None = None,
+    *,
+    keepdims: bool = False,
 ) -> Array:
     """Return the index of the first NaN, or else of the first greatest element."""
-    axis = None if axis is None else as_axis(axis, require_array("argmax", x).ndim)
-    return _reduce(x, axis, keepdims, out, ("argmax", Reduction.extremum, _ARGMAX))
+    return _position(ARGMAX, a, axis, out, keepdims)
+
+
+def _terms(a: Values, dtype: DTypeLike | None) -> Array:
+    """Return `a` in the dtype in which its moments are taken."""
+    x = array_of(a)
+    return cast(x, chosen_dtype(dtype, floating(x.dtype), pool_of(x)))
+
+
+def _rounded(function: str, result: Array, dtype: DType, out: Array | None) -> Array:
+    """Deliver `result` in `dtype`, but round it only once on the way to a floating `out`."""
+    is_wider = out is not None and require_out(function, out).dtype.kind in _dtypes.FLOATING
+    rounded = result if is_wider and dtype == _dtypes.float16 else cast(result, dtype)
+    return deliver(function, rounded, out, unsafe=True)
 
 
 def mean(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Values = True,
 ) -> Array:
     """Return the arithmetic mean. Integers give the default floating dtype."""
-    return _reduce(x, axis, keepdims, out, ("mean", Reduction.mean))
+    if dtype is None and out is None and where is True:
+        return _reduce(a, axis, keepdims, None, ("mean", Reduction.mean))
+    terms = _terms(a, dtype)
+    total = sum(terms, axis, _dtypes.computed_in(terms.dtype), keepdims=keepdims, where=where)
+    return _rounded("mean", total / _count(terms, axis, keepdims, where), terms.dtype, out)
+
+
+def _correction(ddof: float, correction: float) -> float:
+    if ddof and correction:
+        raise ValueError("give ddof or correction, not both")
+    given = ddof or correction
+    number = _dtypes.python_scalar(given.item() if isinstance(given, Array) else given)
+    if number is None or isinstance(number, complex):
+        raise TypeError(f"ddof and correction must be real numbers, got {type(given).__name__}")
+    return number
+
+
+def _spread(
+    name: str,
+    a: Values,
+    axis: Any,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    ddof: float,
+    keepdims: bool,
+    where: Values,
+    centre: Values | None,
+) -> Array:
+    method = name, Reduction.spread, ddof, name == "std"
+    if dtype is None and out is None and where is True and centre is None:
+        return _reduce(a, axis, keepdims, None, method)
+    given = array_of(a)
+    wanted = chosen_dtype(dtype, floating(given.dtype), pool_of(given))
+    is_narrowing = wanted.kind != "c" and (given.dtype.kind == "c" or wanted.kind != "f")
+    terms = given if is_narrowing else widened(cast(given, wanted))
+    if where is True and centre is None and not is_narrowing:
+        found = _reduce(terms, axis, keepdims, None, method)
+    else:
+        if centre is None:
+            own = None if terms.dtype.kind == "c" else _dtypes.computed_in(wanted)
+            centre = mean(terms, axis, own, keepdims=True, where=where)
+        count = beside(terms, _count(terms, axis, keepdims, where))
+        squares = abs(terms - beside(terms, centre)) ** 2
+        total = sum(squares, axis, _dtypes.computed_in(wanted), keepdims=keepdims, where=where)
+        freedom = selection.where((count > ddof) & (count > 0), count - ddof, math.nan)
+        found = total / cast(freedom, _dtypes.real_of(floating(total.dtype)))
+        found = sqrt(found) if name == "std" else found
+    return _rounded(name, found, _dtypes.real_of(wanted) if dtype is None else wanted, out)
 
 
 def var(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: Axes | None = None,
-    correction: float = 0.0,
-    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
     out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Values = True,
+    mean: Values | None = None,
+    correction: float = 0.0,
 ) -> Array:
-    """Return the variance: the squared deviations over `n - correction`."""
-    return _reduce(
-        x, axis, keepdims, out, ("var", Reduction.spread, _correction(correction), False)
-    )
+    """Return the squared deviations over `n - ddof`, or NaN if that is not positive.
+
+    `correction` is the standard's name for `ddof`.
+    """
+    ddof = _correction(ddof, correction)
+    return _spread("var", a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
 def std(
-    x: Array,
-    /,
-    *,
+    a: Values,
     axis: Axes | None = None,
-    correction: float = 0.0,
-    keepdims: bool = False,
+    dtype: DTypeLike | None = None,
     out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Values = True,
+    mean: Values | None = None,
+    correction: float = 0.0,
 ) -> Array:
     """Return the standard deviation: the square root of `var`."""
-    return _reduce(x, axis, keepdims, out, ("std", Reduction.spread, _correction(correction), True))
+    ddof = _correction(ddof, correction)
+    return _spread("std", a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
 def all(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Values = True,
 ) -> Array:
     """Tell whether every element is true."""
-    return _reduce(x, axis, keepdims, out, ("all", Reduction.truth, _MIN, True))
+    terms = selected(array_of(a), where, True)
+    return _reduce(terms, axis, keepdims, out, ("all", Reduction.truth, MIN, True))
 
 
 def any(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values,
+    axis: Axes | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+    *,
+    where: Values = True,
 ) -> Array:
     """Tell whether some element is true."""
-    return _reduce(x, axis, keepdims, out, ("any", Reduction.truth, _MAX, False))
+    terms = selected(array_of(a), where, False)
+    return _reduce(terms, axis, keepdims, out, ("any", Reduction.truth, MAX, False))
 
 
 def count_nonzero(
-    x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, out: Array | None = None
+    a: Values, axis: Axes | None = None, *, keepdims: bool = False, out: Array | None = None
 ) -> Array:
     """Count the elements that are not zero."""
-    return _reduce(x, axis, keepdims, out, ("count_nonzero", Reduction.count))
+    return _reduce(a, axis, keepdims, out, ("count_nonzero", Reduction.count))

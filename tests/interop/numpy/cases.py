@@ -45,19 +45,29 @@ def compare(got, want, device):
             np.testing.assert_array_equal(got, want)
 
 
-def run_both(code, device, **names):
+def _run(code, arrays, module, names):
+    *statements, expression = code.split("; ")
+    scope = {"np": module, **names, **arrays}
+    with np.errstate(all="ignore"):
+        exec("\n".join(statements), scope)
+        return eval(expression, scope)
+
+
+def run_both(code, device, module=np, **names):
     """Return clxp's and NumPy's value of `code`, after checking that both wrote the same."""
     host = inputs()
     ours = {name: xp.asarray(value, device=device) for name, value in host.items()}
-    *statements, expression = code.split("; ")
-    results = []
-    for arrays in (ours, host):
-        scope = {"np": np, **names, **arrays}
-        with np.errstate(all="ignore"):
-            exec("\n".join(statements), scope)
-            results.append(eval(expression, scope))
+    results = [_run(code, ours, module, names), _run(code, host, np, names)]
     compare(list(ours.values()), list(host.values()), device)
     return results
+
+
+def run_as_numpy(code, device, only=None):
+    """Like `run_both`, but after `import clxp as np`. With `only`, run on that module alone."""
+    with xp.use_device(device):
+        if only is None:
+            return run_both(code, device, xp)
+        return _run(code, {name: only.asarray(a) for name, a in inputs().items()}, only, {})
 
 
 def lines(text):

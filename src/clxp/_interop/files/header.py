@@ -17,11 +17,9 @@ from clxp._layout import Layout, Shape, check_shape, dense
 _MOST_BYTES: Final = 1 << 18
 #: For each version, the bytes of the header's length, and the encoding of its text.
 _VERSIONS: Final = {(1, 0): (2, "latin1"), (2, 0): (4, "latin1"), (3, 0): (4, "utf8")}
+ZIP_MARKS: Final = (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_FORMATS: Final = {
-    (b"PK\x03\x04", b"PK\x05\x06"): (
-        "is an .npz or other zip archive; load one member, as in "
-        "clxp.load(zipfile.ZipFile(path).open('name.npy'))"
-    ),
+    ZIP_MARKS: "is a zip archive, which can be loaded only from a file that can seek",
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "is a pickle, which clxp never loads",
     (b"\x1f\x8b",): "is compressed; load it as clxp.load(gzip.open(path))",
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Final, Literal, TypeAlias
 
@@ -19,7 +20,8 @@ from clxp._core.array import Array, view_of, wrap
 from clxp._core.results import assign, uninitialised
 from clxp._core.storage import buffers_of, upload
 from clxp._dtypes import DType
-from clxp._interop.files.header import Header, read_header
+from clxp._interop.files.archives import NpzFile
+from clxp._interop.files.header import ZIP_MARKS, Header, read_header
 from clxp._interop.files.streams import (
     CHUNK_BYTES,
     PathLike,
@@ -43,11 +45,14 @@ _PROOF: Final = 8
 def load(
     file: PathLike | Reader,
     mmap_mode: MmapMode | None = None,
+    allow_pickle: bool = False,
     *,
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-) -> Array:
-    """Read an array in NumPy's `.npy` format from a path or a binary file object. No pickle loads.
+) -> Any:
+    """Read an `.npy` file as an array, or an `.npz` file as a mapping of names to arrays.
+
+    `file` is a path or a binary file object. No pickle loads, whatever `allow_pickle` says.
 
     Floats that are wider than the device's are rounded, with a warning if that changes a value.
     With `mmap_mode` the array lives in the file, which needs a CPU device: "r" is read-only, "r+"
@@ -60,6 +65,8 @@ def load(
         require_binary("load", file, "read")
         if mmap_mode:
             raise ValueError("load cannot map a file object: give mmap_mode a path")
+        if _is_archive(file):
+            return NpzFile(file, partial(_read, pool=pool))
         name = getattr(file, "name", None)
         return _read(file, repr(name) if name and isinstance(name, str) else "the file", pool)
     if mmap_mode and not pool.backend.is_cpu:
@@ -69,9 +76,20 @@ def load(
         )
     path = os.fsdecode(file)
     with Path(path).open("r+b" if mmap_mode == "r+" else "rb") as opened:
+        if _is_archive(opened):
+            return NpzFile(path, partial(_read, pool=pool))
         if mmap_mode:
             return _mapped(opened, repr(path), mmap_mode, pool)
         return _read(opened, repr(path), pool)
+
+
+def _is_archive(file: Any) -> bool:
+    if bytes_left(file) is None:
+        return False
+    start = file.tell()
+    mark = read_up_to(file, len(ZIP_MARKS[0]))
+    file.seek(start)
+    return mark in ZIP_MARKS
 
 
 def _device_dtype(stored: DType, name: str, pool: Pool) -> DType:

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
+from clxp._conversion.operands import Values, array_of
 from clxp._conversion.to_numpy import asnumpy
-from clxp._core.arguments import require_array
 from clxp._core.array import Array, view_of
 from clxp._core.results import copy_of
 from clxp._interop.files.atomic import replacing
@@ -18,20 +18,20 @@ from clxp._interop.files.streams import CHUNK_BYTES, PathLike, Writer, require_b
 from clxp._layout import Layout, dense
 
 
-def save(file: PathLike | Writer, x: Array) -> None:
+def save(file: PathLike | Writer, x: Values, allow_pickle: bool = True) -> None:
     """Write `x` in NumPy's `.npy` format, a few megabytes at a time.
 
     `file` is a binary file object, or a path, which gets the suffix `.npy` if it lacks it. A file
     at that path stays whole until the new one is complete.
     """
+    x = array_of(x)
     if isinstance(file, str | bytes | os.PathLike):
-        require_array("save", x)
         path = os.fsdecode(file)
         with replacing(path if path.endswith(".npy") else f"{path}.npy") as opened:
             _write(opened, x)
     else:
         require_binary("save", file, "write")
-        _write(file, require_array("save", x))
+        _write(file, x)
 
 
 def _write(file: Writer, x: Array) -> None:

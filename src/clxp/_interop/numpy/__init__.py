@@ -1,17 +1,5 @@
 """NumPy's protocols."""
 
-from clxp._interop.numpy import (
-    creation,
-    functions,
-    reductions,
-    ufuncs,
-    values,
-)
+from clxp._interop.numpy import functions, ufuncs
 
-__all__ = [
-    "creation",
-    "functions",
-    "reductions",
-    "ufuncs",
-    "values",
-]
+__all__ = ["functions", "ufuncs"]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from clxp._conversion.to_numpy import allow_implicit_copy, asnumpy
 from clxp._core.array import Array
+from clxp._runtime import counters
 
 
 class _Copy(NamedTuple):
@@ -24,10 +25,10 @@ def _bytes_of(host: NDArray[Any]) -> NDArray[np.uint8]:
     return host.ravel("K").view(np.uint8)
 
 
-def _replaced(value: Any, replace: Callable[[Any], Any]) -> Any:
+def replaced(value: Any, replace: Callable[[Any], Any]) -> Any:
     """Return `value` with `replace` applied to what its lists and tuples hold."""
     if type(value) in (list, tuple, deque):
-        return type(value)([_replaced(item, replace) for item in value])
+        return type(value)([replaced(item, replace) for item in value])
     return replace(value)
 
 
@@ -60,9 +61,10 @@ def on_host(
                 value.flags.writeable = False
         return value
 
-    keywords = {name: _replaced(value, download) for name, value in kwargs.items()}
-    result = function(*_replaced(args, download), **keywords)
+    keywords = {name: replaced(value, download) for name, value in kwargs.items()}
+    counters.count("host_calls")
+    result = function(*replaced(args, download), **keywords)
     for original, host, before in copies.values():
         if not np.array_equal(_bytes_of(host), before):
             original[...] = host
-    return _replaced(result, restore)
+    return replaced(result, restore)

@@ -1,0 +1,1 @@
+"""The methods of ufuncs that need more than elementwise work."""
