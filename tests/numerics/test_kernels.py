@@ -77,6 +77,14 @@ def test_what_is_not_finite_reaches_only_its_own_outputs(rng, taps):
     agree(xp.convolve(a, v), np.convolve(a, v))
 
 
+@pytest.mark.usefixtures("transforms")
+def test_transforms_leave_no_noise_in_silence_or_in_faint_tails(rng):
+    a, v = np.abs(sample(rng, 4000, FLOAT)), np.abs(sample(rng, 30, FLOAT))
+    a[100:300], a[1500:1700], a[3000:3030] = 0, a[1500:1700] * 1e-20, 0
+    got, want = xp.asnumpy(xp.convolve(a, v)), np.convolve(a, v)
+    np.testing.assert_allclose(got, want, rtol=4096 * np.finfo(FLOAT).eps, atol=0)
+
+
 def test_polynomials_longer_than_a_group(rng):
     roots = (sample(rng, 300, FLOAT) / 100).astype(FLOAT)
     agree(xp.poly(roots), np.poly(roots))

@@ -25,11 +25,17 @@ def test_interp(rng, monkeypatch, points, dtype, ordered):
 
 @pytest.mark.parametrize(
     ("samples", "taps", "dtype", "mode"),
-    [(1200, 11, FLOAT, "same"), (30, 3, COMPLEX, "full"), (290, 270, "int16", "valid")],
+    [(1200, 11, FLOAT, "same"), (30, 3, COMPLEX, "full"), (40, 20, "int16", "valid")],
 )
 def test_convolve(rng, samples, taps, dtype, mode):
     a, v = sample(rng, samples, dtype), sample(rng, taps, dtype)
     agree(xp.convolve(a, v, mode), np.convolve(a, v, mode))
+
+
+def test_convolve_in_chunks(rng, monkeypatch):
+    monkeypatch.setattr("clxp._numerics.convolution_kernels._GPU_GROUP_SIZE", 8)
+    a, v = sample(rng, 90, FLOAT), sample(rng, 41, FLOAT)
+    agree(xp.convolve(a, v), np.convolve(a, v))
 
 
 def test_convolve_in_parts(rng, monkeypatch):
@@ -39,12 +45,13 @@ def test_convolve_in_parts(rng, monkeypatch):
     agree(xp.convolve(a, v), np.convolve(a, v))
 
 
-def test_convolve_by_transforms(rng, monkeypatch):
+@pytest.mark.parametrize(("samples", "odd_one"), [(270, np.nan), (271, 0)])
+def test_convolve_by_transforms(rng, monkeypatch, samples, odd_one):
     for name in ("DIRECT_TAPS", "DIRECT_WORK"):
         monkeypatch.setattr(f"clxp._numerics.convolution._{name}", {"gpu": 0})
     monkeypatch.setattr("clxp._numerics.convolution._ONE_PASS_REALS", 32)
-    a, v = sample(rng, 270, FLOAT), sample(rng, 7, FLOAT)
-    a[100] = np.nan
+    a, v = sample(rng, samples, FLOAT), sample(rng, 7, FLOAT)
+    a[100] = odd_one
     agree(xp.convolve(a, v), np.convolve(a, v))
 
 

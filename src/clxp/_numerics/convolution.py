@@ -66,11 +66,12 @@ def _by_transforms(a: Array, v: Array, first: int, outputs: int) -> Array:
     whole = max(a.size + overlap - first, first + outputs)
     if whole <= 2 * points:
         points = min(odd * power_of_two_above(ceil_div(whole, odd)) for odd in (1, 3, 5, 9, 15))
-        blocks = _circular(a, v, points)[None, first : first + outputs]
+        rows, used = a[None], slice(first, first + outputs)
     else:
-        step, lead = points - overlap, overlap - first
+        # Rows that start at multiples of four elements can be read by wide loads.
+        step, lead = (points - overlap) // 4 * 4, overlap - first
         count = ceil_div(outputs, step)
-        length, end = count * step + overlap, lead + a.size
+        length, end = (count - 1) * step + points, lead + a.size
         pieces: list[tuple[Layout, Array | int]] = [
             (Layout((lead,), (1,)), 0),
             (Layout(a.shape, (1,), lead), a),
@@ -78,8 +79,10 @@ def _by_transforms(a: Array, v: Array, first: int, outputs: int) -> Array:
         ]
         padded = assembled(a.dtype, dense((length,)), pool_of(a), pieces)
         rows = view_of(padded, Layout((count, points), (step, 1)))
-        blocks = _circular(rows, v, points)[:, overlap:]
-    operands, wanted = (a, v[::-1], blocks), [(a.dtype, dense((outputs,)))]
+        used = slice(overlap, overlap + step)
+    blocks = _circular(rows, v, points)
+    peaks = reductions.max(abs(blocks), axis=1)
+    operands, wanted = (a, v[::-1], blocks[:, used], peaks), [(a.dtype, dense((outputs,)))]
     options = a.dtype, first - overlap, outputs
     return launched("convolve", plan_collection, operands, wanted, *options)[0]
 
@@ -124,8 +127,8 @@ def _checked(function: str, a: Values, v: Values, mode: Mode) -> Array:
 def convolve(a: Values, v: Values, mode: Mode = "full") -> Array:
     """Return the convolution of two vectors: all of it, its middle, or where they fully overlap.
 
-    Long floating vectors go through Fourier transforms, whose rounding errors are relative to the
-    largest outputs nearby, and not to each. NaN and infinity reach only the outputs of their terms.
+    Long floating vectors go through Fourier transforms. Stretches of outputs that are not finite,
+    or too faint for those to resolve, are then added up directly.
     """
     return _checked("convolve", a, v, mode)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from clxp import _dtypes
@@ -11,21 +12,17 @@ from clxp._codegen.recording import Stored
 from clxp._codegen.routine import Routine
 from clxp._codegen.tiling import ceil_div, round_up
 from clxp._dtypes import DType
-from clxp._numerics.spans import group_size, launch_over
 from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.memory import Buffer
 
 _FIELDS: Final = (
     *("size", "span", "start", "samples", "taps"),
     *("signal_offset", "signal_step", "taps_offset", "taps_step"),
+    *("blocks_offset", "block", "per_block", "peaks_offset"),
 )
 _SHARED: Final = ("_codegen/scalar.cl", "_numerics/convolve.cl")
 _ON_CPU: Final = Routine((*_SHARED, "_numerics/convolve_cpu.cl"), _FIELDS)
 _ON_GPU: Final = Routine((*_SHARED, "_numerics/convolve_gpu.cl"), _FIELDS)
-_COLLECT: Final = Routine(
-    (*_SHARED, "_numerics/spans.cl", "_numerics/convolve_collect.cl"),
-    (*_FIELDS, "blocks_offset", "block", "per_block"),
-)
 
 _CPU_TILE: Final = 1024
 _RUN: Final = 9
@@ -33,13 +30,6 @@ _GPU_GROUP_SIZE: Final = 128
 _GROUPS_PER_UNIT: Final = 4
 # Fewer taps are not worth a part, and the launch that adds the parts.
 _LEAST_PART: Final = 512
-
-
-def _fields(signal: Stored, taps: Stored, start: int) -> dict[str, int]:
-    fields = {"start": start, "samples": signal.layout.size, "taps": taps.layout.size}
-    for name, (_, layout) in (("signal", signal), ("taps", taps)):
-        fields |= {f"{name}_offset": layout.offset, f"{name}_step": layout.strides[0]}
-    return fields
 
 
 def parts_of(backend: Backend, outputs: int, taps: int) -> int:
@@ -51,36 +41,49 @@ def parts_of(backend: Backend, outputs: int, taps: int) -> int:
 
 
 @refitted
+def _launch(
+    pool: Pool, operands: Sequence[Stored], dtype: DType, start: int, outputs: int, parts: int
+) -> list[Buffer]:
+    (signal, taps, *transformed), backend = operands, pool.backend
+    # Integers wrap, so the signed ones can use the kernels of the unsigned.
+    dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
+    if backend.style == "cpu":
+        routine, width, tile, macros = _ON_CPU, 1, _CPU_TILE, {"TILE": _CPU_TILE}
+    else:
+        width = min(tiling.gpu_group_size(backend, (_RUN + 5) * dtype.itemsize), _GPU_GROUP_SIZE)
+        macros = {"GROUP_SIZE": width, "RUN": _RUN, "CHUNK": round_up(2 * width, _RUN)}
+        routine, tile = _ON_GPU, _RUN * width
+    kernels = routine.built_for(backend, dtype, COLLECTS=int(bool(transformed)), **macros)
+    fields = {"start": start, "samples": signal.layout.size, "taps": taps.layout.size}
+    fields |= {"size": outputs, "span": ceil_div(taps.layout.size, parts)}
+    for name, (_, layout) in (("signal", signal), ("taps", taps)):
+        fields |= {f"{name}_offset": layout.offset, f"{name}_step": layout.strides[0]}
+    if transformed:
+        blocks, peaks = (own.layout for own in transformed)
+        fields |= {"block": blocks.strides[0], "per_block": blocks.shape[1]}
+        fields |= {"blocks_offset": blocks.offset, "peaks_offset": peaks.offset}
+    out = pool.allocate(parts * outputs * dtype.itemsize)
+    buffers = [*[own.buffer for own in operands], *[None] * (4 - len(operands)), out]
+    kernels.launch("convolve_tiles", parts * ceil_div(outputs, tile), width, buffers, **fields)
+    return [out]
+
+
 def plan_sums(
     pool: Pool, signal: Stored, taps: Stored, dtype: DType, start: int, outputs: int, parts: int
 ) -> list[Buffer]:
     """Return a row of outputs for each part of the taps. `convolve.cl` says what an output is."""
-    backend, out = pool.backend, pool.allocate(parts * outputs * dtype.itemsize)
-    # Integers wrap, so the signed ones can use the kernels of the unsigned.
-    dtype = _dtypes.canonical(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
-    if backend.style == "cpu":
-        width, tile, kernels = 1, _CPU_TILE, _ON_CPU.built_for(backend, dtype, TILE=_CPU_TILE)
-    else:
-        width = min(tiling.gpu_group_size(backend, (_RUN + 5) * dtype.itemsize), _GPU_GROUP_SIZE)
-        tile, chunk = _RUN * width, round_up(2 * width, _RUN)
-        kernels = _ON_GPU.built_for(backend, dtype, GROUP_SIZE=width, RUN=_RUN, CHUNK=chunk)
-    fields = _fields(signal, taps, start)
-    fields |= {"size": outputs, "span": ceil_div(taps.layout.size, parts)}
-    groups, buffers = parts * ceil_div(outputs, tile), [signal.buffer, taps.buffer, out]
-    kernels.launch("convolve_tiles", groups, width, buffers, **fields)
-    return [out]
+    return _launch(pool, (signal, taps), dtype, start, outputs, parts)
 
 
-@refitted
 def plan_collection(
-    pool: Pool, signal: Stored, taps: Stored, blocks: Stored, dtype: DType, start: int, outputs: int
+    pool: Pool,
+    signal: Stored,
+    taps: Stored,
+    blocks: Stored,
+    peaks: Stored,
+    dtype: DType,
+    start: int,
+    outputs: int,
 ) -> list[Buffer]:
-    """Return the first `outputs` elements of the matrix `blocks`, whose rows are contiguous."""
-    backend, out = pool.backend, pool.allocate(outputs * dtype.itemsize)
-    kernels = _COLLECT.built_for(backend, dtype, GROUP_SIZE=group_size(backend))
-    (_, per_block), (block, _), offset = blocks.layout
-    fields = _fields(signal, taps, start)
-    fields |= {"blocks_offset": offset, "block": block, "per_block": per_block}
-    buffers = [signal.buffer, taps.buffer, blocks.buffer, out]
-    launch_over(backend, kernels, "convolve_collect", outputs, buffers, **fields)
-    return [out]
+    """Return the outputs from the contiguous rows of `blocks`, but where `peaks` drown them."""
+    return _launch(pool, (signal, taps, blocks, peaks), dtype, start, outputs, 1)

@@ -33,3 +33,29 @@ INLINE T without_padding(T sum, __global const T *signal, __global const T *taps
         return sum;
     return one_output(signal, taps, args, m, first, last);
 }
+
+#if COLLECTS
+/* Transforms have made the outputs already: `per_block` in each row of `blocks`. Their rounding
+ * errors are a few units in the last place of the row's peak, so a faint output is in doubt, and a
+ * tile with several such is added up directly. A lone one is a sum that cancels, in any method. */
+#define NOISE (8 * REAL_EPSILON)
+#define FAINT (BITS == 64 ? 0x1p-26f : 0x1p-16f)
+#define MOST_DOUBTS 7
+
+/* Store the output at `column`, which may lie beyond `row`, and return the doubts that it raises. */
+INLINE int collect(__global const T *blocks, __global const REAL *peaks, __global T *out,
+                   const Args *args, long row, long column)
+{
+    for (; column >= args->per_block; column -= args->per_block)
+        ++row;
+    const T sum = blocks[args->blocks_offset + row * args->block + column];
+#if KIND == KIND_COMPLEX
+    const REAL size = fmax(fabs(sum.x), fabs(sum.y));
+#else
+    const REAL size = fabs(sum);
+#endif
+    const REAL peak = peaks[args->peaks_offset + row];
+    *out = size <= NOISE * peak ? ZERO : sum;
+    return isfinite(peak) ? size < FAINT * peak : MOST_DOUBTS + 1;
+}
+#endif

@@ -12,14 +12,24 @@ typedef JOIN(REAL, 16) Lanes;
 #define MULTIPLY_ADD(x, y, sum) fma(x, (Lanes)(y), sum)
 #endif
 
-CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps, __global T *out,
-                               const Args given)
+CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
+                               __global const T *blocks, __global const REAL *peaks,
+                               __global T *out, const Args given)
 {
     const Args *args = &given;
     const long tiles = (args->size + TILE - 1) / TILE, item = get_global_id(0);
     const long origin = item % tiles * TILE, part = item / tiles;
     const long first = part * args->span, last = min(first + args->span, args->taps);
     const int outputs = min(args->size - origin, (long)TILE);
+    out += part * args->size + origin;
+#if COLLECTS
+    const long row = origin / args->per_block, column = origin - row * args->per_block;
+    int doubts = 0;
+    for (int m = 0; m < outputs; ++m)
+        doubts += collect(blocks, peaks, out + m, args, row, column + m);
+    if (doubts <= MOST_DOUBTS)
+        return;
+#endif
     const int width = (outputs + BLOCK - 1) / BLOCK * BLOCK;
     const long from = args->start + origin, end = min(last, args->samples - from);
     T line[TILE + CHUNK], totals[TILE];
@@ -58,7 +68,6 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
             }
         }
     }
-    out += part * args->size + origin;
     int m = 0;
     if (from + first >= 0 && from + outputs + last <= args->samples) {
         for (; m + 16 <= outputs; m += 16 / PARTS)

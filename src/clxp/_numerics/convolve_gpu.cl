@@ -4,15 +4,32 @@
 #define TILE (RUN * GROUP_SIZE)
 #define EACH_SUM _Pragma("unroll") for (int r = 0; r < RUN; ++r)
 
-GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps, __global T *out,
-                               const Args given)
+GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
+                               __global const T *blocks, __global const REAL *peaks,
+                               __global T *out, const Args given)
 {
     __local T line[TILE + CHUNK], weights[CHUNK];
     const Args *args = &given;
     const uint tiles = (args->size + TILE - 1) / TILE, group = get_group_id(0);
     const long origin = (long)(group % tiles) * TILE, part = group / tiles;
     const long first = part * args->span, last = min(first + args->span, args->taps);
-    const int item = get_local_id(0);
+    const int item = get_local_id(0), outputs = min(args->size - origin, (long)TILE);
+    out += part * args->size + origin;
+#if COLLECTS
+    __local int doubts;
+    if (!item)
+        doubts = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const long row = origin / args->per_block, column = origin - row * args->per_block;
+    int raised = 0;
+    for (int m = item; m < outputs; m += GROUP_SIZE)
+        raised += collect(blocks, peaks, out + m, args, row, column + m);
+    if (raised)
+        atomic_add(&doubts, raised);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (doubts <= MOST_DOUBTS)
+        return;
+#endif
     __local T *own = line + item * RUN;
     /* Taps beyond these meet no sample in any output of the tile. */
     const long from = args->start + origin, end = min(last, args->samples - from);
@@ -56,8 +73,6 @@ GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
     }
     EACH_SUM own[r] = sums[r];
     barrier(CLK_LOCAL_MEM_FENCE);
-    out += part * args->size + origin;
-    const int outputs = min(args->size - origin, (long)TILE);
     for (int m = item; m < outputs; m += GROUP_SIZE)
         out[m] = without_padding(line[m], signal, taps, args, origin + m, first, last);
 }
