@@ -9,27 +9,19 @@ from clxp._conversion import to_numpy as _to_numpy
 from clxp._core import arguments as _arguments, array as _array, results as _results
 from clxp._indexing import items as _items, plain_items as _plain_items
 from clxp._inspection import printing as _printing
-from clxp._interop import dlpack as _dlpack, numpy as _numpy
+from clxp._interop import dlpack as _dlpack
 from clxp._linear_algebra import products as _products
 from clxp._manipulation import reinterpreting as _reinterpreting
-from clxp._ufunc_methods import at as _applying_at, folding as _folding
 
 # isort: split
-from clxp import (
-    _pickling as _pickling,
-    emath as emath,
-    fft as fft,
-    lib as lib,
-    linalg as linalg,
-    random as random,
-    special as special,
-)
+import typing as _typing
+
+from clxp import _namespace
+from clxp._borrowed import *
 from clxp._constants import *
 from clxp._conversion.public import *
 from clxp._core.array import Array as Array
 from clxp._creation import *
-from clxp._custom.elementwise import ElementwiseKernel as ElementwiseKernel
-from clxp._custom.reduction import ReductionKernel as ReductionKernel
 from clxp._data_types.public import *
 from clxp._dtypes import UnsupportedError as UnsupportedError
 from clxp._elementwise.public import *
@@ -37,13 +29,9 @@ from clxp._indexing.public import *
 from clxp._inspection.info import __array_namespace_info__ as __array_namespace_info__
 from clxp._inspection.public import *
 from clxp._interop.dlpack import CopyRequiredError as CopyRequiredError, from_dlpack as from_dlpack
-from clxp._interop.files import load as load, save as save
-from clxp._interop.numpy.host_functions import *
-from clxp._interop.numpy.names import borrow as __getattr__
 from clxp._interop.pyopencl import to_pyopencl as to_pyopencl
 from clxp._linear_algebra.public import *
 from clxp._manipulation.public import *
-from clxp._numerics.public import *
 from clxp._ranges import *
 from clxp._runtime.device import (
     Device as Device,
@@ -61,9 +49,25 @@ from clxp._version import __array_api_version__ as __array_api_version__, __vers
 
 ndarray = Array
 
-globals()["__all__"] = [
-    *(name for name in dir() if name[0] != "_"),
-    *("__array_api_version__", "__array_namespace_info__", "__version__"),
-]
+if _typing.TYPE_CHECKING:
+    # These are imported when they are first asked for.
+    from numpy import polynomial as polynomial, testing as testing, typing as typing
 
-_pickling.name_for_pickles(globals())
+    from clxp import (
+        _pickling as _pickling,
+        emath as emath,
+        fft as fft,
+        lib as lib,
+        linalg as linalg,
+        random as random,
+        special as special,
+    )
+    from clxp._custom.public import *
+    from clxp._interop import numpy as _numpy
+    from clxp._interop.public import *
+    from clxp._numerics.public import *
+    from clxp._ufunc_methods import at as _applying_at, folding as _folding
+else:
+    __getattr__, __dir__ = _namespace.find, _namespace.listing
+
+_namespace.prepare_pickles(globals())

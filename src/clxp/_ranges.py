@@ -89,6 +89,9 @@ def arange(
         raise ValueError(f"arange cannot count the steps of {pace} from {first} to {last}")
     length = max(math.ceil(steps), int(first != last and (first < last) == (pace > 0)))
     counter = _counting(length, wanted, pool)
+    if not exact and wanted.kind in _dtypes.INTEGRAL:
+        # NumPy converts the first two values, and goes on by their difference.
+        first, pace, exact = int(first), int(first + pace) - int(first) if length > 1 else 0, True
     ends = [first, first + (length - 1) * pace] if length else []
     if wanted.kind in _dtypes.INTEGRAL:
         for end in ends:

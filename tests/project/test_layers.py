@@ -8,13 +8,15 @@ from pathlib import Path
 import pytest
 
 import clxp
+from clxp._namespace import NUMPYS_MODULES
+from tests.process import output_of
 from tests.support import CL_FILES, PACKAGE
 
 CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexing _inspection
-_linear_algebra _manipulation _searching _sets _sorting _statistics"""
-SUBJECTS = "lib linalg fft random special _custom"
+_linear_algebra _manipulation _ranges _searching _sets _sorting _statistics _ufunc_methods"""
+SUBJECTS = "emath lib linalg fft random special _custom"
 ROOMS = [
-    "_cache _compiled _dtypes _layout _native _version",
+    "_borrowed _cache _compiled _dtypes _layout _native _publishing _version",
     "_runtime",
     "_codegen",
     "_planner",
@@ -22,13 +24,15 @@ ROOMS = [
     CHAPTERS,
     SUBJECTS,
     "_numerics",
-    "_interop _pickling dask",
+    "_interop _namespace _pickling dask",
     "__init__",
     "_cli __main__",
 ]
 LEVELS = {name: level for level, room in enumerate(ROOMS) for name in room.split()}
-#: `Array`'s operators and methods call the public functions through the namespace.
-WAY_UP = {("clxp._core.array", "clxp"), ("clxp._core.methods", "clxp"), ("clxp._core.base", "clxp")}
+#: `Array`'s operators, and its and the ufuncs' methods, call up through the namespace.
+WAY_UP = {
+    f"clxp.{name}" for name in ("_core.array", "_core.methods", "_core.base", "_elementwise.ufuncs")
+}
 #: What a room could import by its level, and must know nothing of.
 UNKNOWN = {
     "_planner": {"Buffer", "Kernel", "Transfers"},
@@ -58,7 +62,8 @@ def imports(module):
 
 
 def used_by(module):
-    return {name for name, _ in imports(module) if name in TREES and (module, name) not in WAY_UP}
+    allowed = {"clxp"} if module in WAY_UP else set()
+    return {name for name, _ in imports(module) if name in TREES} - allowed
 
 
 def package_of(module):
@@ -101,9 +106,19 @@ def test_a_file_of_opencl_c_is_used_by_its_own_package_or_from_above():
 
 
 def test_the_namespace_has_no_public_name_outside_all():
-    public = {name for name in vars(clxp) if not name.startswith("_")}
+    public = {name for name in dir(clxp) if not name.startswith("_")}
     # Importing the optional submodule `clxp.dask` binds its name.
-    assert public - {"dask"} == {name for name in clxp.__all__ if not name.startswith("_")}
+    assert public - {"dask", *NUMPYS_MODULES} == {name for name in clxp.__all__ if name[0] != "_"}
+
+
+def test_the_subjects_are_imported_when_first_used():
+    script = """
+import sys, clxp
+rare = "clxp.linalg clxp.fft clxp.random clxp.special clxp._custom clxp._numerics numpy.testing"
+assert not set(rare.split()) & sys.modules.keys()
+print(clxp.interp.__module__, clxp.linalg.solve.__module__, clxp.testing.__name__)
+"""
+    assert output_of("-c", script) == "clxp clxp.linalg numpy.testing"
 
 
 def test_no_comprehension_stands_directly_under_the_lock():

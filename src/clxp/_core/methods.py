@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 import clxp
 from clxp._dtypes import (
-    Casting,
     DTypeLike,
     Scalar,
     canonical,
@@ -34,6 +33,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 def _set_part(part: Callable[[Array], Array], z: Array, value: Any) -> None:
     clxp._arguments.require_writable(z)
     part(z)[...] = value
+
+
+def _as_record(x: Array, dtype: DTypeLike, offset: int) -> Array:
+    fields: Any = {"names": ["field"], "formats": [canonical(dtype)], "offsets": [offset]}
+    return x.view(np.dtype(fields | {"itemsize": x.itemsize}))
 
 
 class _Same:
@@ -125,16 +129,20 @@ class NumPyMethods:
         self: Any,
         dtype: DTypeLike,
         order: Any = "K",
-        casting: Casting = "unsafe",
+        casting: Any = "unsafe",
         subok: bool = True,
         copy: bool = True,
     ) -> Array:
         """Return the array cast to `dtype`; with `copy=False`, itself if nothing changes."""
         wanted = canonical(dtype)
-        if casting != "unsafe":
+        if casting not in ("unsafe", "same_value"):
             check_casting("astype", self.dtype, wanted, casting)
         x = clxp._array.as_array(self)
         converted = clxp.asarray(x, dtype, order, copy=bool(copy) or None)
+        if casting == "same_value":
+            back = (converted if x.dtype.kind == "c" else converted.real).astype(x.dtype)
+            if not (clxp.array_equal(converted, x, True) and clxp.array_equal(back, x, True)):
+                raise ValueError(f"a cast to {wanted} would change some of these values")
         return self if converted is x else clxp._array.alike(self, converted)
 
     def view(self: Any, dtype: DTypeLike | None = None) -> Array:
@@ -225,6 +233,15 @@ class NumPyMethods:
         result: Array = self if inplace else clxp.empty_like(self)
         result[...] = swapped.view(self.dtype).reshape(self.shape)
         return result
+
+    def getfield(self: Any, dtype: DTypeLike, offset: int = 0) -> Array:
+        """Return what lies `offset` bytes into each element, as `x["name"]` does of a record."""
+        field: Array = _as_record(self, dtype, offset)["field"]
+        return field
+
+    def setfield(self: Any, val: Any, dtype: DTypeLike, offset: int = 0) -> None:
+        """Set what `getfield` returns."""
+        _as_record(self, dtype, offset)["field"] = val
 
     def tobytes(self: Any, order: Any = "C") -> bytes:
         """Download the elements as bytes."""

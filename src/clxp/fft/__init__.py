@@ -1,5 +1,6 @@
 """Discrete Fourier transforms of any length."""
 
+from clxp import _publishing
 from clxp.fft._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 from clxp.fft._transforms import (
     fft,
@@ -38,3 +39,5 @@ __all__ = [
     "rfftfreq",
     "rfftn",
 ]
+
+_publishing.publish(__name__, globals())

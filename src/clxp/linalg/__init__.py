@@ -2,9 +2,11 @@
 
 from numpy.linalg import LinAlgError
 
+from clxp import _publishing
 from clxp._linear_algebra.products import matmul, tensordot
 from clxp._linear_algebra.vectors import vecdot
 from clxp._manipulation.views import matrix_transpose
+from clxp.linalg import _determinants, _eigen, _qr, _svd
 from clxp.linalg._cholesky import cholesky
 from clxp.linalg._determinants import det, slogdet
 from clxp.linalg._eigen import eig, eigh, eigvals, eigvalsh
@@ -50,3 +52,7 @@ __all__ = [
     "vecdot",
     "vector_norm",
 ]
+
+_publishing.publish(__name__, globals())
+_publishing.name_results(_determinants.SlogdetResult, _eigen.EighResult, _eigen.EigResult)
+_publishing.name_results(_qr.QRResult, _svd.SVDResult)

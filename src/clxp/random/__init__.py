@@ -5,6 +5,8 @@ The functions are the methods of one `RandomState`. The values are clxp's own, n
 
 import typing as _typing
 
+from clxp import _publishing
+from clxp.random import _bit_generators, _generator, _legacy
 from clxp.random._bit_generators import (
     MT19937,
     PCG64,
@@ -144,3 +146,10 @@ wald = _shared.wald
 weibull = _shared.weibull
 zipf = _shared.zipf
 ranf = sample = random_sample
+
+_publishing.publish(__name__, globals())
+_publishing.name_restorers(
+    _bit_generators.restore_bit_generator,
+    _generator.restore_generator,
+    _legacy.restore_random_state,
+)

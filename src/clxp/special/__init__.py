@@ -1,5 +1,6 @@
 """Special functions, as in `scipy.special`. They fuse like other elementwise functions."""
 
+from clxp import _publishing
 from clxp.special._bessel import i0, i1, j0, j1, jn, y0, y1, yn
 from clxp.special._erf import erf, erfc, erfinv, log_ndtr, ndtr, ndtri
 from clxp.special._gamma import gamma, gammaln, psi
@@ -35,3 +36,5 @@ __all__ = [
     "y1",
     "yn",
 ]
+
+_publishing.publish(__name__, globals())

@@ -8,10 +8,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from clxp import _pickling
 from clxp._conversion.asarray import asarray
 from clxp._core.array import Array
 from clxp._dtypes import UnsupportedError
+from clxp._interop.dask_hook import meet_dask
 from clxp._interop.numpy.fallback import on_host
 from clxp._runtime.device import use_device
 
@@ -42,7 +42,7 @@ def call(
     for kind in types:
         if kind is not Array and kind.__array_function__ is not np.ndarray.__array_function__:  # type: ignore[attr-defined]
             return NotImplemented
-    _pickling.meet_dask()
+    meet_dask()
     full_name = f"{function.__module__}.{function.__name__}"
     own = namesake(full_name.removeprefix("numpy."))
     given = {name: value for name, value in kwargs.items() if value is not _NO_VALUE}
