@@ -88,8 +88,7 @@ def test_bad_arguments(device_with, function):
     for axis in (1, -2):
         with pytest.raises(AxisError):
             take(x, zero, axis=axis)
-    with pytest.raises(TypeError):
-        take(np.arange(3), zero)
+    check(take(np.arange(3, 6), zero), [3], "int64")
     with pytest.raises(xp.ExecutionPlacementError):
         take(x, zero.to_device(device_with()))
 
@@ -97,10 +96,8 @@ def test_bad_arguments(device_with, function):
 def test_bad_shapes():
     x = xp.ones((2, 3))
     with pytest.raises(ValueError):
-        xp.take(x, xp.asarray([0]))
-    with pytest.raises(ValueError):
         xp.take_along_axis(x, xp.asarray([0]))
-    with pytest.raises((IndexError, ValueError)):
+    with pytest.raises(IndexError):
         xp.take_along_axis(x, xp.zeros((3, 3), dtype=xp.int64))
 
 

@@ -99,6 +99,6 @@ def test_bad_shapes_and_axes(function, shapes, axis, error):
 @both
 def test_bad_operands(device_with, function):
     with pytest.raises(TypeError):
-        getattr(xp, function)([xp.ones(2), np.ones(2)])
+        getattr(xp, function)([xp.ones(2), None])
     with pytest.raises(xp.ExecutionPlacementError):
         getattr(xp, function)([xp.ones(2), xp.ones(2, device=device_with())])

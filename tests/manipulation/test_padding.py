@@ -31,8 +31,8 @@ def test_errors():
         xp.pad(xp.asarray(A), (1, 2, 3))
     with pytest.raises(ValueError, match="constant_values must be"):
         xp.pad(xp.asarray(A), 1, constant_values=(1, 2, 3))
-    with pytest.raises(TypeError, match="'mean'; it has constant, edge"):
-        xp.pad(xp.asarray(A), 1, "mean")
+    with pytest.raises(ValueError, match="'mode'; it has constant, edge"):
+        xp.pad(xp.asarray(A), 1, "mode")
 
 
 def test_repeating_the_edges_does_not_wait_for_the_device(auto):
@@ -40,3 +40,12 @@ def test_repeating_the_edges_does_not_wait_for_the_device(auto):
     with xp.profile() as p:
         xp.pad(x, 2, "reflect")
     assert p.bytes_to_host == 0
+
+
+@pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "wrap"])
+def test_a_repeated_call_follows_its_view(auto, mode):
+    a = np.arange(30).reshape(5, 6)
+    x = xp.asarray(a, device=auto)
+    for start in (0, 2, 1):
+        key = np.s_[start : start + 3, start : start + 4]
+        check(xp.pad(x[key], (2, 1), mode), np.pad(a[key], (2, 1), mode))

@@ -21,9 +21,9 @@ from clxp._indexing.bounds import all_between, note_within
 from clxp._indexing.indices import Mode, confined, out_of_bounds
 from clxp._indexing.key import indices_for
 from clxp._indexing.take import source_for, take, take_along_axis, take_in_bounds
-from clxp._layout import broadcast_shapes, dense
+from clxp._layout import broadcast_shapes
 from clxp._manipulation.axes import at_least
-from clxp._manipulation.joining import members
+from clxp._manipulation.joining import members, weakly
 from clxp._manipulation.shapes import ndim
 from clxp._manipulation.views import reshape, with_axis
 from clxp._statistics import reductions
@@ -65,20 +65,16 @@ def compress(
 
 def _alike(items: Sequence[Any], like: Array) -> list[Array]:
     """Return the items in their common dtype. Host data goes to the device of `like`."""
-    kinds = tuple({type(x): None for x in items if type(x) in _dtypes.PYTHON_SCALARS})
-    given = [x if type(x) in kinds else beside(like, x) for x in items]
-    dtypes = tuple({x.dtype: None for x in given if type(x) is Array})
-    dtype, pool = _dtypes.common(dtypes, pool_of(like).has_float64, kinds), pool_of(like)
-    return [
-        cast(x, dtype) if type(x) is Array else constant(x, dtype, dense(()), pool) for x in given
-    ]
+    arrays = weakly(items, like=like)
+    dtype = _dtypes.common(tuple({x.dtype: None for x in arrays}), pool_of(like).has_float64)
+    return [cast(x, dtype) for x in arrays]
 
 
 def _from_table(numbers: Array, table: Array) -> Array:
     """Choose along the first axis of `table`, whose other axes broadcast with `numbers`."""
     rank = max(numbers.ndim, table.ndim - 1)
     rows = reshape(table, (len(table), *[1] * (rank + 1 - table.ndim), *table.shape[1:]))
-    broadcast_shapes([numbers.shape, rows.shape[1:]])
+    broadcast_shapes([numbers.shape, rows.shape[1:]])  # Here a mismatch is no IndexError.
     numbers = copy_of(at_least(rank + 1, numbers))
     note_within(numbers, len(table), distinct=False)
     return take_along_axis(rows, numbers, 0)[0, ...]

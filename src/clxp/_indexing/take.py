@@ -90,9 +90,10 @@ def take_along_axis(
             f"take_along_axis needs indices with the axes of {shape}, got {given.shape}"
         )
     first = Layout((*shape[:axis], 1, *shape[axis + 1 :]), strides, offset)
-    try:
-        picked = broadcast_shapes([first.shape, given.shape])
-    except ValueError as error:
-        raise IndexError(f"the indices of take_along_axis do not fit {shape}: {error}") from None
+    if any(
+        1 not in pair and pair[0] != pair[1] for pair in zip(first.shape, given.shape, strict=True)
+    ):
+        raise IndexError(f"indices of shape {given.shape} do not fit {shape} along axis {axis}")
+    picked = broadcast_shapes([first.shape, given.shape])
     window = view_of(x, broadcast(first, picked))
     return _in_bounds("take_along_axis", x, given, axis, mode, partial(gather_at, window))

@@ -58,13 +58,20 @@ def pieces_of(function: str, given: Pieces) -> list[Array]:
     return [*items] if {*map(type, items)} == {Array} else together(*items)
 
 
-def weakly(items: Sequence[Any], dtype: DTypeLike | None = None) -> list[Array]:
-    """Like `together`, but Python's numbers take `dtype`, or else the others', if they can."""
-    strong = together(*[x for x in items if type(x) not in _dtypes.PYTHON_SCALARS])
-    if len(strong) == len(items):
-        return strong
-    pool = common_pool(strong) if strong else chosen_pool(None)
+def weakly(
+    items: Sequence[Any], dtype: DTypeLike | None = None, like: Array | None = None
+) -> list[Array]:
+    """Like `together`, but Python's numbers take `dtype`, or else the others', if they can.
+
+    With `like`, all are on its device.
+    """
     kinds = tuple({type(x): None for x in items if type(x) in _dtypes.PYTHON_SCALARS})
+    given = [x for x in items if type(x) not in kinds]
+    placed = together(*given, *[] if like is None else [like])
+    pool = common_pool(placed) if placed else chosen_pool(None)
+    strong = placed[: len(given)]
+    if not kinds:
+        return strong
     dtypes = {x.dtype: None for x in strong} if dtype is None else [_dtypes.canonical(dtype)]
     shared, others = _dtypes.common(tuple(dtypes), pool.has_float64, kinds), iter(strong)
     return [

@@ -12,6 +12,7 @@ from clxp._conversion.nested import check_nesting
 from clxp._conversion.operands import Values, array_of, beside, cast, on_host
 from clxp._core.arguments import check_fits, chosen_layout, pool_of
 from clxp._core.array import Array, Operand
+from clxp._core.replay import replayed
 from clxp._core.results import assembled, copy_of, counting
 from clxp._elementwise import rounding
 from clxp._elementwise.selection import minimum, where
@@ -28,7 +29,7 @@ from clxp._statistics import medians, reductions
 
 __all__ = ["pad"]
 
-_Widths = list[tuple[int, ...]]
+_Widths = tuple[tuple[int, ...], ...]
 
 _STATISTICS: Final[dict[str, Callable[..., Array]]] = {
     "maximum": reductions.max,
@@ -64,12 +65,16 @@ def _pairs(name: str, given: Any, x: Array) -> list[tuple[Any, Any]]:
 
 
 def _widths(given: Any, x: Array) -> _Widths:
+    if type(given) is int and given >= 0:
+        return ((given, given),) * x.ndim
     if isinstance(given, dict):
         chosen = {
             as_axis(axis, x.ndim): np.broadcast_to(on_host(n), 2) for axis, n in given.items()
         }
         given = np.reshape([chosen.get(axis, (0, 0)) for axis in range(x.ndim)], (x.ndim, 2))
-    widths = [as_indices(pair, "pad_width") for pair in _pairs("pad_width", on_host(given), x)]
+    check_nesting(given)
+    pairs = _pairs("pad_width", on_host(given) if holds_arrays(given) else given, x)
+    widths = tuple([as_indices(pair, "pad_width") for pair in pairs])
     if any(width < 0 for pair in widths for width in pair):
         raise ValueError(f"pad_width must not be negative, got {widths}")
     return widths
@@ -170,16 +175,8 @@ def _options(x: Array, mode: str, given: dict[str, Any]) -> list[tuple[Any, Any]
     return [(kind, kind)] * x.ndim
 
 
-def pad(
-    array: Values, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
-) -> Array:
-    """Extend each axis by `pad_width`: a width, a pair, a pair for each axis, or a dict by axis.
-
-    The modes are NumPy's, and so are their keywords: `constant_values`, `end_values`,
-    `stat_length` and `reflect_type`. A function as `mode` is called for each vector, which is slow.
-    """
-    x = given = array_of(array)
-    widths = _widths(pad_width, x)
+def _padded(x: Array, widths: _Widths, mode: Any, /, **kwargs: Any) -> Array:
+    given = x
     shape = check_shape(tuple([n + sum(pair) for pair, n in zip(widths, x.shape, strict=True)]))
     layout = chosen_layout(shape, "A", x._layout)
     check_fits(layout, x.dtype, pool_of(x))
@@ -200,3 +197,19 @@ def pad(
             raise ValueError(f"pad cannot extend the empty axis {axis} in mode {mode!r}")
         x = _extended(x, axis, pair, mode, options) if any(pair) else x
     return copy_of(x, layout=layout) if x is given or x._layout != layout else x
+
+
+def pad(
+    array: Values, pad_width: Any, mode: str | Callable[..., Any] = "constant", **kwargs: Any
+) -> Array:
+    """Extend each axis by `pad_width`: a width, a pair, a pair for each axis, or a dict by axis.
+
+    The modes are NumPy's, and so are their keywords: `constant_values`, `end_values`,
+    `stat_length` and `reflect_type`. A function as `mode` is called for each vector, which is slow.
+    """
+    x = array_of(array)
+    widths = _widths(pad_width, x)
+    is_short = all(max(pair) < length for pair, length in zip(widths, x.shape, strict=True))
+    if not kwargs and is_short and mode in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        return replayed(_padded, (x,), widths, mode)  # It only joins views of `x`.
+    return _padded(x, widths, mode, **kwargs)
