@@ -102,3 +102,13 @@ def test_bad_operands(device_with, function):
         getattr(xp, function)([xp.ones(2), None])
     with pytest.raises(xp.ExecutionPlacementError):
         getattr(xp, function)([xp.ones(2), xp.ones(2, device=device_with())])
+
+
+@pytest.mark.parametrize("name", ["concat", "stack", "hstack", "dstack", "column_stack"])
+def test_the_many_rows_of_one_array_are_joined_by_one_launch(auto, name):
+    for shape, layout in itertools.product([(20, 3), (20, 2, 1), (20, 2, 3)], LAYOUTS):
+        a, x = laid_out(np.arange(np.prod(shape)).reshape(shape), layout, auto)
+        with xp.profile() as p:
+            joined = getattr(xp, name)(x).finish()
+        check(joined, getattr(np, name)(a), note=layout)
+        assert p.kernels <= 1

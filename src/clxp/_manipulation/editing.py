@@ -71,7 +71,8 @@ def delete(arr: Values, obj: Values | slice, axis: SupportsIndex | None = None) 
         kept[gone] = False
         return take_in_bounds(x, true_positions(kept), axis)
     _require_between(gone, axis, length, length)
-    gone = np.unique(gone.astype(int64) % (length or 1))
+    gone = np.sort(gone.astype(int64) % (length or 1), None)
+    gone = gone[np.diff(gone, prepend=-1) > 0]  # `np.unique` hashes, which is far slower.
     first = int(gone[0]) if gone.size else 0
     if not gone.size or gone[-1] - first < gone.size:
         return concat([sliced(x, axis, 0, first), sliced(x, axis, first + gone.size)], axis)

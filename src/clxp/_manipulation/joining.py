@@ -21,12 +21,12 @@ from clxp._core.arguments import (
     common_pool,
     pool_of,
 )
-from clxp._core.array import Array
+from clxp._core.array import Array, wrap
 from clxp._core.base import node_in, part_in, result_of
-from clxp._core.results import assembled, cast, constant, deliver, require_out
+from clxp._core.results import assembled, cast, constant, copy_of, deliver, require_out
 from clxp._core.storage import defer_signature
 from clxp._dtypes import Casting, DType, DTypeLike
-from clxp._layout import Layout, as_axis, check_shape, common_order, dense
+from clxp._layout import MAX_DIMENSIONS, Layout, as_axis, check_shape, common_order, dense
 from clxp._manipulation.views import reshape
 from clxp._planner.policy import MOST_TARGETS
 from clxp._planner.signature import Part, Reading, Signature, signature_of
@@ -126,6 +126,17 @@ def _planned(axis: int, is_new: bool, *parts: Part) -> _Join:
     return _Join(dtype, layout, pool, regions, signature_of(Update(dtype), layout, pool, *readings))
 
 
+def _as_rows(pieces: list[Array]) -> Array | None:
+    """Return one view whose rows are the pieces, if they are evenly spaced in one storage."""
+    storage, (shape, strides, start) = pieces[0]._storage, pieces[0]._layout
+    step = pieces[1]._layout.offset - start
+    for number, x in enumerate(pieces):
+        if x._storage is not storage or x._layout != (shape, strides, start + number * step):
+            return None
+    fits = len(shape) < MAX_DIMENSIONS and 0 not in shape
+    return wrap(storage, Layout((len(pieces), *shape), (step, *strides), start)) if fits else None
+
+
 def _joined(pieces: list[Array], axis: int, is_new: bool) -> Array:
     nodes = [*map(node_in, pieces)]
     parts = [*map(part_in, pieces, nodes)]
@@ -134,6 +145,9 @@ def _joined(pieces: list[Array], axis: int, is_new: bool) -> Array:
     dtype, layout, pool, regions, signature = cached(_planned, axis, is_new, *parts)
     if signature is None:
         nodes.clear()
+        if len(pieces) > MOST_TARGETS and (rows := _as_rows(pieces)) is not None:
+            order = Layout(rows.shape, (regions[1].offset, *regions[0].strides)).order()
+            return wrap(copy_of(rows, dtype, dense(rows.shape, order))._storage, layout)
         return assembled(dtype, layout, pool, [*zip(regions, pieces, strict=True)])
     offsets = [n for r, x in zip(regions, pieces, strict=True) for n in (r.offset, x._offset)]
     return result_of(defer_signature(signature, tuple(nodes), tuple(offsets)), signature)
