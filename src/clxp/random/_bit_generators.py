@@ -85,9 +85,9 @@ class BitGenerator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind = next(base for base in type(self).__mro__ if base.__module__ == __name__)
-        return restore_bit_generator, (kind.__name__, *self._fields())
+        return restore_bit_generator, (kind.__name__, *self._saved())
 
-    def _fields(self) -> tuple[Any, ...]:
+    def _saved(self) -> tuple[Any, ...]:
         seeds = self._seeds
         sequence = _plain(seeds.entropy), _plain(seeds.spawn_key), seeds.pool_size
         with LOCK:
@@ -149,7 +149,7 @@ class BitGenerator:
 
     def jumped(self, jumps: int = 1) -> Self:
         """Return a copy that is far ahead, and for each count of `jumps` far from the others."""
-        other = object.__new__(type(self))._load(*self._fields())
+        other = object.__new__(type(self))._load(*self._saved())
         return other.advance(as_index(jumps, "jumps") * STRIDE)
 
     def random_raw(self, size: ShapeLike | None = None, output: bool = True) -> Array | None:

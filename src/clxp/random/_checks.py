@@ -86,7 +86,8 @@ class Checks:
         self, x: Any, domain: Domain, message: str, error: type[Exception] = ValueError
     ) -> None:
         """Require all of `x` to lie in `domain`. A `{}` in the message shows one that does not."""
-        if domain is ANY:
+        is_number = type(x) is float or type(x) is int
+        if domain is ANY or (is_number and domain.low <= x <= domain.high and x != domain.but):
             return
         if not isinstance(x, Array):
             outside = reduce(or_, domain.tests(x, ANYTHING), False)

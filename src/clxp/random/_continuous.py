@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from math import pi
 from typing import Final
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from clxp._core.array import Array
 from clxp._core.results import assign, cast
-from clxp._dtypes import DTypeLike
+from clxp._dtypes import DType, DTypeLike
 from clxp._elementwise import public as ew
 from clxp.random import _parameters
 from clxp.random._bit_generators import drawn
@@ -25,6 +26,12 @@ _TRIANGLE: Final = (
 )
 # Past this, a noncentral chi-square needs a larger Poisson count than int64 holds.
 _MOST_MIXED: Final = 1e18
+
+
+@cache
+def _finite_width(dtype: DType) -> Relation:
+    most, message = float(np.finfo(dtype).max), f"high - low is not finite in {dtype}"
+    return Relation(lambda low, high: high - low, Domain("", -most, most), message, OverflowError)
 
 
 def _noncentral_chisquare(draw: Variates, df: Array | float, nonc: Array | float) -> Array:
@@ -62,11 +69,13 @@ class Continuous(Source):
         self, low: RealLike, high: RealLike, size: Size, dtype: DTypeLike | None, *more: Relation
     ) -> Array:
         chosen = _parameters.real_dtype("uniform", dtype, self._pool_for(low, high))
-        most = float(np.finfo(chosen).max)
-        message = "high - low is not finite in " + chosen.name
-        finite = Relation(lambda a, b: b - a, Domain("", -most, most), message, OverflowError)
         draw, (a, b) = self._begin(
-            "uniform", size, chosen, (finite, *more), low=(low, ANY), high=(high, ANY)
+            "uniform",
+            size,
+            chosen,
+            (_finite_width(chosen), *more),
+            low=(low, ANY),
+            high=(high, ANY),
         )
         return draw.result(draw.standard("uniform") * (b - a) + a)
 

@@ -58,7 +58,7 @@ class RandomState(Continuous, Discrete, Multivariate, Rearranging):
 
     def seed(self, seed: Seed = None) -> None:
         """Start the stream again from `seed`, or from the operating system's entropy."""
-        self._bits._load(*type(self._bits)(seed)._fields())
+        self._bits._load(*type(self._bits)(seed)._saved())
 
     def get_state(self, legacy: bool = True) -> tuple[Any, ...] | dict[str, Any]:
         """Return what `set_state` takes. The tuple's array has four words, not NumPy's 624."""

@@ -125,11 +125,10 @@ def bound(
 ) -> Any:
     """Return `value - less`, which `dtype` must hold, as a Python int or an array of `dtype`."""
     least, most = (0, 1) if dtype.kind == "b" else _dtypes.bounds(dtype)
+    if type(value) is int and least <= value - less <= most:
+        return value - less
     domain = Domain("", least + less, most + less)
     message = f"{name} = {{}} is out of bounds for {dtype}"
-    if type(value) is int:
-        checks.require(value, domain, message)
-        return value - less
     check_nesting(value)
     if _holds_arrays(value) or (isinstance(value, np.ndarray) and value.dtype.kind in "iu"):
         given = numbers(checks.function, name, value, pool)

@@ -23,6 +23,7 @@ from clxp.random._draws import Sampled
 
 # How many pending operations are followed from an array towards its origins.
 _MOST_VISITS: Final = 24
+_FOLLOWED: Final = (_dtypes.float32, _dtypes.float64)
 
 
 class Range(NamedTuple):
@@ -93,7 +94,8 @@ class _Search:
 
     def derived(self, node: Node) -> Range:
         loop, self._visits = node.operation, self._visits + 1
-        if type(loop) is not Loop or node.dtype.kind != "f" or self._visits > _MOST_VISITS:
+        is_followed = node.dtype in _FOLLOWED and self._visits <= _MOST_VISITS
+        if not is_followed or type(loop) is not Loop or loop.output != node.dtype:
             return _of_dtype(node.dtype)
         if loop.name in _MONOTONIC:
             return _at_ends(loop.name, node.dtype, self._operands(node))

@@ -3,8 +3,8 @@
  * so every loop has a bound.
  *
  * A candidate is computed in the dtype of the draw. The test that accepts it is in float32, and is
- * written so that nothing large cancels. Drivers round `exp` and `log1p` differently for scalars
- * and vectors, so those are written out here. */
+ * written so that nothing large cancels. Drivers round exponentials and logarithms differently
+ * for scalars and vectors, so those are written out here. */
 #ifndef RANDOM_ATTEMPTS
 #define RANDOM_ATTEMPTS
 
@@ -72,7 +72,23 @@ INLINE T NAME(positive_log)(T x)
 #if BITS == 32
     return rough_log(x);
 #else
-    return log(x);
+    /* x is 2^twos m, and log(m) is twice the inverse hyperbolic tangent of s. */
+    const I64 twos = (SIGNED_BITS(x) - 0x3FE6A09E667F3BCDL) >> 52;
+    const T m = JOIN(as_, R)(SIGNED_BITS(x) - twos * (1L << 52)), s = (m - N(1)) / (m + N(1));
+    T p = N(0);
+#pragma unroll
+    for (int n = 21; n >= 1; n -= 2)
+        p = fma(p, s * s, N(2.0 / n));
+    return fma(CONVERT(REAL, CONVERT(int, twos)), N(M_LN2), p * s);
+#endif
+}
+
+INLINE T NAME(exponential_of)(Block x)
+{
+#if BITS == 32
+    return NAME(exponential)(x.b);
+#else
+    return N(0) - NAME(positive_log)(NAME(fine_uniform)(x));
 #endif
 }
 

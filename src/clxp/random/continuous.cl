@@ -11,7 +11,7 @@ INLINE T NAME(draw_gamma_core)(Attempts own, T shape)
     T found = shape;
     EACH_ATTEMPT(waiting) {
         const Block x = block_of_attempt(own, attempt);
-        const T normal = sqrt(N(2) * NAME(exponential)(NAME(word_of_halves)(x.b, x.a)))
+        const T normal = sqrt(N(2) * NAME(exponential_of)(x))
                          * NAME(portable_wave)(NAME(word_of_halves)(x.c, x.a << 20), 0);
         const T step = c * normal, root = N(1) + step;
         const T near = fma(d, step * fma(step, step + N(3), N(3)), d);
@@ -36,7 +36,7 @@ INLINE T NAME(draw_gamma_decay)(Attempts own, T shape)
     if (!IN_ANY_LANE(shape < N(1)))
         return N(0);
     const Block x = block_of_attempt(own, MOST_ATTEMPTS);
-    return shape < N(1) ? NAME(exponential)(NAME(word_of_halves)(x.b, x.a)) : N(0);
+    return shape < N(1) ? NAME(exponential_of)(x) : N(0);
 }
 
 INLINE T NAME(draw_gamma)(Attempts own, T shape)
