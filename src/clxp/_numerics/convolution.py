@@ -46,10 +46,8 @@ def _directly(signal: Array, taps: Array, start: int, outputs: int) -> Array:
     return sums if parts == 1 else reductions.sum(sums, axis=0, dtype=dtype)
 
 
-def _circular(rows: Array, v: Array, points: int) -> Array:
-    if v.dtype.kind == "c":
-        return fft.ifft(fft.fft(rows, points) * fft.fft(v, points))
-    return fft.irfft(fft.rfft(rows, points) * fft.rfft(v, points), points)
+def _spectra(x: Array, points: int) -> Array:
+    return (fft.fft if x.dtype.kind == "c" else fft.rfft)(x, points)
 
 
 def _block_length(v: Array) -> int:
@@ -60,27 +58,35 @@ def _block_length(v: Array) -> int:
     return power_of_two_above(6 * v.size)
 
 
+def _among_zeros(length: int, vectors: list[tuple[int, Array]]) -> Array:
+    """Return a vector that has each of `vectors` from its place on. They are in order."""
+    pieces: list[tuple[Layout, Array | int]] = []
+    end = 0
+    for place, x in vectors:
+        pieces += (Layout((place - end,), (1,), end), 0), (Layout(x.shape, (1,), place), x)
+        end = place + x.size
+    pieces.append((Layout((length - end,), (1,), end), 0))
+    return assembled(x.dtype, dense((length,)), pool_of(x), pieces)
+
+
 def _by_transforms(a: Array, v: Array, first: int, outputs: int) -> Array:
     overlap, points = v.size - 1, _block_length(v)
     # One transform may wrap around, as long as that reaches only outputs before the first.
     whole = max(a.size + overlap - first, first + outputs)
     if whole <= 2 * points:
         points = min(odd * power_of_two_above(ceil_div(whole, odd)) for odd in (1, 3, 5, 9, 15))
-        rows, used = a[None], slice(first, first + outputs)
+        product = _spectra(a[None], points) * _spectra(v, points)
+        used = slice(first, first + outputs)
     else:
         # Rows that start at multiples of four elements can be read by wide loads.
         step, lead = (points - overlap) // 4 * 4, overlap - first
         count = ceil_div(outputs, step)
-        length, end = (count - 1) * step + points, lead + a.size
-        pieces: list[tuple[Layout, Array | int]] = [
-            (Layout((lead,), (1,)), 0),
-            (Layout(a.shape, (1,), lead), a),
-            (Layout((length - end,), (1,), end), 0),
-        ]
-        padded = assembled(a.dtype, dense((length,)), pool_of(a), pieces)
-        rows = view_of(padded, Layout((count, points), (step, 1)))
-        used = slice(overlap, overlap + step)
-    blocks = _circular(rows, v, points)
+        # The taps are a last row, clear of the others, which saves the launches of a transform.
+        last = count - 1 + ceil_div(points, step)
+        line = _among_zeros(last * step + points, [(lead, a), (last * step, v)])
+        spectra = _spectra(view_of(line, Layout((last + 1, points), (step, 1))), points)
+        product, used = spectra[:count] * spectra[last], slice(overlap, overlap + step)
+    blocks = (fft.ifft if a.dtype.kind == "c" else fft.irfft)(product, points)
     peaks = reductions.max(abs(blocks), axis=1)
     operands, wanted = (a, v[::-1], blocks[:, used], peaks), [(a.dtype, dense((outputs,)))]
     options = a.dtype, first - overlap, outputs

@@ -12,6 +12,28 @@ typedef JOIN(REAL, 16) Lanes;
 #define MULTIPLY_ADD(x, y, sum) fma(x, (Lanes)(y), sum)
 #endif
 
+#if KIND == KIND_COMPLEX
+#define CROSS(x) crossed[v] = MULTIPLY_ADD(x, tap.y, crossed[v])
+#define UNCROSS EACH_VECTOR sums[v].even -= crossed[v].odd, sums[v].odd += crossed[v].even
+#else
+#define CROSS(x)
+#define UNCROSS
+#endif
+
+/* Declare the `sums` of a block, over `count` taps from `from` on. `line` is in any memory. */
+#define SUM_BLOCK(space, line, from, count)                           \
+    Lanes sums[VECTORS], crossed[VECTORS];                               \
+    EACH_VECTOR sums[v] = crossed[v] = 0;                                \
+    for (int k = 0; k < (count); ++k) {                                  \
+        const T tap = TAP((from) + k);                                   \
+        EACH_VECTOR {                                                    \
+            const Lanes x = vload16(v, (space const REAL *)((line) + k)); \
+            sums[v] = MULTIPLY_ADD(x, real_part(tap), sums[v]);          \
+            CROSS(x);                                                    \
+        }                                                                \
+    }                                                                    \
+    UNCROSS
+
 CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
                                __global const T *blocks, __global const REAL *peaks,
                                __global T *out, const Args given)
@@ -32,6 +54,15 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
 #endif
     const int width = (outputs + BLOCK - 1) / BLOCK * BLOCK;
     const long from = args->start + origin, end = min(last, args->samples - from);
+    const bool is_inside = from + first >= 0 && from + outputs + last <= args->samples;
+    /* With few taps, the copies below would take longer than the sums. */
+    if (is_inside && outputs == TILE && args->signal_step == 1 && last - first <= CHUNK) {
+        for (int m = 0; m < TILE; m += BLOCK) {
+            SUM_BLOCK(__global, &SAMPLE(from + first + m), first, last - first);
+            EACH_VECTOR vstore16(sums[v], v, (__global REAL *)(out + m));
+        }
+        return;
+    }
     T line[TILE + CHUNK], totals[TILE];
     for (int m = 0; m < width; ++m)
         totals[m] = ZERO;
@@ -47,29 +78,13 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
         for (; n < length; ++n)
             line[n] = (ulong)(at + n) < (ulong)args->samples ? SAMPLE(at + n) : ZERO;
         for (int m = 0; m < width; m += BLOCK) {
-            Lanes sums[VECTORS], crossed[VECTORS];
-            EACH_VECTOR sums[v] = crossed[v] = 0;
-            for (int k = 0; k < count; ++k) {
-                const T tap = TAP(done + k);
-                EACH_VECTOR {
-                    const Lanes x = vload16(v, (const REAL *)(line + m + k));
-                    sums[v] = MULTIPLY_ADD(x, real_part(tap), sums[v]);
-#if KIND == KIND_COMPLEX
-                    crossed[v] = MULTIPLY_ADD(x, tap.y, crossed[v]);
-#endif
-                }
-            }
+            SUM_BLOCK(__private, line + m, done, count);
             REAL *total = (REAL *)(totals + m);
-            EACH_VECTOR {
-#if KIND == KIND_COMPLEX
-                sums[v].even -= crossed[v].odd, sums[v].odd += crossed[v].even;
-#endif
-                vstore16(vload16(v, total) + sums[v], v, total);
-            }
+            EACH_VECTOR vstore16(vload16(v, total) + sums[v], v, total);
         }
     }
     int m = 0;
-    if (from + first >= 0 && from + outputs + last <= args->samples) {
+    if (is_inside) {
         for (; m + 16 <= outputs; m += 16 / PARTS)
             vstore16(vload16(0, (const REAL *)(totals + m)), 0, (__global REAL *)(out + m));
     }

@@ -46,7 +46,8 @@ SPAN_KERNEL void interp(__global const POINT *points, __global const REAL *knots
 {
     const long last = args.knots - 1;
     const REAL lowest = KNOT(0), highest = KNOT(last), scale = BUCKETS_PER_UNIT;
-    /* The interval of the point before, which in sorted points is often that of the next. */
+    /* The interval of the point before. In sorted points, the next is often in it or near it. */
+    long j = 0;
     REAL x0 = 0, x1 = 0;
     T y0 = ZERO, y1 = ZERO;
     EACH_OF_SPAN(i) {
@@ -60,8 +61,12 @@ SPAN_KERNEL void interp(__global const POINT *points, __global const REAL *knots
                 continue;
             }
             /* The last knot that is not above x is among `count` from j on. */
-            long j = 0, count = last;
-            if (args.buckets) {
+            long count = last;
+            if (GROUP_SIZE == 1 && j + 4 < last && (KNOT(j + 1) <= x) & (x < KNOT(j + 5))) {
+                j += 1 + (KNOT(j + 2) <= x) + (KNOT(j + 3) <= x) + (KNOT(j + 4) <= x), count = 1;
+            } else if (!args.buckets) {
+                j = 0;
+            } else {
                 const int bucket = bucket_of(x, lowest, scale, args.buckets);
                 j = clamp(directory[bucket] - 1L, 0L, last - 1);
                 count = min((long)directory[bucket + 1], last) - j;
