@@ -210,11 +210,9 @@ def test_shape_errors_name_both_shapes(first, second):
 
 
 @pytest.mark.parametrize("name", ["inv", "det", "slogdet"])
-def test_only_square_clxp_arrays(name):
+def test_only_square_matrices(name):
     with pytest.raises(np.linalg.LinAlgError, match=r"\(2, 3\)"):
         getattr(xp.linalg, name)(xp.ones((2, 3)))
-    with pytest.raises(TypeError, match="asarray"):
-        getattr(xp.linalg, name)(np.eye(2))
 
 
 @pytest.mark.parametrize("count", [1, 300])

@@ -84,6 +84,7 @@ fft2(t) | ifft2(t, (2, 5), (0, 2), "forward") | rfft2(t) | irfft2(z, (4, 5))
 fftn(t, (None, 2), (0, 1))
 fft(m, out=z) is z | rfftn(a, out=z) | irfft(z, 3, out=m) | fft(m, out=m) raises TypeError
 fft(a, out=z) raises ValueError | fft2(u) raises IndexError | rfft2(z) raises TypeError
+irfft(u.astype("f2"))
 fftshift([1, 2, 3]) | ifftshift(t, 1) | fftfreq(5, 0.1) | rfftfreq(n=6, d=u[1] - u[0])
 """
 

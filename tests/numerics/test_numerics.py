@@ -35,6 +35,7 @@ trapezoid(y) | trapezoid(a, x, axis=0) | trapezoid(a, a[::-1]) | trapezoid([1, 2
 trapezoid(z, i) | trapezoid(y[:1]) | trapezoid(y[:0]) | trapezoid(y, x[:3]) raises ValueError
 unwrap(a * 5) | unwrap(a * 5, 5, 0) | unwrap(i, period=4) | unwrap(i, period=5) | unwrap(i)
 unwrap([0, 2, 0, -2, 4], period=4.0) | unwrap(gap * 9) | unwrap(y[:0]) | unwrap(y.astype("f4") * 9)
+unwrap(i > 2) | trapezoid(y, i > 2)
 bartlett(6) | blackman(7) | hamming(6) | hanning(7) | hanning(1) | hanning(0) | hamming(4.7)
 kaiser(7, 5) | kaiser(1, 5) | kaiser(0, 5) | i0(a) | i0([0, 3]) | i0(z) raises TypeError
 sinc(i / 4) | sinc([0, 1]) | sinc(z) | sinc(y.astype("f4"))

@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex
 from clxp import _dtypes
 from clxp._conversion.operands import (
     Values,
+    array_of,
     cast,
     floating,
     require_numeric,
@@ -17,6 +18,7 @@ from clxp._conversion.operands import (
 from clxp._core.array import Array, as_scalar
 from clxp._elementwise.selection import where
 from clxp._layout import Axes, as_axes, as_axis, as_indices
+from clxp._manipulation.differences import diff
 from clxp._manipulation.joining import concat
 from clxp._manipulation.views import reshape
 from clxp._statistics import reductions
@@ -29,16 +31,12 @@ def _cut(x: Array, axis: int, start: int | None, stop: int | None) -> Array:
     return x[(*[slice(None)] * axis, slice(start, stop))]
 
 
-def _steps(x: Array, axis: int) -> Array:
-    return _cut(x, axis, 1, None) - _cut(x, axis, None, -1)
-
-
 def _along(vector: Array, axis: int, ndim: int) -> Array:
     """Return a vector in the shape that broadcasts along `axis` of `ndim` axes."""
     return reshape(vector, [vector.size if own == axis else 1 for own in range(ndim)])
 
 
-def _real_steps(x: Array) -> Array:
+def _subtractable(x: Array) -> Array:
     """Return `x` in a dtype whose differences do not wrap."""
     return cast(x, _dtypes.float64) if x.dtype.kind in _dtypes.INTEGRAL else x
 
@@ -60,7 +58,7 @@ def _derivative(f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
         gaps = [spacing] * 4
         inside = (after - before) / (2.0 * spacing)
     elif spacing.shape == (n,):
-        steps = _along(_steps(_real_steps(spacing), 0), axis, f.ndim)
+        steps = _along(diff(_subtractable(spacing)), axis, f.ndim)
         gaps = [_cut(steps, axis, k, k + 1 or None) for k in (0, 1, -2, -1)]
         h, g = _cut(steps, axis, None, -1), _cut(steps, axis, 1, None)
         uneven = before * (-g / (h * (h + g))) + here * ((g - h) / (h * g))
@@ -90,7 +88,7 @@ def gradient(
     array, and several a tuple.
     """
     samples, *spacings = with_scalars(f, *varargs)
-    samples = _real_steps(require_numeric("gradient", together(samples)[0]))
+    samples = _subtractable(require_numeric("gradient", array_of(samples)))
     given = range(samples.ndim) if axis is None else as_indices(axis, "axis")
     as_axes(given, samples.ndim)
     axes = [as_axis(own, samples.ndim) for own in given]
@@ -109,12 +107,12 @@ def trapezoid(
 ) -> Array:
     """Integrate samples at the places `x`, or `dx` apart, by joining them with straight lines."""
     values, widths = with_scalars(y, dx) if x is None else together(y, x)
-    values = require_numeric("trapezoid", together(values)[0])
+    values = require_numeric("trapezoid", array_of(values))
     along = as_axis(axis, values.ndim)
     if x is not None and widths.ndim == 1:
-        widths = _along(_steps(widths, 0), along, values.ndim)
+        widths = _along(diff(widths), along, values.ndim)
     elif x is not None:
-        widths = _steps(widths, as_axis(axis, widths.ndim))
+        widths = diff(widths, axis=axis)
     areas = (_cut(values, along, 1, None) + _cut(values, along, None, -1)) * widths / 2.0
     return as_scalar(reductions.sum(areas, axis=axis))
 
@@ -124,9 +122,9 @@ def unwrap(
 ) -> Array:
     """Add whole periods, so that no step is longer than half a period, or than `discont`."""
     phases, turn, *least = with_scalars(p, period, *([] if discont is None else [discont]))
-    phases = require_numeric("unwrap", together(phases)[0])
+    phases = require_numeric("unwrap", array_of(phases))
     along = as_axis(axis, phases.ndim)
-    steps = _steps(phases, along)
+    steps = diff(phases, axis=along)
     is_whole = (steps + turn).dtype.kind in _dtypes.INTEGRAL
     half = turn // 2 if is_whole else turn / 2
     shortest = (steps + half) % turn - half

@@ -64,9 +64,10 @@ def _one_axis(
 
 
 def _along_axis(x: Array, function: str, kind: Kind, n: int | None, axis: int, norm: Norm) -> Array:
-    x, axis = _operand(function, x, kind), as_axis(axis, x.ndim)
+    given, x, axis = x.dtype, _operand(function, x, kind), as_axis(axis, x.ndim)
     step = kind, _points(function, x, kind, n, axis), axis
-    return transform(function, x, [step], function.startswith("i"), norm)
+    result = transform(function, x, [step], function.startswith("i"), norm)
+    return copy_of(result, given) if kind == "to_real" and given == _dtypes.float16 else result
 
 
 def _many_axes(
