@@ -12,10 +12,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from clxp import _borrowed
+
 
 def public_names(namespace: ModuleType, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield what `__all__` lists, with the names in sub-namespaces dotted, as in `fft.rfft`."""
+    """Yield what `__all__` lists, with the names in sub-namespaces dotted, as in `fft.rfft`.
+
+    NumPy's own objects are left out.
+    """
     for name in namespace.__all__:
+        if not prefix and name in _borrowed.__all__:
+            continue
         value = getattr(namespace, name)
         yield prefix + name, value
         if inspect.ismodule(value):
@@ -59,7 +66,8 @@ def members(cls: type) -> dict[str, Any]:
         # A record's special methods are generated, and differ between versions of Python.
         special = name.endswith("__") and name not in ("__init__", "__new__") and not fields(cls)
         is_code = isinstance(member, property) or inspect.isfunction(member)
-        if (is_code or inspect.ismethod(member)) and (special or not name.startswith("_")):
+        is_bound = inspect.ismethod(member) and inspect.isfunction(member.__func__)
+        if (is_code or is_bound) and (special or not name.startswith("_")):
             found[name] = member
     return found
 

@@ -1,15 +1,18 @@
 """The list of all that users may rely on: `python -m dev.public_api` adds what is new to it.
 
-It drops a line only if the changelog explains the break, and quotes it as Was: `line`.
+A signature gives way to one that takes all its calls. Any other line is dropped only if the
+changelog explains the break, and quotes it as Was: `line`.
 """
 
 from __future__ import annotations
 
 import argparse
+import ast
 import inspect
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from inspect import Parameter
 from pathlib import Path
 from typing import Any, Final
 from unittest import mock
@@ -22,6 +25,8 @@ from dev.catalogue import exported, fields, members, returned_classes
 COMMAND: Final = "python -m dev.public_api"
 LIST: Final = Path(__file__).parents[1] / "tests" / "compatibility" / "public_api.txt"
 CHANGELOG: Final = Path(__file__).parents[1] / "CHANGELOG.md"
+_BY_NAME: Final = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_STARRED: Final = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def _signature(name: str, function: Any) -> str:
@@ -46,13 +51,17 @@ def _class(name: str, cls: type, *, is_exported: bool) -> Iterator[str]:
         yield f"{name}.{own if isinstance(member, property) else _signature(own, member)}"
 
 
+def _is_function(value: object) -> bool:
+    return inspect.isroutine(value) or isinstance(value, clxp.ufunc)
+
+
 def _names() -> Iterator[str]:
     names = exported(clxp)
     for name, value in (names | returned_classes(names)).items():
         if inspect.isclass(value):
             yield from _class(name, value, is_exported=name in names)
         else:
-            yield _signature(name, value) if inspect.isroutine(value) else name
+            yield _signature(name, value) if _is_function(value) else name
     with clxp.profile() as counts:
         yield from (f"Profile.{name}" for name in vars(counts) if name[0] != "_")
 
@@ -101,8 +110,70 @@ def promised() -> set[str]:
     return {line for line in pinned() if f"Was: `{line}`" not in changes}
 
 
+def _parameters(line: str) -> list[Parameter]:
+    """Read a signature back. Each default is its text."""
+    function: Any = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0]
+    given = function.args
+    positional = [(a, Parameter.POSITIONAL_ONLY) for a in given.posonlyargs]
+    positional += [(a, Parameter.POSITIONAL_OR_KEYWORD) for a in given.args]
+    rows = [
+        *zip(
+            positional,
+            [None] * (len(positional) - len(given.defaults)) + given.defaults,
+            strict=True,
+        ),
+        ((given.vararg, Parameter.VAR_POSITIONAL), None),
+        *[
+            ((a, Parameter.KEYWORD_ONLY), d)
+            for a, d in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        ],
+        ((given.kwarg, Parameter.VAR_KEYWORD), None),
+    ]
+    return [
+        Parameter(a.arg, kind, default=ast.unparse(default) if default else Parameter.empty)
+        for (a, kind), default in rows
+        if a
+    ]
+
+
+def takes_the_calls_of(new: str, old: str) -> bool:
+    """Tell whether one signature has each parameter of another, in its place and with its default."""
+    ours, matched = _parameters(new), []
+    for place, wanted in enumerate(_parameters(old)):
+        if wanted.kind in _STARRED:
+            found = [p for p in ours if p.kind is wanted.kind]
+        elif wanted.kind is Parameter.KEYWORD_ONLY:
+            found = [p for p in ours if p.name == wanted.name and p.kind in _BY_NAME]
+        else:
+            found = [
+                p for p in ours[place : place + 1] if p.kind <= Parameter.POSITIONAL_OR_KEYWORD
+            ]
+            if wanted.kind in _BY_NAME and wanted.name != "self":
+                found = [p for p in found if p.name == wanted.name and p.kind in _BY_NAME]
+        if not found or wanted.default not in (Parameter.empty, found[0].default):
+            return False
+        matched += found
+    required = [p for p in ours if p.default is p.empty and p.kind not in _STARRED]
+    return all(p in matched for p in required)
+
+
+def broken() -> set[str]:
+    """Return the promised lines that today's clxp does not keep."""
+    now = current()
+    by_name = {
+        line.partition("(")[0]: line
+        for line in now
+        if "(" in line and " " not in line.partition("(")[0]
+    }
+    return {
+        line
+        for line in promised() - now
+        if not ((new := by_name.get(line.partition("(")[0])) and takes_the_calls_of(new, line))
+    }
+
+
 if __name__ == "__main__":
     argparse.ArgumentParser(COMMAND, description=__doc__).parse_args()
-    lines = sorted(current() | promised())
+    lines = sorted(current() | broken())
     LIST.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="\n")
     print(f"Wrote {LIST}")

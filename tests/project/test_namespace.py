@@ -33,13 +33,16 @@ def check_signature(ours, theirs):
         own = got.pop(want.name if want.kind is Parameter.KEYWORD_ONLY else names[position])
         if want.name == "self":
             continue
-        assert own.kind == want.kind, want.name
-        assert own.name == want.name or want.kind is Parameter.POSITIONAL_ONLY
+        is_wider = (
+            want.kind is not Parameter.VAR_POSITIONAL and own.kind is own.POSITIONAL_OR_KEYWORD
+        )
+        assert own.kind == want.kind or is_wider, want.name
+        assert own.name == want.name or want.kind in (want.POSITIONAL_ONLY, want.VAR_POSITIONAL)
         if want.default is not Parameter.empty:
             # array-api-strict has a marker of its own for some arguments that default to None.
             marker = type(want.default).__module__.startswith("array_api_strict")
             assert own.default == (None if marker else want.default), want.name
-    assert all(extra.default is not Parameter.empty for extra in got.values())
+    assert all(p.default is not p.empty or p.kind is p.VAR_KEYWORD for p in got.values())
 
 
 def test_version():

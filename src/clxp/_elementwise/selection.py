@@ -81,12 +81,12 @@ def _bound(limit: Operand | None, x: Array, side: int) -> Operand | None:
 @on_scalars
 def clip(
     a: Values,
-    a_min: Values | None = None,
-    a_max: Values | None = None,
-    out: Array | None = None,
-    *,
     min: Values | None = None,
     max: Values | None = None,
+    out: Array | None = None,
+    *,
+    a_min: Values | None = None,
+    a_max: Values | None = None,
     **options: Any,
 ) -> Array:
     """Limit `a` to a range. The bounds take part in promotion, and `options` are a ufunc's."""

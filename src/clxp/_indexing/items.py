@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 from clxp import _dtypes
 from clxp._conversion import caller_checks
@@ -17,6 +17,9 @@ from clxp._indexing import advanced
 from clxp._indexing.key import read_key, split_orthogonal
 from clxp._layout import dense
 from clxp._manipulation.reinterpreting import assign_field, field_view
+
+#: A vector of this many elements, as in `x, y, z = point`, is iterated without a wait.
+_UNPACKED: Final = 16
 
 
 def get_item(x: Array, given: Any) -> Array:
@@ -67,9 +70,10 @@ def set_item(x: Array, given: Any, value: Any) -> None:
 
 
 def iterate(x: Array, length: int) -> Iterator[Array]:
-    """Yield the rows. A vector is downloaded once, and trusted until something writes to it."""
+    """Yield the rows. A long vector is downloaded once, and trusted until it is written to."""
     storage, done = x._storage, 0
-    if x.ndim == 1 and x.dtype.kind != _dtypes.RECORD and not storage.node.exports:
+    is_long = x.ndim == 1 and length > _UNPACKED
+    if is_long and x.dtype.kind != _dtypes.RECORD and not storage.node.exports:
         writes, values = storage.writes, asnumpy(x)
         while done < length and storage.writes == writes:
             yield as_scalar(constant(values.item(done), x.dtype, dense(()), pool_of(x)))
