@@ -114,7 +114,7 @@ def _parameters(line: str) -> list[Parameter]:
     """Read a signature back. Each default is its text."""
     function: Any = ast.parse(f"def f{line[line.index('(') :]}: ...").body[0]
     given = function.args
-    positional = [(a, Parameter.POSITIONAL_ONLY) for a in given.posonlyargs]
+    positional: list[Any] = [(a, Parameter.POSITIONAL_ONLY) for a in given.posonlyargs]
     positional += [(a, Parameter.POSITIONAL_OR_KEYWORD) for a in given.args]
     rows = [
         *zip(
@@ -137,13 +137,15 @@ def _parameters(line: str) -> list[Parameter]:
 
 
 def takes_the_calls_of(new: str, old: str) -> bool:
-    """Tell whether one signature has each parameter of another, in its place and with its default."""
+    """Tell whether a signature has each parameter of another, in its place and with its default."""
     ours, matched = _parameters(new), []
     for place, wanted in enumerate(_parameters(old)):
         if wanted.kind in _STARRED:
             found = [p for p in ours if p.kind is wanted.kind]
         elif wanted.kind is Parameter.KEYWORD_ONLY:
             found = [p for p in ours if p.name == wanted.name and p.kind in _BY_NAME]
+            if not found and ours[-1].kind is Parameter.VAR_KEYWORD:
+                continue
         else:
             found = [
                 p for p in ours[place : place + 1] if p.kind <= Parameter.POSITIONAL_OR_KEYWORD

@@ -149,6 +149,10 @@ class NumPyMethods:
         """Return the same bytes as `dtype`. Another item size changes the last axis's length."""
         return clxp._reinterpreting.view(self, dtype)
 
+    def put(self: Any, indices: Any, values: Any, mode: Any = "raise") -> None:
+        """Set the elements at `indices` of the flattened array."""
+        clxp.put(self, indices, values, mode)
+
     def copy(self: Any, order: Any = "C") -> Array:
         """Return a copy."""
         return clxp._array.alike(self, clxp.copy(self, order))
@@ -276,7 +280,6 @@ class NumPyMethods:
     min = _same(lambda: clxp.min)
     nonzero = _same(lambda: clxp.nonzero)
     prod = _same(lambda: clxp.prod)
-    put = _same(lambda: clxp.put)
     ravel = _same(lambda: clxp.ravel)
     repeat = _same(lambda: clxp.repeat)
     searchsorted = _same(lambda: clxp.searchsorted)

@@ -157,7 +157,7 @@ def qr(a: Values, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
 def qr(a: Values, mode: Literal["r"]) -> Array: ...
 @overload
 def qr(a: Values, mode: Literal["raw"]) -> tuple[Array, Array]: ...
-def qr(a: Values, mode: str = "reduced") -> Array | tuple[Array, Array]:
+def qr(a: Values, mode: str = "reduced") -> QRResult | Array | tuple[Array, Array]:
     """Return `Q` and `R` with `Q @ R == a`, by Householder reflections.
 
     With `"complete"`, `Q` is square. The diagonal of `R` is real; its signs may not be NumPy's.
