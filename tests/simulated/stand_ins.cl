@@ -18,3 +18,6 @@ STAND_INS(double)
 #endif
 #define sincos own_sincos
 #define frexp own_frexp
+
+/* A plain read beside atomics counts as a race, also where any value that it may see will do. */
+#define PEEK(p) atomic_or(p, 0)

@@ -1,8 +1,9 @@
 """Combining terms with the elements at their places: scatter-add, and its kin.
 
-Few places get a private table for each work-item, and the tables are reduced. Otherwise the terms
-are sorted by place. The order depends only on the device, the kernel style, the shapes and the
-places, so the same call always gives the same bits. Places outside the bins are dropped.
+Few places get a private table for each work-item, and the tables are reduced. A GPU adds into more
+in fixed point. Otherwise the terms are sorted by place. The order depends only on the device, the
+kernel style, the shapes and the places, so the same call always gives the same bits. Places outside
+the bins are dropped.
 """
 
 from __future__ import annotations
@@ -15,8 +16,9 @@ from clxp._core.array import Array, view_of
 from clxp._core.results import assign, cast, constant, copy_of, uninitialised
 from clxp._core.storage import buffers_of
 from clxp._dtypes import bool_, int32, int64, uint16, uint32
+from clxp._elementwise.complex_parts import from_parts, imag_values, real_values
 from clxp._elementwise.selection import maximum, minimum, where
-from clxp._indexing import combine_kernels as kernels
+from clxp._indexing import combine_kernels as kernels, fixed_point_kernels
 from clxp._indexing.combine_kernels import Combination, Work
 from clxp._indexing.gather_scatter import gather, scatter
 from clxp._indexing.indices import distance_of, indices_at
@@ -42,7 +44,6 @@ def as_places(places: Array, bins: int) -> Array:
 def _from_tables(
     how: Combination, places: Array, lowest: int, terms: Array, layout: Layout
 ) -> Array:
-    """Return what the terms of each bin and column come to."""
     pool, (_, bins, width) = common_pool([places, terms]), layout.shape
     places = as_places(places, bins)
     work = Work(how, terms.dtype, places.dtype, places.size, width, bins)
@@ -54,6 +55,35 @@ def _from_tables(
     if how.operation == "add":
         return reductions.sum(tables, axis=0, dtype=terms.dtype)
     return (reductions.min if how.operation == "minimum" else reductions.max)(tables, axis=0)
+
+
+def _in_fixed_point(places: Array, terms: Array, bins: int, copies: int) -> Array:
+    if terms.dtype.kind == "c":
+        reals, imaginaries = (
+            _in_fixed_point(places, part(terms), bins, copies)
+            for part in (real_values, imag_values)
+        )
+        return from_parts(reals, imaginaries, terms.dtype)
+    pool, (size, width), places = common_pool([places, terms]), terms.shape, as_places(places, bins)
+    memory = constant(0, int64, dense(((copies + 1) * bins * width,)), pool)
+    totals = uninitialised(terms.dtype, dense((bins, width)), pool)
+    work = Work(_ADD, terms.dtype, places.dtype, size, width, bins)
+    with buffers_of(places._storage, terms._storage, memory._storage, totals._storage) as buffers:
+        offset = places._layout.offset
+        fixed_point_kernels.add_by_place(pool.backend, work, copies, buffers, offset, terms._layout)
+    return totals
+
+
+def _totals(
+    how: Combination, places: Array, terms: Array, bins: int, lowest: int = 0
+) -> Array | None:
+    """Return what the terms of each bin and column come to, or None if they are better sorted."""
+    backend, (size, width) = pool_of(terms).backend, terms.shape
+    if layout := kernels.private_tables(backend, size, width, bins):
+        return _from_tables(how, places, lowest, terms, layout)
+    assert not lowest
+    copies = how == _ADD and fixed_point_kernels.copies_for(backend, size, width, bins)
+    return _in_fixed_point(places, terms, bins, copies) if copies else None
 
 
 def _combine_in_runs(
@@ -82,18 +112,18 @@ def combine_at(how: Combination, row: Array, axes: Layout, places: Array, terms:
     `row` is the target's first row, of any shape. `axes` leads from there to the others, and
     `places` counts those in C order. Nothing is empty.
     """
-    (size, width), bins, layout = terms.shape, axes.size, None
+    (size, width), bins, totals = terms.shape, axes.size, None
     # Tables know no order of terms, which decides between two complex NaNs.
     has_order = how.through is not None or (how != _ADD and terms.dtype.kind == "c")
     if not has_order and bins * width <= size * (_CELLS_PER_PLACE + width) + _FEW_CELLS:
-        layout = kernels.private_tables(pool_of(row).backend, size, width, bins)
-    if layout is None:
+        narrow = cast(places, int32) if bins <= _dtypes.bounds(int32)[1] else places
+        totals = _totals(how, narrow, terms, bins)
+    if totals is None:
         _combine_in_runs(how, row, axes, places, terms)
         return
     shape, strides, offset = row._layout
     target = view_of(row, Layout(axes.shape + shape, axes.strides + strides, offset))
-    narrow = cast(places, int32) if bins <= _dtypes.bounds(int32)[1] else places
-    totals = reshape(_from_tables(how, narrow, 0, terms, layout), target.shape)
+    totals = reshape(totals, target.shape)
     if how == _ADD:
         # Adding an empty sum would turn -0 into +0.
         assign(target, cast(target, terms.dtype) - (0 - totals))
@@ -108,9 +138,8 @@ def sums_by_place(places: Array, terms: Array, bins: int, lowest: int = 0) -> Ar
     Only CPU-style kernels can start from a `lowest` place.
     """
     pool, column = common_pool([places, terms]), reshape(terms, (-1, 1))
-    if layout := kernels.private_tables(pool.backend, places.size, 1, bins):
-        return reshape(_from_tables(_ADD, places, lowest, column, layout), (bins,))
-    assert not lowest
+    if (totals := _totals(_ADD, places, column, bins, lowest)) is not None:
+        return reshape(totals, (bins,))
     sums = constant(0, terms.dtype, dense((bins,)), pool)
     _combine_in_runs(_ADD, view_of(sums, dense(())), sums._layout, places, column)
     return sums

@@ -18,6 +18,7 @@ class Limits:
     memory_bytes: int
     buffer_bytes: int
     vector_width: int
+    has_long_atomics: bool
 
     @classmethod
     def of(cls, device: cl.Device) -> Limits:
@@ -29,6 +30,7 @@ class Limits:
             memory_bytes=device.global_mem_size,
             buffer_bytes=device.max_mem_alloc_size,
             vector_width=device.native_vector_width_float,
+            has_long_atomics="cl_khr_int64_base_atomics" in device.extensions.split(),
         )
 
 

@@ -1,11 +1,13 @@
 """`ufunc.at` on the device, beside NumPy's."""
 
+import math
+
 import numpy as np
 import pytest
 from numpy import s_
 
 import clxp as xp
-from tests.support import DTYPES, HAS_FLOAT64, check, laid_out, sample
+from tests.support import DTYPES, FLOATS, HAS_FLOAT64, check, check_ulps, laid_out, sample
 
 UFUNCS = [np.add, np.subtract, np.minimum, np.maximum]
 A = np.array
@@ -18,10 +20,12 @@ def style(request, device_with):
         yield request.param
 
 
-@pytest.fixture(params=["tables", "runs"])
+@pytest.fixture(params=["tables", "fixed point", "runs"])
 def method(request, monkeypatch):
-    if request.param == "runs":
+    if request.param != "tables":
         monkeypatch.setattr("clxp._indexing.combine_kernels.private_tables", lambda *_: None)
+    if request.param == "runs":
+        monkeypatch.setattr("clxp._indexing.fixed_point_kernels.copies_for", lambda *_: 0)
 
 
 def uploaded(value):
@@ -107,6 +111,19 @@ def test_nan_and_infinity(rng, method, ufunc, dtype):
     if dtype == "complex64":
         a.imag, b.imag = rng.choice(values, 99), rng.choice(values, 200)
     agree(ufunc, a, rng.integers(0, 99, 200), b)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_each_sum_is_accurate_at_its_own_scale(rng, method, dtype):
+    info, key = np.finfo(dtype), rng.integers(0, 40, 30_000) // 3 * rng.integers(0, 2, 30_000)
+    scales = np.geomspace(float(info.smallest_subnormal) * 9, float(info.max) / 1e5, 14)
+    b = (scales[key] * np.where(key % 3, 1, -1) * (rng.random(key.size) - key % 2 / 2)).astype(
+        dtype
+    )
+    x = xp.zeros(14, dtype)
+    np.add.at(x, key, b)
+    want, size = (A([math.fsum(c[key == n]) for n in range(14)], dtype) for c in (b, abs(b)))
+    check_ulps(x, want, 64, scale=size)
 
 
 def test_elements_that_are_not_picked_keep_their_bits(method):
