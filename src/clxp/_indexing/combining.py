@@ -65,7 +65,9 @@ def _in_fixed_point(places: Array, terms: Array, bins: int, copies: int) -> Arra
         )
         return from_parts(reals, imaginaries, terms.dtype)
     pool, (size, width), places = common_pool([places, terms]), terms.shape, as_places(places, bins)
-    memory = constant(0, int64, dense(((copies + 1) * bins * width,)), pool)
+    memory = constant(
+        0, int64, dense((fixed_point_kernels.zeros_needed(copies, bins * width),)), pool
+    )
     totals = uninitialised(terms.dtype, dense((bins, width)), pool)
     work = Work(_ADD, terms.dtype, places.dtype, size, width, bins)
     with buffers_of(places._storage, terms._storage, memory._storage, totals._storage) as buffers:

@@ -28,19 +28,24 @@ _FIXED_POINT: Final = Routine(
     ),
 )
 
-_SPAN: Final = 4
+_SPAN: Final = 4  # as in the kernels
 _MOST_COPIES: Final = 32
 # All copies of the sums together should stay in the device's cache.
-_CACHED_CELLS: Final = 1 << 19
+_CACHED_CELLS: Final = 1 << 20
 _TERMS_PER_COPY: Final = 16
 # With this many terms, a cell's carries still fit their 32 bits.
-_MOST_TERMS: Final = 1 << 36
+_MOST_TERMS: Final = 1 << 34
+
+
+def zeros_needed(copies: int, cells: int) -> int:
+    """Return how many int64 zeros the kernels work in."""
+    return (2 * copies + 2) * cells + 1
 
 
 def copies_for(backend: Backend, size: int, width: int, bins: int) -> int:
     """Return how many tables of sums to keep, or 0 if these kernels cannot serve."""
     cells = bins * width
-    fitting = backend.limits.buffer_bytes // (8 * cells) - 1
+    fitting = backend.limits.buffer_bytes // (16 * cells) - 2
     if backend.style != "gpu" or not backend.limits.has_long_atomics:
         return 0
     if cells >= 1 << 31 or size > _MOST_TERMS or fitting < 1:
@@ -59,7 +64,7 @@ def add_by_place(
     places_offset: int,
     terms: Layout,
 ) -> None:
-    """The buffers are places, terms, `copies + 1` int64 zeros for each cell, and the totals."""
+    """The buffers are places, terms, the zeros, and the totals."""
     group_size, cells = tiling.gpu_group_size(backend), work.bins * work.width
     kernels = _FIXED_POINT.built_for(
         backend,
@@ -67,12 +72,14 @@ def add_by_place(
         GROUP_SIZE=group_size,
         PLACE=component_type(work.place_dtype),
         ONE_COLUMN=int(work.width == 1),
-        SPAN=_SPAN,
     )
     fields = {"size": work.size, "width": work.width, "bins": work.bins, "copies": copies}
     fields |= {"places_offset": places_offset, "terms_offset": terms.offset}
     fields |= {"row_stride": terms.strides[0], "column_stride": terms.strides[1]}
     groups = ceil_div(work.size * work.width, group_size * _SPAN)
-    for name in ["find_exponents"] * (work.dtype.kind == "f") + ["add_units"]:
-        kernels.launch(name, groups, group_size, buffers[:3], **fields)
+    if work.dtype.kind == "f":
+        kernels.launch("choose_unit", 1, group_size, buffers[:3], **fields)
+    kernels.launch("add_whole_units", groups, group_size, buffers[:3], **fields)
+    if work.dtype.kind == "f":
+        kernels.launch("add_the_rest", groups, group_size, buffers[:3], **fields)
     kernels.launch("round_units", ceil_div(cells, group_size), group_size, buffers[2:], **fields)
