@@ -42,6 +42,8 @@ def _input_dtypes(
     # A dtype equals the Python type of its kind, so the cache takes both by name.
     given: Any = (*[_WEAK.get(name) or np.dtype(name) for name in types], *[None] * model.nout)
     fixed: Any = {} if signature is None else {"signature": signature}
+    # NumPy crashes on a Python type under "equiv", which for native byte orders is "no".
+    casting = "no" if casting == "equiv" else casting
     return model.resolve_dtypes(given, casting=casting, **fixed)[: model.nin]
 
 
