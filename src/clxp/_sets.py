@@ -52,25 +52,25 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: Array
 
 
-def unique_all(x: Values, /) -> UniqueAllResult:
+def unique_all(x: Values) -> UniqueAllResult:
     """Return the unique values, their first indices, the inverse indices and the counts."""
     runs = runs_of(array_of(x), positions=True)
     return UniqueAllResult(runs.values, runs.indices(), runs.inverse_indices(), runs.counts())
 
 
-def unique_counts(x: Values, /) -> UniqueCountsResult:
+def unique_counts(x: Values) -> UniqueCountsResult:
     """Return the unique values, and how often each occurs."""
     groups = grouped(array_of(x), positions=False)
     return UniqueCountsResult(groups.values, groups.counts())
 
 
-def unique_inverse(x: Values, /) -> UniqueInverseResult:
+def unique_inverse(x: Values) -> UniqueInverseResult:
     """Return the unique values, and the indices into them that rebuild `x`."""
     groups = grouped(array_of(x), positions=True)
     return UniqueInverseResult(groups.values, groups.inverse_indices())
 
 
-def unique_values(x: Values, /) -> Array:
+def unique_values(x: Values) -> Array:
     """Return the unique values in order. Each NaN counts as one of its own."""
     return grouped(array_of(x), positions=False).values
 
@@ -172,7 +172,7 @@ def intersect1d(
 
 def union1d(ar1: Values, ar2: Values) -> Array:
     """Return the values that either array has, in order."""
-    return _as_set(concat(together(ar1, ar2), axis=None), assume_unique=False)
+    return _as_set(concat([ar1, ar2], axis=None), assume_unique=False)
 
 
 def setdiff1d(ar1: Values, ar2: Values, assume_unique: bool = False) -> Array:

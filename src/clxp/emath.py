@@ -20,7 +20,8 @@ __all__ = ["arccos", "arcsin", "arctanh", "log", "log2", "log10", "logn", "power
 def _widened(x: Array, is_outside: Callable[[Array], Array]) -> Array:
     if x.dtype.kind == _dtypes.COMPLEX or not is_outside(x).any():
         return x
-    return cast(x, np.result_type(x.dtype, _dtypes.complex64))
+    held = _dtypes.float64 if x.dtype == _dtypes.float16 else x.dtype
+    return cast(x, np.result_type(held, _dtypes.complex64))
 
 
 def _unless_negative(x: Values) -> Array:

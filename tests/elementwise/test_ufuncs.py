@@ -17,6 +17,7 @@ np.less(a, 0, dtype=bool) | np.add(i, i, signature="ff->f") | np.add(a, b, order
 np.negative(v, where=[[1], [1]], out=None).shape | np.add(v[0], 1, out=...).shape
 np.divmod(i, 3) | np.divmod(i, 3, i)[0] is i | np.modf(a * 3, None, b)[1] is b | divmod(7, i + 1)
 np.multiply(a, 9, out=i, casting="unsafe", where=mask) | np.equal([1, 2], (1, 3))
+np.add(i, 1, casting="equiv") | np.add(1, np.uint8(2), out=np.zeros(2, "u1"), casting="no")
 np.subtract.outer([1, 2], v) | np.divmod.outer(i[0], [2, 3]) | np.add.outer(v[0], 1)
 np.maximum(z, z[::-1]) | z < z[::-1] | z.round() >= z[::-1].round() | np.fmin(z, np.nan)
 z.round().max(0) | z.round().argmin(1) | z[1, 1] = np.nan; z.max(), z.min(1), z.argmax()

@@ -62,11 +62,12 @@ def together(*operands: Values) -> list[Array]:
 def with_scalars(*operands: Values, beside: Sequence[Array] = ()) -> list[Any]:
     """Like `together`, but numbers stay as they are, so that Python's do not widen a dtype.
 
-    If all are numbers, the first becomes an array.
+    If all are numbers, the first of NumPy's becomes an array, or else the very first.
     """
     kept = [type(x) is Array or _dtypes.python_scalar(x) is not None for x in operands]
     beside = [x for x in operands if type(x) is Array] or beside
-    kept[0] &= not all(kept) or any(type(x) is Array for x in operands)
+    if all(kept) and not any(type(x) is Array for x in operands):
+        kept[next((k for k, x in enumerate(operands) if hasattr(x, "dtype")), 0)] = False
     return [x if stays else array_of(x, beside) for x, stays in zip(operands, kept, strict=True)]
 
 
@@ -135,7 +136,8 @@ def initial_extremum(function: str, x: Array, value: Values, out: Array | None) 
 
     NumPy compares in one that holds both `x` and `out`, and starts from `initial` as `out` has it.
     """
-    held = x.dtype if out is None else _dtypes.real_of(results.require_out(function, out).dtype)
+    held = x.dtype if out is None else results.require_out(function, out).dtype
+    held = held if x.dtype.kind == "c" else _dtypes.real_of(held)
     dtype = _dtypes.common((x.dtype, held), pool_of(x).has_float64)
     return cast(cast(initial_value(function, x, value, dtype), held), dtype)
 

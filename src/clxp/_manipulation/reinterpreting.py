@@ -143,9 +143,7 @@ def as_strided(
         kept = [s // size if abs(s) <= total else 0 for s in steps]
         layout = Layout(lengths, tuple(kept), region.offset // size)
     overlaps = region.may_overlap_itself()
-    if writeable:
-        require_writable(x)
-        if overlaps:
-            raise ValueError(f"shape {lengths} with strides {steps} may overlap, so is read-only")
-    allowed = x._writable and not overlaps
-    return wrap(x._storage, layout, allowed if writeable is None else bool(writeable))
+    if writeable and x._writable and overlaps:
+        raise ValueError(f"shape {lengths} with strides {steps} may overlap, so is read-only")
+    is_wanted = writeable is None or bool(writeable)
+    return wrap(x._storage, layout, is_wanted and x._writable and not overlaps)

@@ -289,7 +289,8 @@ def _spread(
             centre = mean(terms, axis, own, keepdims=True, where=where)
         count = beside(terms, _count(terms, axis, keepdims, where))
         squares = abs(terms - beside(terms, centre)) ** 2
-        total = sum(squares, axis, _dtypes.computed_in(wanted), keepdims=keepdims, where=where)
+        held = _dtypes.computed_in(_dtypes.real_of(wanted))
+        total = sum(squares, axis, held, keepdims=keepdims, where=where)
         freedom = selection.where((count > ddof) & (count > 0), count - ddof, math.nan)
         found = total / cast(freedom, _dtypes.real_of(floating(total.dtype)))
         found = sqrt(found) if name == "std" else found
