@@ -19,6 +19,7 @@ from clxp._elementwise.selection import where
 from clxp._indexing.bounds import checked, within
 from clxp._indexing.combine_kernels import Combination
 from clxp._indexing.combining import combine_at
+from clxp._indexing.facts import facts_of
 from clxp._indexing.gather_scatter import gather_at, scatter_at, with_trailing
 from clxp._indexing.indices import Index, indices_at, position_of
 from clxp._indexing.key import Key, read_key
@@ -185,7 +186,11 @@ def combine(how: Combination, x: Array, key: Key, terms: Array) -> None:
     def located(indices: list[Index], window: Array) -> tuple[Shape, Layout, Array | None]:
         indices = indices or [Index(constant(0, _dtypes.int64, dense(()), pool), 1, 0)]
         axes = Layout(tuple([i.length for i in indices]), tuple([i.stride for i in indices]))
-        return window.shape, axes, reshape(position_of(indices), (-1,)) if window.size else None
+        if not window.size:
+            return window.shape, axes, None
+        only = indices[0].values
+        is_own_place = len(indices) == 1 and facts_of(only)[0].low >= 0
+        return window.shape, axes, reshape(only if is_own_place else position_of(indices), (-1,))
 
     shape, axes, places = _with_indices(x, key, located)
     spread = broadcast(terms._layout, shape)

@@ -118,8 +118,9 @@ def combine_at(how: Combination, row: Array, axes: Layout, places: Array, terms:
     # Tables know no order of terms, which decides between two complex NaNs.
     has_order = how.through is not None or (how != _ADD and terms.dtype.kind == "c")
     if not has_order and bins * width <= size * (_CELLS_PER_PLACE + width) + _FEW_CELLS:
-        narrow = cast(places, int32) if bins <= _dtypes.bounds(int32)[1] else places
-        totals = _totals(how, narrow, terms, bins)
+        # Places that have yet to be stored may as well be narrow.
+        narrows = places._storage.node.operation is not None and bins <= _dtypes.bounds(int32)[1]
+        totals = _totals(how, cast(places, int32) if narrows else places, terms, bins)
     if totals is None:
         _combine_in_runs(how, row, axes, places, terms)
         return
