@@ -7,8 +7,10 @@ from collections.abc import Callable
 from typing import Any, Final, Literal, Protocol, TypeAlias
 
 import numpy as np
+from numpy.exceptions import ComplexWarning
 
 from clxp._cache import remembered
+from clxp._caller import warn
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -290,14 +292,23 @@ def scalar_converter(given: type, dtype: DType) -> Callable[[Any], Scalar]:
     return lambda value: convert_scalar(value, dtype)
 
 
+def drops_imaginary(source: DType, target: DType) -> bool:
+    return source.kind == "c" and target.kind in "iuf"
+
+
 def check_cast(source: DType, target: DType) -> None:
-    """Refuse to drop an imaginary part, as the standard does, and to convert records."""
+    """Refuse to convert records, and warn of a lost imaginary part, as NumPy does."""
     if RECORD in (source.kind, target.kind) and source != target:
         raise UnsupportedError(f"cannot cast {source} to {target}; convert records field by field")
-    if source.kind == "c" and target.kind in "iuf":
-        raise UnsupportedError(
-            f"cannot cast {source} to {target}; take real(), imag() or abs() first"
-        )
+    if drops_imaginary(source, target):
+        warn(f"a cast of {source} to {target} drops the imaginary part", ComplexWarning)
+
+
+def check_number_cast(source: DType, target: DType) -> None:
+    """Like `check_cast`, for numbers whose imaginary part even NumPy does not drop."""
+    if drops_imaginary(source, target):
+        raise TypeError(f"cannot cast {source} to {target}; take real(), imag() or abs() first")
+    check_cast(source, target)
 
 
 def check_casting(function: str, source: DType, target: DType, casting: Casting) -> None:

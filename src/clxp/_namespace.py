@@ -70,7 +70,7 @@ def prepare_pickles(namespace: dict[str, Any]) -> None:
     forward(_MOVED)
     name_results(FloatInfo, IntegerInfo, TopKResult)
     name_results(UniqueAllResult, UniqueCountsResult, UniqueInverseResult)
-    publish("clxp", _public(namespace))
+    publish("clxp", namespace)
 
 
 def find(name: str) -> Any:

@@ -16,7 +16,7 @@ CHAPTERS = """_constants _conversion _creation _data_types _elementwise _indexin
 _linear_algebra _manipulation _ranges _searching _sets _sorting _statistics _ufunc_methods"""
 SUBJECTS = "emath lib linalg fft random special _custom"
 ROOMS = [
-    "_borrowed _cache _compiled _dtypes _layout _native _publishing _version",
+    "_borrowed _cache _caller _compiled _dtypes _layout _native _publishing _version",
     "_runtime",
     "_codegen",
     "_planner",

@@ -7,20 +7,13 @@ from __future__ import annotations
 
 import opcode
 import sys
-from types import FrameType
 from typing import Any, Final
+
+from clxp._caller import outside_caller
 
 _STORE_SUBSCR: Final = opcode.opmap["STORE_SUBSCR"]
 _CACHE: Final = opcode.opmap["CACHE"]
 _COMPUTING: Final = ("COMPARE_OP", "BINARY_OP", "UNARY_INVERT", "CALL", "CALL_KW")
-
-
-def outside_caller() -> tuple[FrameType, int]:
-    """Return the innermost frame outside clxp, and its `stacklevel` for a warning."""
-    frame, level = sys._getframe(1), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("clxp."):
-        frame, level = frame.f_back, level + 1
-    return frame, level
 
 
 def is_from_xarray(key: Any) -> bool:

@@ -33,6 +33,8 @@ def host_array(obj: Any) -> NDArray[Any]:
 @np.errstate(all="ignore")
 def packed(host: NDArray[Any], dtype: DType) -> NDArray[Any]:
     """Return `host` in `dtype` and C order. The padding of records is their own, or else zero."""
+    if _dtypes.drops_imaginary(host.dtype, dtype):
+        host = host.real  # The caller has warned.
     if dtype.kind != _dtypes.RECORD:
         return np.asarray(host, dtype, order="C")
     # NumPy copies records field by field, and leaves in the gaps whatever the memory held.

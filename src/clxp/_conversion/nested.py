@@ -43,7 +43,7 @@ def _scalars(items: list[Any], kinds: set[type], dtype: DType | None) -> NDArray
     inferred = map(_dtypes.default_for, kinds)
     common = np.result_type(*inferred)
     if dtype is not None:
-        _dtypes.check_cast(common, dtype)
+        _dtypes.check_number_cast(common, dtype)
     dtype = common if dtype is None else dtype
     try:
         with np.errstate(all="ignore"):

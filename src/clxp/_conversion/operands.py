@@ -123,7 +123,7 @@ def widened(x: Array) -> Array:
 def initial_value(function: str, x: Array, value: Values, dtype: DType) -> Array:
     """Return the `initial` of a reduction of `x` as a 0-d array of `dtype`."""
     if (number := _dtypes.python_scalar(value)) is not None and not hasattr(value, "dtype"):
-        _dtypes.check_cast(_dtypes.default_for(type(number)), dtype)
+        _dtypes.check_number_cast(_dtypes.default_for(type(number)), dtype)
         return results.constant(number, dtype, dense(()), pool_of(x))
     start = beside(x, value)
     if start.ndim:

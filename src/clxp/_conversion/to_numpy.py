@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from clxp._conversion.caller_checks import is_from_as_strided, outside_caller
+from clxp._caller import warn
+from clxp._conversion.caller_checks import is_from_as_strided
 from clxp._core.arguments import pool_of, require_array
 from clxp._core.array import Array
 from clxp._core.exports import end_export, end_export_after, end_export_when_unused, export_to_host
@@ -38,7 +38,7 @@ def allow_implicit_transfer(policy: str, cause: str, nbytes: int, *, upward: boo
         )
         if policy == "raise":
             raise TypeError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=outside_caller()[1])
+        warn(message)
 
 
 def allow_implicit_copy(x: Array, cause: str) -> None:

@@ -41,7 +41,6 @@ def result(operation: Operation, inputs: Sequence[Operand], layout: Layout, pool
 def copying(part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None) -> Signature:
     node_type, own = part.type, part.layout
     dtype = node_type.dtype if dtype is None else dtype
-    _dtypes.check_cast(node_type.dtype, dtype)
     layout = layout or dense(own.shape, own.order())
     return signature_of(COPY.loops[dtype], layout, pool or node_type.pool, reading_of(part, layout))
 
@@ -51,6 +50,8 @@ def copy_of(
 ) -> Array:
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
     part = part_in(x, node := node_in(x))
+    if dtype is not None and dtype is not node.dtype:
+        _dtypes.check_cast(node.dtype, dtype)
     signature = part.cached(copying, part, dtype, layout, pool)
     return wrap(defer_signature(signature, (node,), (x._offset,)), signature.layout)
 

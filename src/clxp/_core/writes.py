@@ -78,7 +78,7 @@ def _plain_writing(target: Part, value: Part | type) -> _Writing | None:
         return None
     try:
         if isinstance(value, Part):
-            _dtypes.check_cast(value.type.dtype, base.dtype)
+            _dtypes.check_number_cast(value.type.dtype, base.dtype)
             if value.type.pool.backend is not base.pool.backend:
                 return None
         return _Writing(target, value, False)

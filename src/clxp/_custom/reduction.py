@@ -270,5 +270,5 @@ def _run_plainly(*given: Any) -> Any:
 
 
 def _fold(op: UserReduction, terms: Array, axes: tuple[int, ...], pool: Pool) -> Array:
-    fold, read, result = prepared_fold(op, terms.dtype, terms.dtype, terms._layout, axes)
+    fold, read, result = prepared_fold(op, terms.dtype, terms._layout, axes)
     return wrap(defer(fold, (View(terms._storage.node, read),), result, pool), result)

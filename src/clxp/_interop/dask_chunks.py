@@ -5,14 +5,16 @@ from __future__ import annotations
 from math import prod
 from typing import Any
 
+import numpy as np
 from dask.array.chunk_types import register_chunk_type
-from dask.array.dispatch import numel_lookup, to_numpy_dispatch
+from dask.array.dispatch import numel_lookup, percentile_lookup, to_numpy_dispatch
 
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.arguments import chosen_dtype, pool_of
 from clxp._core.array import Array
 from clxp._core.results import constant
 from clxp._dtypes import float64
+from clxp._interop import dask_repairs  # noqa: F401
 from clxp._layout import as_axes, dense, reduced_shape
 
 
@@ -28,4 +30,5 @@ def _count(
 
 register_chunk_type(Array)  # type: ignore[no-untyped-call]
 numel_lookup.register(Array, _count)  # type: ignore[no-untyped-call]
+percentile_lookup.register(Array, percentile_lookup.dispatch(np.ndarray))  # type: ignore[no-untyped-call]
 to_numpy_dispatch.register(Array, asnumpy)  # type: ignore[no-untyped-call]

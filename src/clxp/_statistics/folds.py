@@ -66,10 +66,9 @@ def _arrange(
 
 @remembered
 def prepared_fold(
-    op: ReductionOp, source: DType, dtype: DType, layout: Layout, axes: tuple[int, ...]
+    op: ReductionOp, dtype: DType, layout: Layout, axes: tuple[int, ...]
 ) -> tuple[Fold, Layout, Layout]:
     """Return the fold, the layout in which it reads its input, and its result's layout."""
-    _dtypes.check_cast(source, dtype)
     fold, order, result = _arrange(op, dtype, Layout(layout.shape, layout.strides), axes)
     return fold, layout.permuted(order), result
 
@@ -97,7 +96,9 @@ class Reduction:
         if dtype.char == "e":
             x, dtype = cast(x, dtype), _dtypes.float32
         node, layout = x._storage.node, x._layout
-        fold, read, result = prepared_fold(op, node.dtype, dtype, layout, self.axes)
+        if dtype is not node.dtype:
+            _dtypes.check_cast(node.dtype, dtype)
+        fold, read, result = prepared_fold(op, dtype, layout, self.axes)
         if 0 not in layout.shape:
             return wrap(defer(fold, (View(node, read),), result, node.pool), result)
         if not self.terms and empty is None:

@@ -18,7 +18,6 @@ from clxp._core.arguments import not_an_array, pool_of, require_writable
 from clxp._core.array import Array, as_array
 from clxp._core.results import cast, cast_once, constant, counting, positions
 from clxp._dtypes import DType
-from clxp._elementwise.complex_parts import real_values
 from clxp._elementwise.ufuncs import ufunc
 from clxp._indexing import advanced
 from clxp._indexing.combine_kernels import Combination
@@ -90,8 +89,7 @@ def _in_rounds(function: ufunc[Any], x: Array, indices: Any, terms: Array | None
             left = true_positions(starts + 1 < ends)
             starts, ends, places = [take_in_bounds(v, left, 0) for v in (starts + 1, ends, places)]
         key = tuple(unravelled(places, x.shape))
-        result = function(x[key], *([] if terms is None else [take_in_bounds(terms, starts, 0)]))
-        x[key] = result if x.dtype.kind in "bc" else real_values(result)
+        x[key] = function(x[key], *([] if terms is None else [take_in_bounds(terms, starts, 0)]))
 
 
 def at(function: ufunc[Any], a: Array, indices: Any, b: Values | None) -> None:

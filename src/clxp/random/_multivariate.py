@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Final
 
 import numpy as np
 
 from clxp import _dtypes, linalg
-from clxp._conversion.caller_checks import outside_caller
+from clxp._caller import warn
 from clxp._conversion.operands import cast
 from clxp._core.array import Array
 from clxp._core.results import constant, copy_of
@@ -152,7 +151,7 @@ class Multivariate(Source):
             message = f"{function}: the covariance is not symmetric positive-semidefinite"
             if check_valid == "raise":
                 raise ValueError(message)
-            warnings.warn(message, RuntimeWarning, stacklevel=outside_caller()[1])
+            warn(message)
         normals = self._bits._next(shape, pool).reals("normal", shape, chosen)
         values: Array = normals @ placed(factor, chosen, pool).mT + placed(centre, chosen, pool)
         return values

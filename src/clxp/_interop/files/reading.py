@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
+from clxp._caller import warn
 from clxp._conversion.asarray import asarray_in
 from clxp._conversion.host_data import packed
 from clxp._core.arguments import UsmType, chosen_pool
@@ -169,11 +169,9 @@ def _read(file: Reader, name: str, pool: Pool) -> Array:
     for start, piece in early:
         assign(view_of(x, piece._layout._replace(offset=start)), piece)
     if rounded:
-        warnings.warn(
+        warn(
             f"{name} holds {header.dtype.name}, which {pool.backend.device} does not have; "
-            f"its values are rounded to {dtype}",
-            RuntimeWarning,
-            stacklevel=3,
+            f"its values are rounded to {dtype}"
         )
     return x
 
