@@ -48,6 +48,7 @@ nav:
       - guides/kernels.md
       - guides/libraries.md
   - Reference:
+      - reference/numpy.md
       - reference/dtypes.md
       - reference/linalg.md
       - reference/random.md
@@ -57,11 +58,12 @@ nav:
       - API:
           - reference/api/arrays.md
           - reference/api/functions.md
-          - reference/api/devices.md
           - clxp.linalg: reference/api/linalg.md
           - clxp.fft: reference/api/fft.md
           - clxp.random: reference/api/random.md
           - clxp.special: reference/api/special.md
+          - clxp.emath: reference/api/emath.md
+          - clxp.lib: reference/api/lib.md
           - clxp.dask: reference/api/dask.md
           - reference/api/returned.md
   - For contributors:

@@ -38,7 +38,7 @@ def assert_same_on_both(compute):
         "round(a.mean(), 2)",
         "a[0].T",
         "a.flat[::7]",
-        "a.take(k, 1).argsort()",
+        "a.take(k[1:4], 1).argsort()",
         "np.concatenate([np.cumsum(k), np.unique(k)])",
         "np.linalg.norm(np.fft.fft2(a))",
         "np.interp(a[0], np.arange(6.0), a[1])",

@@ -4,7 +4,10 @@ import inspect
 import re
 from pathlib import Path
 
+import numpy as np
+
 import clxp
+from dev import reference
 from dev.catalogue import exported, members, returned_classes
 
 PAGES = (Path(__file__).parents[2] / "docs" / "reference" / "api").glob("*.md")
@@ -31,3 +34,13 @@ def test_the_reference_lists_each_public_name_once_and_nothing_else():
 
 def test_the_reference_lists_each_class_that_is_only_returned():
     assert sorted(re.findall(r"^ +- (\w+)$", REFERENCE, re.MULTILINE)) == sorted(RETURNED)
+
+
+def test_the_table_of_numpys_names_is_current():
+    page = (reference.FOLDER / "numpy.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `numpy\.?([\w.]*)` \| ([\w ]+) \| (.+) \|$", page, re.MULTILINE)
+    listed = {(part, at, name) for part, at, names in rows for name in re.findall(r"\w+", names)}
+    parts = reference.numpy_names()
+    found = {(p[:-1], at, n) for p in parts for at, names in parts[p].items() for n in names}
+    assert found <= listed, "run python -m dev.reference"
+    assert sum(callable(getattr(clxp, name, None)) for name in np.__all__) >= 420
