@@ -12,13 +12,20 @@ _CODE_OR_MARKUP: Final = re.compile(r"(`[^`]*`)|([*\[\\]|(?<!\w)_)")
 
 
 class PlainDocstrings(griffe.Extension):
-    """Keeps a formula such as x**2 + y[i][j] from turning into emphasis or a link."""
+    """Keeps a formula such as x**2 + y[i][j] from turning into emphasis or a link.
+
+    A second name for something says which the first is.
+    """
 
     def on_instance(self, *, obj: griffe.Object, **kwargs: Any) -> None:
         if obj.docstring:
             obj.docstring.value = _CODE_OR_MARKUP.sub(
                 lambda match: match[1] or f"\\{match[2]}", obj.docstring.value
             )
+        elif obj.parent and obj.parent.is_module:
+            value = getattr(obj, "value", None)
+            if isinstance(value, griffe.ExprName):
+                obj.docstring = griffe.Docstring(f"The same as `{value}`.")
 
 
 class PublicMembers(griffe.Extension):
@@ -30,8 +37,8 @@ class PublicMembers(griffe.Extension):
 
     def on_package(self, *, pkg: griffe.Module, **kwargs: Any) -> None:
         for owner, member in list(_public(pkg)):
-            if isinstance(member, griffe.Alias) and not _is_own(member.target_path):
-                text = griffe.Docstring(f"The same as `{member.target_path}`.")
+            if not _is_own(origin := _origin(member)):
+                text = griffe.Docstring(f"The same as `{origin}`.")
                 owner.set_member(member.name, griffe.Attribute(member.name, docstring=text))
                 continue
             for cls in _annotated_classes(member):
@@ -39,12 +46,20 @@ class PublicMembers(griffe.Extension):
                     pkg.set_member(cls.name, griffe.Alias(cls.name, cls))
 
 
+def _origin(member: _Member) -> str:
+    """Return the path at which imports lead to a definition, or out of clxp."""
+    while isinstance(member, griffe.Alias):
+        if not _is_own(member.target_path):
+            return member.target_path
+        member = member.modules_collection[member.target_path]
+    return member.path
+
+
 def _public(owner: _Member) -> Iterator[tuple[_Member, _Member]]:
     for member in owner.members.values():
         if member.is_public:
             yield owner, member
-            is_foreign = isinstance(member, griffe.Alias) and not _is_own(member.target_path)
-            if not is_foreign and (member.is_module or member.is_class):
+            if _is_own(_origin(member)) and (member.is_module or member.is_class):
                 yield from _public(member)
 
 

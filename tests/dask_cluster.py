@@ -1,11 +1,12 @@
 """The checks on a real cluster. They run apart, so that its threads and sockets end with them."""
 
+import sys
+
 import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
 
 import clxp as xp
-from clxp.dask import DevicePerWorker, to_clxp
 
 
 def check(x, want):
@@ -16,7 +17,21 @@ def number_of(x=None):
     return xp.devices().index(xp.default_device() if x is None else x.device)
 
 
-def main(client, cluster):
+def centre_without_the_plugin(client, cluster):
+    """Nothing has told these workers of clxp, so dask counts a mean's terms in a NumPy array."""
+    cluster.scale(2)
+    client.wait_for_workers(2)
+    assert not any(client.run(lambda: "clxp._interop.dask_chunks" in sys.modules).values())
+    host = np.arange(48, dtype="f4").reshape(8, 6) % 5
+    x = da.from_array(host, chunks=(2, 6)).map_blocks(xp.asarray)
+    x, host = x - x.mean(axis=0), host - host.mean(axis=0)
+    check((x.T @ x).compute(), host.T @ host)
+
+
+def with_the_plugin(client, cluster):
+    # Workers import this file, and this import tells dask of clxp.
+    from clxp.dask import DevicePerWorker, to_clxp
+
     a = np.arange(48).reshape(6, 8) % 5
     count, default = min(len(xp.devices()), 2), number_of()
 
@@ -60,5 +75,5 @@ if __name__ == "__main__":
         ) as cluster,
         Client(cluster) as client,
     ):
-        main(client, cluster)
+        globals()[sys.argv[1]](client, cluster)
     print("passed")

@@ -126,5 +126,8 @@ def test_workers_in_one_process_cannot_have_different_devices(monkeypatch, devic
     assert xp.default_device() == before
 
 
-def test_a_cluster_of_two_processes():
-    assert output_of("-m", "tests.dask_cluster", CLXP_IMPLICIT_TRANSFER="raise") == "passed"
+@pytest.mark.parametrize(
+    "check, policy", [("with_the_plugin", "raise"), ("centre_without_the_plugin", "allow")]
+)
+def test_a_cluster_of_two_processes(check, policy):
+    assert output_of("-m", "tests.dask_cluster", check, CLXP_IMPLICIT_TRANSFER=policy) == "passed"

@@ -107,3 +107,11 @@ def test_numpy_reads_flat_and_cannot_write_to_it_in_vain():
 def test_a_target_on_the_host_is_refused_since_a_write_to_its_upload_would_be_lost(name, arguments):
     with pytest.raises(TypeError, match="needs a clxp array"):
         getattr(xp, name)(np.zeros((1, 1)), *arguments)
+
+
+def test_flat_stays_on_the_device_as_an_operand():
+    x = xp.arange(6).reshape(2, 3).T
+    with xp.profile() as p:
+        total = (xp.asarray(x.flat) + xp.add(x.flat, 1)).finish()
+    assert p.bytes_to_host == 0
+    assert total.tolist() == [1, 7, 3, 9, 5, 11]

@@ -62,6 +62,8 @@ def asarray(
     if not isinstance(obj, Array) and is_pyopencl_array(obj):
         place = None if device is None and queue is None else chosen_pool(device, queue)
         obj = from_pyopencl(obj, place, no_copy=no_copy)
+    elif hasattr(type(obj), "_on_device"):
+        obj = obj._on_device()
     if isinstance(obj, Array):
         # As in NumPy, the array of a scalar is a new one.
         copy, obj = copy or (obj._is_scalar and not no_copy), as_array(obj)

@@ -115,8 +115,18 @@ float64: Final = ScalarType("float64")
 complex64: Final = ScalarType("complex64")
 complex128: Final = ScalarType("complex128")
 
-half, single, double, csingle, cdouble = float16, float32, float64, complex64, complex128
-byte, short, intc, ubyte, ushort, uintc = int8, int16, int32, uint8, uint16, uint32
+half = float16
+single = float32
+double = float64
+csingle = complex64
+cdouble = complex128
+byte = int8
+short = int16
+intc = int32
+ubyte = uint8
+ushort = uint16
+uintc = uint32
 int_ = intp = longlong = int64
 uint = uintp = ulonglong = uint64
-long, ulong = (int64, uint64) if np.dtype("long") == int64 else (int32, uint32)
+long = int64 if np.dtype("long") == int64 else int32
+ulong = uint64 if long is int64 else uint32

@@ -266,7 +266,9 @@ def divmod(x1: Operand, x2: Operand, /) -> tuple[Array, Array]:
     return binary(_FLOOR_DIVIDE, x1, x2, None), binary(_REMAINDER, x1, x2, None)
 
 
-absolute, mod, true_divide = abs, remainder, divide
+absolute = abs
+mod = remainder
+true_divide = divide
 
 for _op in (_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE):
     serve_operators(_op, binary)

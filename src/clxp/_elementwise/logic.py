@@ -123,4 +123,5 @@ def bitwise_right_shift(x1: Operand, x2: Operand, /, *, out: Array | None = None
 
 
 invert = bitwise_not = bitwise_invert
-left_shift, right_shift = bitwise_left_shift, bitwise_right_shift
+left_shift = bitwise_left_shift
+right_shift = bitwise_right_shift

@@ -84,4 +84,5 @@ def rad2deg(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_RAD2DEG, x, out)
 
 
-radians, degrees = deg2rad, rad2deg
+radians = deg2rad
+degrees = rad2deg

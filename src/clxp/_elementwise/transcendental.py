@@ -257,5 +257,10 @@ def atanh(x: Array, /, *, out: Array | None = None) -> Array:
     return unary(_ATANH, x, out)
 
 
-arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
-arcsinh, arccosh, arctanh = asinh, acosh, atanh
+arcsin = asin
+arccos = acos
+arctan = atan
+arctan2 = atan2
+arcsinh = asinh
+arccosh = acosh
+arctanh = atanh

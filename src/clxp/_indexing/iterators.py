@@ -83,8 +83,12 @@ class flatiter:
         """Return the elements as a new vector."""
         return reshape(self.base, (-1,), copy=True)
 
+    def _on_device(self) -> Array:
+        """What `asarray` makes of it."""
+        return reshape(self.base, (-1,))
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return reshape(self.base, (-1,)).__array__(dtype, copy)
+        return self._on_device().__array__(dtype, copy)
 
     def _entry(self, key: Any) -> Any:
         """Return a key as a slice, a position from zero, or an array of integers or bools."""

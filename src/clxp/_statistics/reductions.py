@@ -182,7 +182,8 @@ def max(
     return _extremum(MAX, a, axis, out, keepdims, initial, where)
 
 
-amin, amax = min, max
+amin = min
+amax = max
 
 
 def ptp(

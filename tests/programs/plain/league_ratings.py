@@ -41,7 +41,7 @@ schedule = np.column_stack([identity[home] - identity[away], np.ones(home.size)]
 massey = np.linalg.pinv(schedule, 1e-10) @ margin
 
 elo = np.full(TEAMS, 1500.0)
-for h, a, result in zip(home_rounds, away_rounds, margin.reshape(home_rounds.shape)):
+for h, a, result in zip(home_rounds, away_rounds, margin.reshape(home_rounds.shape), strict=True):
     surprise = np.heaviside(result, 0.5) - 1 / (1 + 10 ** ((elo[a] - elo[h] - 60) / 400))
     change = 20 * np.sqrt(np.abs(result).clip(1, 4)) * surprise
     elo[h] += change
