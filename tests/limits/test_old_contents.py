@@ -8,7 +8,9 @@ import inspect
 import io
 from contextlib import contextmanager
 from pickle import dumps
+from tempfile import TemporaryFile
 from unittest import mock
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -21,12 +23,13 @@ from dev.catalogue import public_names
 from tests.interop.files.streams import npy_bytes
 
 FUNCTIONS = {name: value for name, value in public_names(xp) if inspect.isfunction(value)}
-#: These make no array, or leave its values open.
+FUNCTIONS |= {f.__name__: f for _, f in public_names(xp) if isinstance(f, xp.ufunc)}
+#: These compute nothing on the device, or leave the values of their array open.
 EXEMPT = """
-    __array_namespace_info__ allclose broadcast_shapes can_cast default_device devices empty
-    empty_like empty_pinned explain finfo get_printoptions iinfo isdtype isfortran may_share_memory
-    memory_pool ndim printoptions profile result_type set_printoptions shape shares_memory size
-    use_device
+    __array_namespace_info__ broadcast_shapes can_cast common_type default_device devices
+    einsum_path empty empty_like empty_pinned explain finfo get_printoptions iinfo iscomplexobj
+    isdtype isfortran isrealobj isscalar may_share_memory memory_pool min_scalar_type ndim
+    printoptions profile result_type set_printoptions shape shares_memory size use_device
 """.split()  # noqa: SIM905
 
 PADDED = np.dtype([("a", "u1"), ("b", "i4"), ("c", "u2")], align=True)
@@ -39,6 +42,7 @@ CALLS = {
     "apply_over_axes": "f(xp.sum, m, 0)",
     "arange": "f(5)",
     "argpartition": "f(m, 1)",
+    "array2string": "f(m + 1)",
     "array_split": "f(m + 1, 2)",
     "as_strided": "f(m + 1, (2, 2), (8, 4))",
     "asarray": "f([v, v]), f([[1, 2]]), f([v, np.ones(3, 'f')]), f(ROWS, dtype=PADDED), "
@@ -47,7 +51,6 @@ CALLS = {
     "asnumpy": "f(m.T), f(r), f(r[::2]), f(r[1]), f(xp.ones((), dtype=PADDED))",
     "astype": "f(m, xp.int64)",
     "bincount": "f(i, minlength=9), f(i, v, 9), f(i[:0], minlength=3)",
-    "bitwise_invert": "f(i)",
     "broadcast_arrays": "f(m, v)",
     "broadcast_to": "f(v + 1, (2, 3))",
     "choose": "f(i, m)",
@@ -80,15 +83,26 @@ CALLS = {
     "fft.rfft": "f(m, n=7)",
     "fft.rfftfreq": "f(5)",
     "fill_diagonal": "written(f, m, v)",
+    "frombuffer": "f(bytes(range(24)), PADDED)",
+    "fromfile": "from_file(f, bytes(range(24)), PADDED)",
+    "fromfunction": "f(xp.add, (2, 3))",
+    "fromiter": "f(ROWS, PADDED), f(range(3), 'f4')",
+    "fromregex": "f(io.StringIO('123'), '(.)(.)(.)', PADDED)",
+    "fromstring": "f('1 2', 'f4', sep=' ')",
     "full": "f(3, 2), f(2, r[0]), f(2, records()[0], dtype=PADDED)",
     "full_like": "f(m, 2), f(r, 2)",
+    "genfromtxt": "f(['1 2 3'])",
+    "gradient": "f(m), f(v, v, edge_order=2)",
     "histogram": "f(m, 20), f(v, [8, 9], weights=v)",
     "histogram2d": "f(v, v), f(v, v, [8, 9, 10], weights=v)",
     "hsplit": "f(m + 1, 3)",
     "hstack": "f([m, m])",
+    "identity": "f(3)",
     "indices": "f((2, 3))",
     "insert": "f(v, 1, v), f(m, i, v, 0), f(r, i, r)",
+    "interp": "f(m, v, v)",
     "ix_": "f(i, i > 0)",
+    "kaiser": "f(5, 2)",
     "ldexp": "f(v, i)",
     "lib.stride_tricks.as_strided": "f(m + 1)",
     "lib.stride_tricks.sliding_window_view": "f(v + 1, 2)",
@@ -96,13 +110,17 @@ CALLS = {
     "linalg.det": "f(m), f(m * 0), f(m[:0, :0])",
     "linalg.lstsq": "f(m[:, :2], v), f(m[:2], v[:2]), f(m[:0], v[:0])",
     "linalg.matrix_power": "f(m, 0), f(m, 3)",
+    "linalg.multi_dot": "f([m, m, v])",
     "linalg.outer": "f(v, v)",
     "linalg.pinv": "f(m[:2]), f(m * 0)",
     "linalg.qr": "f(m[:2]), f(m[:, :2]), [f(m[:, :n], mode='complete') for n in (0, 2)]",
     "linalg.slogdet": "f(m), f(m * 0), f(m[:0, :0])",
     "linalg.svd": "f(m[:2]), f(m[:, :2], full_matrices=False), f(m * 0), f(m[:0])",
+    "linalg.tensorinv": "f(m, 1)",
+    "linalg.tensorsolve": "f(m, v)",
     "linspace": "f(0, 1, 5)",
     "load": "[f(io.BytesIO(npy_bytes(records(d)))) for d in (PADDED, PADDED.newbyteorder())]",
+    "loadtxt": "f(['1 2 3']), f(['1 2 3'] * 3, PADDED)",
     "mask_indices": "f(3, xp.triu)",
     "matmul": "f(m, m), f(m[:, :0], m[:0])",
     "meshgrid": "f(v, v)",
@@ -115,6 +133,7 @@ CALLS = {
     "permute_dims": "f(m + 1, (1, 0))",
     "piecewise": "f(m, [m > 1], [xp.negative])",
     "place": "written(f, v, i, 7)",
+    "polyfit": "f(v, m, 1)",
     "put": "written(f, v, i, v + 1), written(f, r, i, ROWS)",
     "put_along_axis": "written(f, v, i, v + 1)",
     "putmask": "written(f, v, i, 7)",
@@ -127,6 +146,7 @@ CALLS = {
     "roll": "f(m, 1), f(r, 1)",
     "rollaxis": "f(m + 1, 1)",
     "save": "written(f, io.BytesIO(), r[::-1]), written(f, io.BytesIO(), r[0])",
+    "savetxt": "written(f, io.BytesIO(), m + 1)",
     "searchsorted": "f(v, m), f(v[:0], m)",
     "select": "f([m > 1], [m])",
     "special.jn": "f(2, m)",
@@ -152,6 +172,17 @@ CALLS = {
     "where": "f(m > 1, m, 0), f(i > 0, r, r[::-1])",
     "zeros": "f(3), f(3, dtype=PADDED)",
     **{f"bitwise_{name}": "f(i, i)" for name in ("and", "or", "xor", "left_shift", "right_shift")},
+    **dict.fromkeys(["bitwise_count", "bitwise_invert"], "f(i)"),
+    **dict.fromkeys(["gcd", "lcm"], "f(i, i)"),
+    **dict.fromkeys(["bartlett", "blackman", "hamming", "hanning"], "f(5), f(1)"),
+    **dict.fromkeys(["convolve", "correlate"], "f(v, v[:2], 'full'), f(v, v[:2], 'valid')"),
+    **dict.fromkeys(["polyadd", "polydiv", "polymul", "polysub"], "f(v, v[:2]), f(v[:2], v)"),
+    **dict.fromkeys(["polyder", "polyint", "roots", "vander"], "f(v)"),
+    **dict.fromkeys(["savez", "savez_compressed"], "archived(f, r[::-1])"),
+    "ufunc keywords": "xp.add(v, 1, where=i > 0, out=v + 1), xp.add(v, 1, where=i > 0, out=None)",
+    "ufunc methods": "xp.subtract.reduce(m), xp.subtract.accumulate(m), xp.add.reduceat(v, i), "
+    "xp.add.outer(v, v), written(xp.add.at, v, i, 1)",
+    "notations": "xp.r_[v, 0:2], xp.c_[v, v], xp.mgrid[:2, :3]",
     "indexing": "m[i], m[m > 1], r[i], r[i > 0], r[1], list(r), r['b'].copy()",
     "assignment": "[written(xp.Array.__setitem__, r.copy(), key, value) for key, value in "
     "[(0, ROWS[2]), (..., ROWS), (i, 0), ('a', 9)]]",
@@ -169,6 +200,18 @@ def written(function, target, *arguments):
     if event := function(target, *arguments):
         event.wait()
     return target
+
+
+def archived(function, x):
+    """Return the member of an archive without its header, which has the time."""
+    return ZipFile(written(function, io.BytesIO(), x)).read("arr_0.npy")
+
+
+def from_file(function, data, dtype):
+    with TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        return function(file, dtype)
 
 
 def poison_host(byte):
@@ -198,7 +241,11 @@ def contents(value):
         value = xp.asnumpy(whole)
     if isinstance(value, io.BytesIO):
         return value.getvalue()
-    return value if isinstance(value, bytes) else value.view(f"V{value.itemsize}").tobytes()
+    return (
+        value
+        if isinstance(value, bytes | str | bool)
+        else value.view(f"V{value.itemsize}").tobytes()
+    )
 
 
 def outcome(call, function, byte):
@@ -213,7 +260,8 @@ def outcome(call, function, byte):
 
 def default_call(function):
     parameters = inspect.signature(function).parameters.values()
-    return f"f({', '.join('m' for p in parameters if p.default is p.empty)})"
+    required = [p for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    return f"f({', '.join('m' for _ in required)})"
 
 
 @pytest.mark.parametrize("name", sorted({*FUNCTIONS, *CALLS} - {*EXEMPT}))

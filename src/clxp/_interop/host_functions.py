@@ -8,6 +8,7 @@ from typing import Any, Final
 import numpy as np
 
 from clxp._conversion.asarray import asarray
+from clxp._conversion.host_data import with_zero_padding
 from clxp._conversion.to_numpy import asnumpy
 from clxp._core.array import Array
 from clxp._dtypes import UnsupportedError
@@ -45,8 +46,11 @@ def _by_numpy(
         return asnumpy(value)
 
     def upload(value: Any) -> Any:
-        is_array = isinstance(value, np.ndarray)
-        return asarray(value, like=given[0] if given else None) if is_array else value
+        if not isinstance(value, np.ndarray):
+            return value
+        if value.dtype.names and function not in (np.frombuffer, np.fromfile):
+            value = with_zero_padding(value)  # NumPy leaves in it what its memory held.
+        return asarray(value, like=given[0] if given else None)
 
     counters.count("host_calls")
     keywords = {name: replaced(value, download) for name, value in options.items()}
