@@ -155,6 +155,28 @@ class Case:
                 self._check_values(xp.asnumpy(base), host_base, "an argument afterwards")
         return True
 
+    @np.errstate(all="ignore")
+    def check_spellings(self, d):
+        """Give clxp's arrays to both libraries' functions. Return whether they had an answer."""
+        outcomes = []
+        with warnings.catch_warnings(action="ignore"):
+            self._choose_out(d, rules.oracle(self.name, find(np, self.name)))
+            for module in (np, xp):
+                found = attempt(find(module, self.name), *self._made()[1])
+                found = built_in_type(found) if isinstance(found, Exception) else found
+                outcomes.append(leaves([found, [base for _, base in self.bases]]))
+        if not self.bases:
+            return False
+        for x, y in zip(*outcomes, strict=True):
+            assert type(x) is type(y), f"NumPy's gives {x!r}, and clxp's {y!r}"
+            if isinstance(x, xp.Array):
+                assert (x.shape, x.dtype) == (y.shape, y.dtype)
+                if not rules.has_other_values(self):
+                    self._check_values(xp.asnumpy(x), xp.asnumpy(y), "NumPy's result")
+            else:
+                assert x == y
+        return not isinstance(found, type)
+
     def _check_errors(self, got, want):
         if not isinstance(want, Exception):
             if not rules.may_refuse(self, got):

@@ -65,12 +65,29 @@ def drawn(name, number):
     return Case(name, args, options), d
 
 
+def is_dispatched(name):
+    """Tell whether NumPy's function of that name hands clxp's arrays to clxp."""
+    return isinstance(find(np, name), type(np.sum) | np.ufunc) or name.startswith("add.")
+
+
 @pytest.mark.parametrize("name", sorted(CALLS))
 def test_function_does_what_numpys_does(name, few_compiles):
     for number in range(DRAWS):
         case, d = drawn(name, number)
         try:
             case.check(d)
+        except Exception as error:
+            raise AssertionError(f"draw {number}: {case}") from error
+
+
+@pytest.mark.parametrize("name", sorted(filter(is_dispatched, CALLS)))
+def test_numpys_function_gives_what_clxps_does(name, few_compiles):
+    # These are draws of the test above, so they need no other kernels.
+    for number in range(PLAIN_DRAWS):
+        case, d = drawn(name, number)
+        try:
+            if case.check_spellings(d):
+                return
         except Exception as error:
             raise AssertionError(f"draw {number}: {case}") from error
 

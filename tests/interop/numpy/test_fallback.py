@@ -2,50 +2,50 @@
 
 import operator
 from collections import UserList
+from functools import partial
 
 import numpy as np
 import pytest
+from numpy.lib import recfunctions
+from numpy.polynomial import polynomial
 from scipy.special import _ufuncs as special  # The public names may be wrappers of these.
 
 import clxp as xp
 from tests.interop.numpy.cases import compare, lines, run_both
-from tests.support import check
 
 READS = """
-np.spacing(a) | np.divmod(a, b) | special.dawsn(a) | np.max(z)
-np.unique(i) | np.unique(a, True, True, True) | np.pad(a, 1)
-np.sort(z) | np.unique(n) | np.unique(i, axis=0) | np.cov(a)
-np.subtract.reduce(a) | np.add.reduceat(v, [0, 2]) | np.maximum(a, np.zeros(4)) | np.block([[a, b]])
-np.concatenate([v, np.ones(2)]) | np.zeros_like(a, "U2") | np.sin(a, out=np.empty((3, 4)))
-np.sum(a, 0, out=np.empty(4)) | np.interp(v, xp=np.arange(3), fp=a[:, 0])
-np.sort(np.ones_like(v, "i2, f4")) | np.nonzero(np.ones_like(v, "i2, f4"))
-np.roll(a, 2.0) | np.repeat(a, 2.0) | np.split(v, 2.0) | np.isin(i, [None, 1])
-np.isin(i, 2**70) | np.concatenate(UserList([np.ones(2), np.ones(1), v]))
+special.dawsn(a) | special.sici(t) | special.agm(t, np.ones(4)) | special.agm.reduce(t)
+polynomial.polyval2d(v, v, c=a) | rf.unstructured_to_structured(a) | rf.merge_arrays((v, v))
+np.unique(a.view(pair)) | np.unique(a.view(pair), True, True, True) | np.nonzero(a.view(pair))
+np.zeros_like(a, "U2") | np.isin(i, [None, 1]) | np.concatenate(UserList([v, ["a"]]))
 """
+TARGETS_ON_THE_HOST = """
+np.sin(a, out=np.empty((3, 4))) | np.sum(a, 0, out=np.empty(4)) | h = np.ones(4); h += v; h
+h = np.ones(4); np.copyto(h, v); h | h = np.ones(4); np.add.at(h, i, 1); h
+h = np.ones(4); np.putmask(h, mask[0], v); h
+"""
+# SciPy's own ufuncs write out of bounds unless `where` picks one run, from the first element on.
 WRITES = """
-np.putmask(a.T, mask.T, 3) | np.multiply.at(v, i, 2)
-np.fill_diagonal(a, [1, 2])
-np.spacing(a, out=b) is b
-np.spacing(a, a) is a | np.spacing(a[0], out=a[::-1][0]).shape
-np.divmod(t[0], t[1], out=(a, b))[1] is b
-np.choose(i % 2, [a, -a], b) is b
-np.spacing(a, out=b, where=mask) is b | np.spacing(v[0], v[1, ...]).ndim
-np.add(np.ones(4, "f4"), 1, out=v) is v | np.nan_to_num(z, copy=False) is z
+special.dawsn(a, out=b) is b | special.dawsn(a, a) is a | special.dawsn(a.T, out=b.T).shape
+special.dawsn(a[0], out=a[::-1][0]).shape | special.dawsn(v[0], v[1, ...]).ndim
+special.dawsn(v, out=a[1], where=np.arange(4, like=v) < 2).shape
+special.dawsn(np.ones(4, "f4"), out=v) is v | special.sici(t[0], out=(a, b))[1] is b
+special.agm.at(t, (0, i[0] % 3), 2) | np.divmod(t[0], t[1], out=(a, np.empty((3, 4))))[0] is a
+rf.assign_fields_by_name(a.view(pair), b.view(pair)) | np.copyto(v, np.array(["1"]), "unsafe")
 """
-NAMES = {"special": special, "UserList": UserList}
+NAMES = {"special": special, "polynomial": polynomial, "rf": recfunctions, "UserList": UserList}
+NAMES["pair"] = np.dtype("f4, f4")
+CASES = lines(READS + TARGETS_ON_THE_HOST + WRITES)
 
 
-@pytest.mark.parametrize("code", lines(READS))
-def test_other_calls_give_numpys_result_on_the_host(lenient, code):
-    compare(*run_both(code, lenient, **NAMES), None)
+@pytest.mark.parametrize("code", CASES)
+def test_a_call_on_the_host_is_counted_and_gives_numpys_result_and_writes(lenient, code):
+    with xp.profile() as p:
+        compare(*run_both(code, lenient, **NAMES), None)
+    assert p.host_calls == 1
 
 
-@pytest.mark.parametrize("code", lines(WRITES))
-def test_writes_on_the_host_reach_the_array(lenient, code):
-    compare(*run_both(code, lenient), None)
-
-
-@pytest.mark.parametrize("code", lines(READS + WRITES))
+@pytest.mark.parametrize("code", CASES)
 def test_host_copies_can_be_forbidden(strict, code):
     with pytest.raises(TypeError, match="CLXP_IMPLICIT_TRANSFER"):
         run_both(code, strict, **NAMES)
@@ -54,8 +54,8 @@ def test_host_copies_can_be_forbidden(strict, code):
 def test_a_warning_names_the_cause_and_the_callers_line(device_with):
     x = xp.ones(3, device=device_with(CLXP_IMPLICIT_TRANSFER="warn"))
     for call, cause in [
-        (lambda: np.spacing(x), "spacing.*no implementation"),
-        (lambda: np.add(x, x, order="A"), "order='A'"),
+        (lambda: special.dawsn(x), "dawsn.*no implementation"),
+        (lambda: np.sin(x, out=np.empty(3)), "sin cannot run on the device.*out must be"),
         (lambda: np.asarray(x), "converts"),
     ]:
         with pytest.warns(RuntimeWarning, match=cause) as caught:
@@ -77,9 +77,17 @@ def test_a_mistake_surfaces_and_downloads_nothing(lenient, code):
     assert p.bytes_to_host == 0
 
 
-@pytest.mark.parametrize("name, call", [("sum", np.sum), ("sin", np.sin), ("sum", np.add.reduce)])
-def test_a_fault_inside_clxp_is_not_hidden_by_the_host(lenient, monkeypatch, name, call):
-    monkeypatch.setattr(xp, name, lambda *args, **kwargs: len(0))
+@pytest.mark.parametrize(
+    "owner, name, call",
+    [
+        (xp, "sum", np.sum),
+        (xp.ufunc, "_compute", partial(np.sin, order="C")),
+        (xp.ufunc, "reduce", np.add.reduce),
+    ],
+    ids=["function", "ufunc", "method"],
+)
+def test_a_fault_inside_clxp_is_not_hidden_by_the_host(lenient, monkeypatch, owner, name, call):
+    monkeypatch.setattr(owner, name, lambda *args, **kwargs: len(0))
     with pytest.raises(TypeError, match="has no len"):
         call(xp.ones(3, device=lenient))
 
@@ -87,31 +95,29 @@ def test_a_fault_inside_clxp_is_not_hidden_by_the_host(lenient, monkeypatch, nam
 def test_an_unchanged_copy_is_not_uploaded(lenient):
     x = xp.asarray([np.nan, 1.0], device=lenient)
     with xp.profile() as p:
-        np.spacing(x)
+        special.dawsn(x)
     assert (p.bytes_to_host, p.bytes_to_device) == (x.nbytes, 0)
 
 
 def test_writes_that_cannot_reach_the_array_raise(lenient):
     x = xp.zeros((2, 2), device=lenient)
     with pytest.raises(ValueError, match="read-only"):
-        np.rot90(x)[0] = 1
+        recfunctions.unstructured_to_structured(x)[0] = 1
     with pytest.raises(ValueError, match="read-only"):
-        np.putmask(xp.broadcast_to(x, (1, 2, 2)), x == 0, 1)
+        special.dawsn(x + 1, out=xp.broadcast_to(x, (1, 2, 2)))
     assert not xp.any(x)
 
 
 @pytest.mark.parametrize(
-    "operation",
-    [operator.add, operator.iadd, operator.lt, operator.eq, operator.matmul, divmod, np.multiply],
+    "operation", [operator.add, operator.lt, operator.eq, operator.matmul, divmod, np.multiply]
 )
-def test_arithmetic_with_a_numpy_array_is_refused(lenient, operation):
-    a, x = np.ones(2, "float32"), xp.ones(2, dtype=xp.float32, device=lenient)
-    with pytest.raises(TypeError, match=r"clxp\.asarray"):
-        operation(a, x)
-    with pytest.raises(TypeError):
-        operation(x, a)
-    check(x, a)
-    assert a.tolist() == [1, 1]
+def test_a_numpy_operand_goes_to_the_device(lenient, operation):
+    a, b = np.float32([1, 6]), np.float32([4, 2])
+    x = xp.asarray(b, device=lenient)
+    with xp.profile() as p:
+        results = operation(a, x), operation(x, a)
+    assert p.bytes_to_host == 0
+    compare(results, (operation(a, b), operation(b, a)), lenient)
 
 
 def test_another_array_type_gets_its_turn(strict):
