@@ -311,6 +311,11 @@ def check_number_cast(source: DType, target: DType) -> None:
     check_cast(source, target)
 
 
+def refuse_dropping_imaginary(function: str, source: DType, target: DType) -> None:
+    if drops_imaginary(source, target):
+        raise TypeError(f"{function} cannot cast {source} to {target}")
+
+
 def check_casting(function: str, source: DType, target: DType, casting: Casting) -> None:
     """Refuse a cast that NumPy's rule `casting` does not allow."""
     if not np.can_cast(source, target, casting):

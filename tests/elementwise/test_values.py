@@ -1,6 +1,7 @@
 """Every elementwise function against NumPy, over all its dtypes and at their edge values."""
 
 import itertools
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -203,16 +204,15 @@ def test_astype_between_all_dtypes(rng, device_with, source):
     device = device_with(CLXP_FUSION="auto")
     for target in DTYPES:
         (a,) = operands(rng, source, 1)
-        if source.kind == "c" and target.kind in "iuf":
-            with pytest.raises(TypeError):
-                xp.astype(xp.asarray(a, device=device), target)
-            continue
-        if source.kind == "f" and target.kind in "iu":
+        drops = source.kind == "c" and target.kind in "iuf"
+        if source.kind in "fc" and target.kind in "iu":
             info = np.iinfo(target)
-            a = a[[info.min - 1 < v < info.max + 1 for v in a.tolist()]]
+            a = a[[info.min - 1 < v < info.max + 1 for v in a.real.tolist()]]
         with np.errstate(over="ignore"):
-            want = a.astype(target)
-        check(xp.astype(xp.asarray(a, device=device), target), want, note=f"to {target}")
+            want = (a.real if drops else a).astype(target)
+        with pytest.warns(np.exceptions.ComplexWarning) if drops else nullcontext():
+            got = xp.astype(xp.asarray(a, device=device), target)
+        check(got, want, note=f"to {target}")
 
 
 @pytest.mark.parametrize(

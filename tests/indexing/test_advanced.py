@@ -425,7 +425,7 @@ def test_bad_values(auto, device_with, key):
         ([1, 2, 3], ValueError),
         (128, OverflowError),
         (1j, TypeError),
-        (xp.zeros(2, dtype=xp.complex64, device=auto), TypeError),
+        ([1j, 1j], TypeError),
         (xp.zeros(2, dtype=xp.int8, device=other), xp.ExecutionPlacementError),
     ]:
         with pytest.raises(error):

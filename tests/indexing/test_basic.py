@@ -1,6 +1,7 @@
 """Reads and writes with integers, slices, ellipses and new axes."""
 
 import itertools
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -104,12 +105,10 @@ def test_assignment_casts(auto, target):
     for source in DTYPES:
         a = np.array([0, 1, 2.75, 100]).astype(source)
         x = xp.zeros(4, dtype=target, device=auto)
-        if source.kind == "c" and target.kind in "iuf":
-            with pytest.raises(TypeError):
-                x[...] = xp.asarray(a, device=auto)
-        else:
+        drops = source.kind == "c" and target.kind in "iuf"
+        with pytest.warns(np.exceptions.ComplexWarning) if drops else nullcontext():
             x[...] = xp.asarray(a, device=auto)
-            check(x, a.astype(target), note=str(source))
+        check(x, (a.real if drops else a).astype(target), note=str(source))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from clxp._core.arguments import KeptOrder, chosen_dtype, chosen_pool, pool_like
 from clxp._core.array import Array
 from clxp._core.results import cast, positions
 from clxp._dtypes import DTypeLike, float64
-from clxp._layout import ShapeLike, as_shape, dense
+from clxp._layout import ShapeLike, as_index, as_shape, dense
 
 __all__ = [
     "array",
@@ -49,7 +49,8 @@ def array(
     x = asarray(object, dtype, order, copy=copy, like=like, **place)
     if 0 < ndmax < x.ndim:
         raise ValueError(f"array got {x.ndim} axes, which is more than ndmax={ndmax}")
-    return x if x.ndim >= ndmin else x[(*[None] * (ndmin - x.ndim), ...)]
+    lacking = as_index(ndmin, "ndmin") - x.ndim
+    return x if lacking <= 0 else x[(*[None] * lacking, ...)]
 
 
 def copy(a: Values, order: KeptOrder | None = "K", subok: bool = False) -> Array:

@@ -15,7 +15,7 @@ def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
     if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
         kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
         raise UnsupportedError(
-            f"asarray needs numbers, got {kind or host.dtype} data; keep that in NumPy's arrays"
+            f"clxp needs numbers, got {kind or host.dtype} data; keep that in NumPy's arrays"
         )
     return host
 
@@ -23,10 +23,10 @@ def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
 def host_array(obj: Any) -> NDArray[Any]:
     """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
     if isinstance(obj, str):
-        raise UnsupportedError("asarray needs numbers, got a string")
+        raise UnsupportedError("clxp needs numbers, got a string")
     host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
     if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
-        raise UnsupportedError(f"asarray needs numbers, got an object of type {type(obj).__name__}")
+        raise UnsupportedError(f"clxp needs numbers, got an object of type {type(obj).__name__}")
     return only_numbers(host)
 
 

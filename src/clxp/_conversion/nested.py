@@ -43,7 +43,10 @@ def _scalars(items: list[Any], kinds: set[type], dtype: DType | None) -> NDArray
     inferred = map(_dtypes.default_for, kinds)
     common = np.result_type(*inferred)
     if dtype is not None:
-        _dtypes.check_number_cast(common, dtype)
+        is_numpys = all(issubclass(kind, np.generic) for kind in kinds if issubclass(kind, complex))
+        (_dtypes.check_cast if is_numpys else _dtypes.check_number_cast)(common, dtype)
+        if _dtypes.drops_imaginary(common, dtype):
+            items = [item.real for item in items]
     dtype = common if dtype is None else dtype
     try:
         with np.errstate(all="ignore"):

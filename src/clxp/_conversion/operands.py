@@ -21,7 +21,7 @@ from clxp._layout import dense
 from clxp._runtime.backend import Pool
 from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 
-Values: TypeAlias = "Array | ArrayLike"
+Values: TypeAlias = Array | ArrayLike
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
@@ -108,6 +108,12 @@ def cast(x: Array, dtype: DType) -> Array:
     """Return `x` in `dtype`, or in what that narrows to on its device."""
     dtype = _dtypes.narrow(dtype, pool_of(x).has_float64)
     return results.cast(x, dtype)
+
+
+def cast_whole(function: str, x: Array, dtype: DType) -> Array:
+    """Like `cast`, where NumPy refuses to drop an imaginary part instead of warning of it."""
+    _dtypes.refuse_dropping_imaginary(function, x.dtype, dtype)
+    return cast(x, dtype)
 
 
 def floating(dtype: DType) -> DType:

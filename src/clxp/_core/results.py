@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 
 from clxp import _dtypes
-from clxp._codegen.operations import COPY, Operation, Update
+from clxp._codegen.operations import COPY, ElementwiseOp, Operation, Result, Update
 from clxp._core import writes
 from clxp._core.arguments import pool_of, require_same_device, require_writable
 from clxp._core.array import Array, alike, as_scalar, wrap
@@ -27,6 +28,10 @@ from clxp._planner.signature import (
 )
 from clxp._runtime.backend import Pool
 
+REAL_PART: Final = ElementwiseOp(
+    "real", 1, {_dtypes.REAL: "a", _dtypes.COMPLEX: "a.x"}, result=Result.REAL
+)
+
 
 def source_of(x: Array | Scalar, dtype: DType) -> Source:
     """Return `x` as an input of an operation that computes it in `dtype`."""
@@ -36,6 +41,18 @@ def source_of(x: Array | Scalar, dtype: DType) -> Source:
 def result(operation: Operation, inputs: Sequence[Operand], layout: Layout, pool: Pool) -> Array:
     storage = defer(operation, inputs, layout, pool)
     return wrap(storage, storage.node.layout)
+
+
+def castable(x: Array, dtype: DType) -> Array:
+    """Check a cast of `x`, and return what a kernel is to read: none casts complex to real."""
+    node, own = x._storage.node, x._layout
+    if dtype is node.dtype:
+        return x
+    _dtypes.check_cast(node.dtype, dtype)
+    if not _dtypes.drops_imaginary(node.dtype, dtype):
+        return x
+    layout = dense(own.shape, own.order())
+    return result(REAL_PART.loops[node.dtype], [View(node, own)], layout, node.pool)
 
 
 def copying(part: Part, dtype: DType | None, layout: Layout | None, pool: Pool | None) -> Signature:
@@ -49,9 +66,8 @@ def copy_of(
     x: Array, dtype: DType | None = None, layout: Layout | None = None, pool: Pool | None = None
 ) -> Array:
     """Return a copy on the same device: cast to `dtype`, broadcast to `layout`, from `pool`."""
+    x = x if dtype is None else castable(x, dtype)
     part = part_in(x, node := node_in(x))
-    if dtype is not None and dtype is not node.dtype:
-        _dtypes.check_cast(node.dtype, dtype)
     signature = part.cached(copying, part, dtype, layout, pool)
     return wrap(defer_signature(signature, (node,), (x._offset,)), signature.layout)
 
@@ -111,7 +127,7 @@ def assembled(
     operands: list[Operand] = []
     for region, value in parts:
         if isinstance(value, Array):
-            _dtypes.check_cast(value.dtype, dtype)
+            value = castable(value, dtype)
             operands += (
                 Positions(region),
                 View(value._storage.node, broadcast(value._layout, region.shape)),
@@ -140,7 +156,7 @@ def assign(target: Array, value: Array | Scalar) -> None:
     dtype = target.dtype
     if isinstance(value, Array):
         require_same_device(pool_of(target), pool_of(value))
-        _dtypes.check_cast(value.dtype, dtype)
+        value = castable(value, dtype)
         # Python ends `x[key] += y` by assigning the view to itself.
         is_same = value._storage.node is target._storage.node
         if is_same and same_elements(value._layout, target._layout):

@@ -7,9 +7,16 @@ import math
 import numpy as np
 
 from clxp import _dtypes
-from clxp._conversion.operands import Values, array_of, beside, on_scalars, require_numeric
+from clxp._conversion.operands import (
+    Values,
+    array_of,
+    beside,
+    cast_whole,
+    on_scalars,
+    require_numeric,
+)
 from clxp._core.array import Array, as_scalar
-from clxp._core.results import cast, copy_of, deliver
+from clxp._core.results import copy_of, deliver
 from clxp._elementwise.comparison import equal
 from clxp._elementwise.complex_parts import from_parts, imag_values, real, real_values
 from clxp._elementwise.selection import where
@@ -76,7 +83,7 @@ def nan_to_num(
     largest = float(np.finfo(a.dtype).max)
     dtype = _dtypes.real_of(a.dtype)
     given = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
-    for_nan, high, low = [cast(beside(a, value), dtype) for value in given]
+    for_nan, high, low = [cast_whole("nan_to_num", beside(a, value), dtype) for value in given]
 
     def finite(part: Array) -> Array:
         bounded = where(part == math.inf, high, where(part == -math.inf, low, part))

@@ -10,21 +10,20 @@ from clxp._conversion.operands import Values, array_of, on_scalars
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array, wrap
 from clxp._core.complex_views import parts_of
-from clxp._core.results import cast, uninitialised
+from clxp._core.results import REAL_PART, cast, uninitialised
 from clxp._dtypes import COMPLEX, REAL
 from clxp._elementwise.dispatch import binary, unary
 from clxp._layout import Layout
 
 __all__ = ["imag", "real"]
 
-_REAL: Final = ElementwiseOp("real", 1, {REAL: "a", COMPLEX: "a.x"}, result=Result.REAL)
 _IMAG: Final = ElementwiseOp("imag", 1, {REAL: "N(0)", COMPLEX: "a.y"}, result=Result.REAL)
 _WITH_IMAG: Final = ElementwiseOp("with_imag", 2, {COMPLEX: "Z(a.x, b.x)"})
 
 
 def real_values(x: Array) -> Array:
     """Return the real parts as a new array, which kernels read faster than a view."""
-    return unary(_REAL, x, None)
+    return unary(REAL_PART, x, None)
 
 
 def imag_values(x: Array) -> Array:
@@ -51,7 +50,7 @@ def real(val: Values, *, out: Array | None = None) -> Array:
     """Return a view of the real part, which for a real array is the array itself."""
     x = array_of(val)
     if out is not None or x._is_scalar:
-        return unary(_REAL, x, out)
+        return unary(REAL_PART, x, out)
     return _view(x, 0) if x.dtype.kind == COMPLEX else x
 
 

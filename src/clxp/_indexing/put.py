@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any, SupportsIndex, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from clxp import _dtypes
@@ -124,12 +125,20 @@ def _mask_over(function: str, x: Array, mask: Values) -> Array:
     return reshape(cast(given, bool_), x.shape)
 
 
+def _whole_values(function: str, x: Array, given: Values) -> Array:
+    """Like `values_for`, but an array must keep its imaginary part, as NumPy demands here."""
+    is_scalar = type(given) is Array and given._is_scalar
+    if isinstance(given, Array | np.ndarray) and not is_scalar:
+        _dtypes.refuse_dropping_imaginary(function, given.dtype, x.dtype)
+    return values_for(x, given)
+
+
 def place(arr: Array, mask: Values, vals: Values) -> None:
     """Write `vals` in turn, repeated as needed, where `mask` is true. Both count in C order.
 
     The mask has the size of `arr`. This does not wait for the device.
     """
-    chosen, values = _mask_over("place", arr, mask), _vector(values_for(arr, vals))
+    chosen, values = _mask_over("place", arr, mask), _vector(_whole_values("place", arr, vals))
     if not values.size:
         if reductions.any(chosen):
             raise ValueError("place cannot insert from an empty array")
@@ -146,7 +155,7 @@ def place(arr: Array, mask: Values, vals: Values) -> None:
 
 def putmask(a: Array, /, mask: Values, values: Values) -> None:
     """Where `mask` is true, write what `values`, repeated to the size of `a`, has at that place."""
-    chosen, given = _mask_over("putmask", a, mask), values_for(a, values)
+    chosen, given = _mask_over("putmask", a, mask), _whole_values("putmask", a, values)
     if given.size:
         chosen_of(chosen, reshape(cycled(given, a.size), a.shape), a, out=a)
 

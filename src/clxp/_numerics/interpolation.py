@@ -9,7 +9,7 @@ from clxp._codegen.c_types import component_type
 from clxp._codegen.group_limits import refitted
 from clxp._codegen.recording import Stored
 from clxp._codegen.routine import Routine
-from clxp._conversion.operands import Values, beside, cast, require_numeric, together
+from clxp._conversion.operands import Values, beside, cast, cast_whole, require_numeric, together
 from clxp._core.arguments import common_pool
 from clxp._core.array import Array, as_scalar
 from clxp._core.calls import launched
@@ -77,7 +77,7 @@ def _end(fp: Array, given: Values | None, name: str) -> Array:
     value = beside(fp, given)
     if value.size != 1:
         raise TypeError(f"interp: {name} must be one number, got shape {value.shape}")
-    return cast(value, fp.dtype)
+    return cast_whole("interp", value, fp.dtype)
 
 
 def interp(

@@ -12,6 +12,7 @@ from clxp._conversion.operands import (
     array_of,
     beside,
     cast,
+    cast_whole,
     floating,
     on_scalars,
     require_numeric,
@@ -84,7 +85,7 @@ def kaiser(M: SupportsFloat, beta: Values, *, device: DeviceLike | None = None) 
     """Return Kaiser's window of `M` points. A larger `beta` makes it narrower."""
 
     def shape(t: Array) -> Array:
-        peak = cast(beside(t, beta), t.dtype)
+        peak = cast_whole("kaiser", beside(t, beta), t.dtype)
         return i0(peak * arithmetic.sqrt(1 - t * t)) / i0(peak)
 
     return _window(M, beta.device if device is None and type(beta) is Array else device, shape)

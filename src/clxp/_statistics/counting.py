@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 from numpy.typing import NDArray
 
 from clxp import _dtypes
-from clxp._conversion.operands import Values, cast, on_host, require_numeric, together
+from clxp._conversion.operands import Values, cast, cast_whole, on_host, require_numeric, together
 from clxp._core.arguments import common_pool
 from clxp._core.array import Array, view_of
 from clxp._core.results import constant, counting, uninitialised
@@ -80,7 +80,7 @@ def bincount(x: Values, /, weights: Values | None = None, minlength: SupportsInd
         raise ValueError(f"bincount: minlength must not be negative, got {bins}")
     if given and given[0].shape != places.shape:
         raise ValueError(f"bincount: weights have shape {given[0].shape}, and x {places.shape}")
-    addends = cast(given[0], float64) if given else None
+    addends = cast_whole("bincount", given[0], float64) if given else None
     if not places.size:
         # NumPy gives integers here, even with weights.
         return totals_by_bin(places, None, bins)

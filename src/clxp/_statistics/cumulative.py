@@ -11,7 +11,7 @@ from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import View
 from clxp._core.replay import replayed
-from clxp._core.results import assembled, cast, deliver, temporary, uninitialised
+from clxp._core.results import assembled, cast, castable, deliver, temporary, uninitialised
 from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike
 from clxp._layout import Layout, as_axis, check_shape, dense
@@ -63,7 +63,7 @@ def _scan(
         raise ValueError(f"{op.name} needs an axis for an array of shape {x.shape}")
     axis = as_axis(0 if axis is None else axis, x.ndim)
     wanted = chosen_dtype(dtype, _dtypes.accumulator(x.dtype), pool_of(x))
-    _dtypes.check_cast(x.dtype, wanted)
+    x = castable(x, wanted)
     if initial is None and axis == x.ndim - 1:
         return _along_last_axis(op, x, wanted)
     rows = moveaxis(x, axis, -1)

@@ -12,7 +12,7 @@ from clxp._codegen.tiling import SHORT_LOOP
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, as_array, wrap
 from clxp._core.graph import View
-from clxp._core.results import cast, constant, deliver, positions
+from clxp._core.results import cast, castable, constant, deliver, positions
 from clxp._core.storage import defer
 from clxp._dtypes import DType, DTypeLike, Scalar
 from clxp._elementwise.arithmetic import sqrt
@@ -95,9 +95,8 @@ class Reduction:
         """
         if dtype.char == "e":
             x, dtype = cast(x, dtype), _dtypes.float32
+        x = castable(x, dtype)
         node, layout = x._storage.node, x._layout
-        if dtype is not node.dtype:
-            _dtypes.check_cast(node.dtype, dtype)
         fold, read, result = prepared_fold(op, dtype, layout, self.axes)
         if 0 not in layout.shape:
             return wrap(defer(fold, (View(node, read),), result, node.pool), result)

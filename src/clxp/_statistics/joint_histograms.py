@@ -9,7 +9,15 @@ from typing import Any
 import numpy as np
 
 from clxp import _dtypes
-from clxp._conversion.operands import Values, array_of, beside, cast, require_ordered, together
+from clxp._conversion.operands import (
+    Values,
+    array_of,
+    beside,
+    cast,
+    cast_whole,
+    require_ordered,
+    together,
+)
 from clxp._core.arguments import common_pool
 from clxp._core.array import Array
 from clxp._dtypes import float64, int32, int64
@@ -85,7 +93,7 @@ def histogramdd(
     """
     columns, masses = _coordinates(sample), None
     if weights is not None:
-        masses = cast(beside(columns[0], weights), float64)
+        masses = cast_whole("histogram", beside(columns[0], weights), float64)
         if masses.shape != columns[0].shape:
             raise ValueError(
                 f"histogram: weights have shape {masses.shape}, for {columns[0].size} points"

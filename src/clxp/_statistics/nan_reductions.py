@@ -19,7 +19,7 @@ from clxp._conversion.operands import (
     widened,
 )
 from clxp._core.arguments import chosen_dtype, pool_of
-from clxp._core.array import Array, Operand
+from clxp._core.array import Array
 from clxp._core.results import constant, deliver, require_out
 from clxp._dtypes import FLOATING, DType, DTypeLike, Scalar
 from clxp._elementwise import selection
@@ -103,7 +103,7 @@ class _Terms:
                 raise TypeError(f"{self.function}: {name} must be floating, got {given}")
         return chosen
 
-    def initial(self, value: Operand, dtype: DType) -> Array:
+    def initial(self, value: Values, dtype: DType) -> Array:
         return initial_value(self.function, self.x, value, dtype)
 
     def deliver(self, result: Array, keepdims: bool, out: Array | None) -> Array:
@@ -122,7 +122,7 @@ def nansum(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Operand | None = None,
+    initial: Values | None = None,
     where: Values = True,
 ) -> Array:
     """Return the sum, in which NaN counts as zero."""
@@ -140,7 +140,7 @@ def nanprod(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Operand | None = None,
+    initial: Values | None = None,
     where: Values = True,
 ) -> Array:
     """Return the product, in which NaN counts as one."""
@@ -163,7 +163,7 @@ def _worst(dtype: DType, greatest: bool) -> Scalar:
 
 
 def _extremum(
-    terms: _Terms, out: Array | None, initial: Operand | None, where: Values, *, greatest: bool
+    terms: _Terms, out: Array | None, initial: Values | None, where: Values, *, greatest: bool
 ) -> Array:
     dtype = terms.x.dtype
     if initial is None and where is not True:
@@ -190,7 +190,7 @@ def nanmin(
     axis: Axes | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Operand | None = None,
+    initial: Values | None = None,
     where: Values = True,
 ) -> Array:
     """Return the least element that is not NaN, or NaN if there is none."""
@@ -203,7 +203,7 @@ def nanmax(
     axis: Axes | None = None,
     out: Array | None = None,
     keepdims: bool = False,
-    initial: Operand | None = None,
+    initial: Values | None = None,
     where: Values = True,
 ) -> Array:
     """Return the greatest element that is not NaN, or NaN if there is none."""

@@ -23,7 +23,7 @@ from clxp._conversion.operands import (
 from clxp._core.arguments import chosen_dtype, pool_of
 from clxp._core.array import Array, as_scalar
 from clxp._core.replay import replayed
-from clxp._core.results import constant, copy_of, deliver, require_out
+from clxp._core.results import castable, constant, copy_of, deliver, require_out
 from clxp._dtypes import DType, DTypeLike
 from clxp._elementwise import selection
 from clxp._elementwise.arithmetic import add, multiply, sqrt
@@ -99,6 +99,7 @@ def _accumulation(
     combine, neutral = (add, 0) if op is SUM else (multiply, 1)
     x = selected(array_of(a), where, neutral)
     wanted = working_dtype(x, out) if dtype is None else chosen_dtype(dtype, x.dtype, pool_of(x))
+    x = x if wanted is None else castable(x, wanted)  # A replay would not warn again.
     method = op.name, Reduction.accumulate, op, wanted, neutral
     if initial is None:
         return _reduce(x, axis, keepdims, out, method)
