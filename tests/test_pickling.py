@@ -10,6 +10,7 @@ import pytest
 
 import clxp as xp
 from clxp._pickling import restore_array
+from dev.catalogue import public_names
 from tests.support import DTYPES, LAYOUTS, check, laid_out, sample
 
 
@@ -74,8 +75,8 @@ def test_new_pickles_name_no_module_that_may_move():
     values = [x, x[0], xp.random.default_rng(0), xp.finfo(a), xp.iinfo(x), xp.top_k(x, 1)]
     values += [xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(x)]
     values += [xp.ExecutionPlacementError("apart"), *(function(a) for function in factorisations)]
-    for module in (xp, xp.linalg, xp.fft, xp.random, xp.special):
-        values += filter(inspect.isfunction, [getattr(module, name) for name in module.__all__])
+    values += [value for _, value in public_names(xp) if inspect.isfunction(value)]
+    values += [xp.sin, xp.add, xp.add.reduce, xp.float32]
     data = pickle.dumps(values, 2)
     names = [name for op, name, _ in pickletools.genops(data) if op.name == "GLOBAL"]
     private = {name.split()[0] for name in names if name.startswith("clxp") and "._" in name}
@@ -86,7 +87,7 @@ def test_new_pickles_name_no_module_that_may_move():
 @pytest.mark.parametrize(
     "fail",
     [
-        lambda x: x + np.ones(2),
+        lambda x: xp.add(x, None),
         lambda x: xp.from_dlpack(np.ones(8, "u1")[1:5].view("f4"), copy=False),
         lambda x: xp.ElementwiseKernel("T x", "T y", "y = nothing", "broken")(x),
     ],
@@ -104,6 +105,6 @@ def test_an_error_survives_with_its_notes(fail):
     assert (type(loaded), loaded.args, vars(loaded)) == (type(error), error.args, vars(error))
 
 
-def test_public_paths_do_not_hide_sources_and_annotations():
+def test_public_paths_do_not_hide_sources():
     for value in (xp.sum, xp.einsum, xp.finfo, xp.linalg.qr, xp.Device, type(xp.finfo("f4"))):
         assert value.__name__ in inspect.getsource(value) and typing.get_type_hints(value)

@@ -98,10 +98,17 @@ def test_complex_is_refused(name):
         getattr(xp.special, name)(*[xp.ones(2, dtype=COMPLEX)] * ARITY[name])
 
 
-@pytest.mark.parametrize("operand", [np.ones(2), [1.0], "1", None], ids=repr)
+@pytest.mark.parametrize("operand", [np.float32([0.5, 2]), [0.5, 2]], ids=repr)
+def test_host_operands_are_uploaded(few_compiles, operand):
+    x = xp.asarray(operand)
+    check(xp.special.erf(operand), xp.asnumpy(xp.special.erf(x)))
+    check(xp.special.xlogy(1, operand), xp.asnumpy(xp.special.xlogy(1, x)))
+
+
+@pytest.mark.parametrize("operand", ["1", None], ids=repr)
 def test_other_operands_are_refused(operand):
     for call in (lambda: xp.special.erf(operand), lambda: xp.special.xlogy(1, operand)):
-        with pytest.raises(TypeError, match=r"erf|xlogy"):
+        with pytest.raises(TypeError, match="needs numbers"):
             call()
 
 

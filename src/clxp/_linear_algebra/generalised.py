@@ -17,7 +17,7 @@ from clxp._dtypes import Casting, DType, DTypeLike
 from clxp._layout import Axes, Shape, as_indices
 from clxp._manipulation.views import broadcast_to, moveaxis, reshape
 
-Out: TypeAlias = "Array | tuple[Array | None] | None"
+Out: TypeAlias = Array | tuple[Array | None] | None
 #: The number of core axes of each operand, and of the result.
 Ranks: TypeAlias = tuple[int, int, int]
 

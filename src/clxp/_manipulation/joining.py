@@ -35,7 +35,7 @@ from clxp._runtime.backend import Pool
 __all__ = ["concat", "concatenate", "stack"]
 
 
-Pieces: TypeAlias = "Sequence[Values] | Values"
+Pieces: TypeAlias = Sequence[Values] | Values
 
 
 def members(function: str, given: Any) -> Sequence[Any]:

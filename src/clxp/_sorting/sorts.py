@@ -19,7 +19,7 @@ from clxp._sorting.lexical import in_order, lexical_order, reordered
 __all__ = ["argpartition", "argsort", "lexsort", "partition", "sort", "sort_complex"]
 
 _KINDS: Final = ("quicksort", "mergesort", "heapsort", "stable")
-_Fields: TypeAlias = "str | Sequence[str] | None"
+_Fields: TypeAlias = str | Sequence[str] | None
 
 
 def _along(x: Array, axis: int, descending: bool, values: bool) -> Array:

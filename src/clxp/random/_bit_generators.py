@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, SupportsIndex, TypeAlias
+from typing import Any, ClassVar, Final, Literal, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,8 @@ from clxp._runtime.backend import Pool
 from clxp._runtime.lock import LOCK
 from clxp.random._draws import MOST_ELEMENTS, STRIDE, Draw
 
-if TYPE_CHECKING:
-    from typing import Self
-
 Algorithm: TypeAlias = Literal["philox", "threefry"]
-# In quotes, since NumPy imports its `random` when that is first named.
-Seed: TypeAlias = "SupportsIndex | Sequence[int] | NDArray[Any] | np.random.SeedSequence | None"
+Seed: TypeAlias = SupportsIndex | Sequence[int] | NDArray[Any] | np.random.SeedSequence | None
 
 _MODULUS: Final = 1 << 64
 # NumPy suggests four or eight, and mixes each word with every other.

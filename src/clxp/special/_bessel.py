@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from clxp._codegen.operations import Calling, PerLane
-from clxp._core.array import Array, Operand
+from clxp._conversion.operands import Values
+from clxp._core.array import Array
 from clxp.special._calls import BASE, call, declare
 
 _TABLES: Final = f"{BASE} special/bessel_tables.cl"
@@ -24,7 +25,7 @@ def _any_order(name: str) -> PerLane:
 _J0 = declare("j0", 1, "bessel", _low_order("j", 0))
 
 
-def j0(x: Operand, /, out: Array | None = None) -> Array:
+def j0(x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the first kind and order 0."""
     return call(_J0, out, x)
 
@@ -32,7 +33,7 @@ def j0(x: Operand, /, out: Array | None = None) -> Array:
 _J1 = declare("j1", 1, "bessel", _low_order("j", 1))
 
 
-def j1(x: Operand, /, out: Array | None = None) -> Array:
+def j1(x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the first kind and order 1."""
     return call(_J1, out, x)
 
@@ -40,7 +41,7 @@ def j1(x: Operand, /, out: Array | None = None) -> Array:
 _Y0 = declare("y0", 1, "bessel", _low_order("y", 0))
 
 
-def y0(x: Operand, /, out: Array | None = None) -> Array:
+def y0(x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the second kind and order 0, or NaN below zero."""
     return call(_Y0, out, x)
 
@@ -48,7 +49,7 @@ def y0(x: Operand, /, out: Array | None = None) -> Array:
 _Y1 = declare("y1", 1, "bessel", _low_order("y", 1))
 
 
-def y1(x: Operand, /, out: Array | None = None) -> Array:
+def y1(x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the second kind and order 1, or NaN below zero."""
     return call(_Y1, out, x)
 
@@ -56,7 +57,7 @@ def y1(x: Operand, /, out: Array | None = None) -> Array:
 _I0 = declare("i0", 1, "bessel", _low_order("i", 0))
 
 
-def i0(x: Operand, /, out: Array | None = None) -> Array:
+def i0(x: Values, /, out: Array | None = None) -> Array:
     """Return the modified Bessel function of the first kind and order 0."""
     return call(_I0, out, x)
 
@@ -64,7 +65,7 @@ def i0(x: Operand, /, out: Array | None = None) -> Array:
 _I1 = declare("i1", 1, "bessel", _low_order("i", 1))
 
 
-def i1(x: Operand, /, out: Array | None = None) -> Array:
+def i1(x: Values, /, out: Array | None = None) -> Array:
     """Return the modified Bessel function of the first kind and order 1."""
     return call(_I1, out, x)
 
@@ -72,7 +73,7 @@ def i1(x: Operand, /, out: Array | None = None) -> Array:
 _JN = declare("jn", 2, "bessel_orders", _any_order("jn"), keeps_narrow=True)
 
 
-def jn(n: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def jn(n: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the first kind and any real order `n`.
 
     For a negative `x` it is NaN unless `n` is whole.
@@ -83,6 +84,6 @@ def jn(n: Operand, x: Operand, /, out: Array | None = None) -> Array:
 _YN = declare("yn", 2, "bessel_orders", _any_order("yn"), keeps_half_narrow=True)
 
 
-def yn(n: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def yn(n: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return the Bessel function of the second kind and order `trunc(n)`, or NaN below zero."""
     return call(_YN, out, n, x)

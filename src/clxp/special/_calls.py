@@ -9,8 +9,9 @@ import numpy as np
 from clxp import _dtypes
 from clxp._codegen.operations import Calling, Cost, ElementwiseOp, PerLane
 from clxp._conversion.asarray import asarray
+from clxp._conversion.operands import Values, with_scalars
 from clxp._core.arguments import pool_of
-from clxp._core.array import Array, Operand
+from clxp._core.array import Array
 from clxp._core.results import cast_once
 from clxp._dtypes import DType
 from clxp._elementwise.dispatch import apply, binary, unary
@@ -59,7 +60,7 @@ def complex_counterpart(name: str) -> PerLane:
     return PerLane(f"IN_WIDE(complex_{name}, a)", f"{BASE} special/gamma.cl special/complex.cl")
 
 
-def _widened(op: ElementwiseOp, operands: tuple[Operand, ...]) -> tuple[Operand, ...]:
+def _widened(op: ElementwiseOp, operands: tuple[Values, ...]) -> tuple[Values, ...]:
     """Cast the arrays among `operands` to a wider dtype, if they would meet in float16."""
     arrays = [x for x in operands if isinstance(x, Array)]
     if np.result_type(*[x.dtype for x in operands if hasattr(x, "dtype")]) != _dtypes.float16:
@@ -68,8 +69,10 @@ def _widened(op: ElementwiseOp, operands: tuple[Operand, ...]) -> tuple[Operand,
     return tuple([cast_once(x, dtype) if isinstance(x, Array) else x for x in operands])
 
 
-def call(op: ElementwiseOp, out: Array | None, *operands: Operand) -> Array:
+def call(op: ElementwiseOp, out: Array | None, *operands: Values) -> Array:
     """Apply `op`. If all operands are scalars, it runs on the device of `out`, or the default."""
+    if not all(type(x) is Array or _dtypes.python_scalar(x) is not None for x in operands):
+        operands = tuple(with_scalars(*operands, beside=[out] if type(out) is Array else []))
     first = None if type(operands[0]) is Array else _dtypes.python_scalar(operands[0])
     if first is not None and not any(isinstance(x, Array) for x in operands):
         device = out.device if isinstance(out, Array) else None

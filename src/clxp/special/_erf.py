@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from clxp._codegen.operations import Calling
-from clxp._core.array import Array, Operand
+from clxp._conversion.operands import Values
+from clxp._core.array import Array
 from clxp.special._calls import BASE, call, complex_counterpart, declare
 
 
@@ -14,7 +15,7 @@ def _real(expression: str) -> Calling:
 _ERF = declare("erf", 1, "erf", _real("NAME(error_function)(a)"), complex_counterpart("erf"))
 
 
-def erf(x: Operand, /, out: Array | None = None) -> Array:
+def erf(x: Values, /, out: Array | None = None) -> Array:
     """Return the error function."""
     return call(_ERF, out, x)
 
@@ -22,7 +23,7 @@ def erf(x: Operand, /, out: Array | None = None) -> Array:
 _ERFC = declare("erfc", 1, "erf", _real("NAME(error_complement)(a)"), complex_counterpart("erfc"))
 
 
-def erfc(x: Operand, /, out: Array | None = None) -> Array:
+def erfc(x: Values, /, out: Array | None = None) -> Array:
     """Return `1 - erf(x)`, accurate where it is small."""
     return call(_ERFC, out, x)
 
@@ -32,7 +33,7 @@ _ERFINV = declare(
 )
 
 
-def erfinv(y: Operand, /, out: Array | None = None) -> Array:
+def erfinv(y: Values, /, out: Array | None = None) -> Array:
     """Return the inverse of `erf`, or NaN outside [-1, 1]."""
     return call(_ERFINV, out, y)
 
@@ -40,7 +41,7 @@ def erfinv(y: Operand, /, out: Array | None = None) -> Array:
 _NDTR = declare("ndtr", 1, "erf", _real("NAME(normal_cdf)(a)"), complex_counterpart("ndtr"))
 
 
-def ndtr(x: Operand, /, out: Array | None = None) -> Array:
+def ndtr(x: Values, /, out: Array | None = None) -> Array:
     """Return the probability that a standard normal variable is at most `x`."""
     return call(_NDTR, out, x)
 
@@ -50,7 +51,7 @@ _LOG_NDTR = declare(
 )
 
 
-def log_ndtr(x: Operand, /, out: Array | None = None) -> Array:
+def log_ndtr(x: Values, /, out: Array | None = None) -> Array:
     """Return `log(ndtr(x))`, accurate in both tails."""
     return call(_LOG_NDTR, out, x)
 
@@ -58,6 +59,6 @@ def log_ndtr(x: Operand, /, out: Array | None = None) -> Array:
 _NDTRI = declare("ndtri", 1, "erfinv", _real("NAME(normal_quantile)(a)"), keeps_narrow=True)
 
 
-def ndtri(p: Operand, /, out: Array | None = None) -> Array:
+def ndtri(p: Values, /, out: Array | None = None) -> Array:
     """Return the inverse of `ndtr`, or NaN outside [0, 1]."""
     return call(_NDTRI, out, p)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from clxp._codegen.operations import PerLane
-from clxp._core.array import Array, Operand
+from clxp._conversion.operands import Values
+from clxp._core.array import Array
 from clxp.special._calls import BASE, call, complex_counterpart, declare
 
 
@@ -14,7 +15,7 @@ def _real(name: str) -> PerLane:
 _GAMMA = declare("gamma", 1, "gamma", _real("gamma"), complex_counterpart("gamma"))
 
 
-def gamma(x: Operand, /, out: Array | None = None) -> Array:
+def gamma(x: Values, /, out: Array | None = None) -> Array:
     """Return the gamma function. It is NaN at the negative integers, and infinite at zero."""
     return call(_GAMMA, out, x)
 
@@ -22,7 +23,7 @@ def gamma(x: Operand, /, out: Array | None = None) -> Array:
 _GAMMALN = declare("gammaln", 1, "gamma", _real("log_gamma"))
 
 
-def gammaln(x: Operand, /, out: Array | None = None) -> Array:
+def gammaln(x: Values, /, out: Array | None = None) -> Array:
     """Return `log(abs(gamma(x)))` without overflow in between."""
     return call(_GAMMALN, out, x)
 
@@ -30,6 +31,6 @@ def gammaln(x: Operand, /, out: Array | None = None) -> Array:
 _PSI = declare("psi", 1, "gamma", _real("psi"), complex_counterpart("psi"))
 
 
-def psi(x: Operand, /, out: Array | None = None) -> Array:
+def psi(x: Values, /, out: Array | None = None) -> Array:
     """Return the digamma function, the derivative of `log(gamma(x))`."""
     return call(_PSI, out, x)

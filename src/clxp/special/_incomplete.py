@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from clxp._codegen.operations import PerLane
-from clxp._core.array import Array, Operand
+from clxp._conversion.operands import Values
+from clxp._core.array import Array
 from clxp.special._calls import BASE, call, declare
 
 
@@ -14,7 +15,7 @@ def _real(expression: str) -> PerLane:
 _GAMMAINC = declare("gammainc", 2, "gammainc", _real("gamma_tails(a, b).x"))
 
 
-def gammainc(a: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def gammainc(a: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return the regularised lower incomplete gamma function, for `a >= 0` and `x >= 0`."""
     return call(_GAMMAINC, out, a, x)
 
@@ -22,7 +23,7 @@ def gammainc(a: Operand, x: Operand, /, out: Array | None = None) -> Array:
 _GAMMAINCC = declare("gammaincc", 2, "gammainc", _real("gamma_tails(a, b).y"))
 
 
-def gammaincc(a: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def gammaincc(a: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return `1 - gammainc(a, x)`, accurate where it is small."""
     return call(_GAMMAINCC, out, a, x)
 
@@ -32,7 +33,7 @@ _CHDTRC = declare(
 )
 
 
-def chdtrc(df: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def chdtrc(df: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return the probability that chi-square with `df` degrees of freedom exceeds `x`."""
     return call(_CHDTRC, out, df, x)
 
@@ -40,7 +41,7 @@ def chdtrc(df: Operand, x: Operand, /, out: Array | None = None) -> Array:
 _BETAINC = declare("betainc", 3, "betainc", _real("incomplete_beta(a, b, c)"), keeps_narrow=True)
 
 
-def betainc(a: Operand, b: Operand, x: Operand, /, out: Array | None = None) -> Array:
+def betainc(a: Values, b: Values, x: Values, /, out: Array | None = None) -> Array:
     """Return the regularised incomplete beta function, for `a, b >= 0` and `x` in [0, 1]."""
     return call(_BETAINC, out, a, b, x)
 
@@ -48,6 +49,6 @@ def betainc(a: Operand, b: Operand, x: Operand, /, out: Array | None = None) -> 
 _STDTR = declare("stdtr", 2, "betainc", _real("student_cdf(a, b)"), keeps_narrow=True)
 
 
-def stdtr(df: Operand, t: Operand, /, out: Array | None = None) -> Array:
+def stdtr(df: Values, t: Values, /, out: Array | None = None) -> Array:
     """Return the probability that Student's t with `df` degrees of freedom is at most `t`."""
     return call(_STDTR, out, df, t)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from clxp._codegen.operations import Calling, PerLane
-from clxp._core.array import Array, Operand
+from clxp._conversion.operands import Values
+from clxp._core.array import Array
 from clxp.special._calls import call, declare
 
 
@@ -14,7 +15,7 @@ def _real(expression: str) -> Calling:
 _EXPIT = declare("expit", 1, "logistic", _real("NAME(logistic)(a)"))
 
 
-def expit(x: Operand, /, out: Array | None = None) -> Array:
+def expit(x: Values, /, out: Array | None = None) -> Array:
     """Return the logistic function, `1 / (1 + exp(-x))`."""
     return call(_EXPIT, out, x)
 
@@ -22,7 +23,7 @@ def expit(x: Operand, /, out: Array | None = None) -> Array:
 _LOGIT = declare("logit", 1, "logistic", _real("NAME(log_odds)(a)"))
 
 
-def logit(p: Operand, /, out: Array | None = None) -> Array:
+def logit(p: Values, /, out: Array | None = None) -> Array:
     """Return `log(p / (1 - p))`, the inverse of `expit`."""
     return call(_LOGIT, out, p)
 
@@ -36,7 +37,7 @@ _XLOGY = declare(
 )
 
 
-def xlogy(x: Operand, y: Operand, /, out: Array | None = None) -> Array:
+def xlogy(x: Values, y: Values, /, out: Array | None = None) -> Array:
     """Return `x * log(y)`, or 0 where `x` is 0 and `y` is not NaN."""
     return call(_XLOGY, out, x, y)
 
@@ -44,7 +45,7 @@ def xlogy(x: Operand, y: Operand, /, out: Array | None = None) -> Array:
 _ENTR = declare("entr", 1, "logistic", _real("NAME(entropy)(a)"), keeps_narrow=True)
 
 
-def entr(x: Operand, /, out: Array | None = None) -> Array:
+def entr(x: Values, /, out: Array | None = None) -> Array:
     """Return `-x * log(x)`: 0 at zero, and minus infinity below."""
     return call(_ENTR, out, x)
 
@@ -54,6 +55,6 @@ _REL_ENTR = declare(
 )
 
 
-def rel_entr(x: Operand, y: Operand, /, out: Array | None = None) -> Array:
+def rel_entr(x: Values, y: Values, /, out: Array | None = None) -> Array:
     """Return `x * log(x / y)` if both are positive, 0 if `x == 0 <= y`, and else infinity."""
     return call(_REL_ENTR, out, x, y)
