@@ -147,6 +147,7 @@ def test_what_is_no_number_equals_no_element(other):
 def test_a_comparison_leaves_the_answer_to_who_has_one_and_never_guesses():
     x = xp.asarray([0.5, 1.0])
     assert (x == mock.ANY) is True
-    for other in (Fraction(1, 2), range(2), csr_array([[0.5, 1.0]])):
-        with pytest.raises(TypeError, match="clxp arrays or scalars"):
+    check(x == range(2), [False, True])
+    for other in (Fraction(1, 2), csr_array([[0.5, 1.0]])):
+        with pytest.raises(TypeError, match=f"needs numbers.*{type(other).__name__}"):
             x.__eq__(other)

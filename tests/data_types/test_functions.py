@@ -45,7 +45,7 @@ def test_calling_a_dtype_casts_arrays_and_lists():
 
 @pytest.mark.parametrize(
     "code",
-    ["i += 0.5", "i /= 2", "i @= f", "xp.sum(f, axis=0, out=i[0])", "f[0] = 1j", "f[...] = f * 1j"],
+    ["i += 0.5", "i /= 2", "i @= f", "xp.add(f, f, out=i)", "f[0] = 1j", "f += f * 1j"],
 )
 def test_a_refused_cast_says_so(code):
     with pytest.raises(TypeError, match="cast"):

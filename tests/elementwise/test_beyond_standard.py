@@ -92,7 +92,7 @@ def test_two_outputs_may_overwrite_the_input(auto):
     check(x, [0.5, -0.25], "float32")
     check(whole, [2, -1], "float32")
     check(xp.frexp(x, out=(x, None))[1], [0, -1], "int32")
-    with pytest.raises(ValueError, match="does not fit"):
+    with pytest.raises(ValueError, match="cannot broadcast"):
         xp.modf(whole, out=(x, whole[:1]))
     check(x, [0.5, -0.5], "float32")
 
@@ -115,7 +115,7 @@ def test_they_fuse(device_with):
         (lambda x: xp.frexp(x * 1j), "frexp is not defined"),
         (lambda x: xp.cbrt(x * 1j), "cbrt is not defined"),
         (lambda x: xp.modf(x, out=x), "tuple"),
-        (lambda x: xp.angle([1j]), "clxp array"),
+        (lambda x: xp.angle(["1j"]), "needs numbers"),
     ],
 )
 def test_bad_arguments(call, message):

@@ -276,7 +276,6 @@ def test_bad_out():
         ("bool", "subtract negative"),
         ("float32", "bitwise_and bitwise_or bitwise_xor bitwise_invert"),
         ("float32", "bitwise_left_shift bitwise_right_shift"),
-        ("complex64", "less less_equal greater greater_equal maximum minimum"),
         ("complex64", "floor ceil trunc floor_divide remainder signbit"),
         ("complex64", "atan2 hypot copysign nextafter logaddexp"),
     ],
@@ -294,16 +293,17 @@ def test_shapes_that_do_not_broadcast(first, second):
         xp.ones(first) + xp.ones(second)
 
 
-def test_a_numpy_operand_is_refused_with_advice():
-    x, a = xp.ones(3), np.ones(3)
-    for function, args in [(xp.add, (x, a)), (xp.sin, (a,)), (operator.mul, (x, a))]:
-        with pytest.raises(TypeError, match=r"clxp\.asarray"):
-            function(*args)
-    with pytest.raises(TypeError):
-        a * x
+def test_a_numpy_operand_is_refused_where_implicit_transfers_are(device_with):
+    with xp.use_device(device_with(CLXP_IMPLICIT_TRANSFER="raise")):
+        x, a = xp.ones(3), np.ones(3)
+        for function, args in [(xp.add, (x, a)), (xp.sin, (a,)), (operator.mul, (x, a))]:
+            with pytest.raises(TypeError, match="CLXP_IMPLICIT_TRANSFER"):
+                function(*args)
+        with pytest.raises(TypeError, match="CLXP_IMPLICIT_TRANSFER"):
+            a * x
 
 
-@pytest.mark.parametrize("other", ["1", None, [1, 2, 3]], ids=repr)
+@pytest.mark.parametrize("other", ["1", None, [1, 2, None]], ids=repr)
 def test_operands_that_are_not_numbers(other):
     with pytest.raises(TypeError):
         xp.add(xp.ones(3), other)

@@ -22,7 +22,7 @@ def test_other_kinds_of_operand():
     agree("isclose", np.array([1, 200], "uint8"), np.array([2, 3], "uint8"), atol=1)
     agree("isclose", np.array([True, False]), True)
     agree("isclose", np.array([1j, 1], "complex64"), [1j, 1j])
-    agree("isclose", 1.0, 1)
+    assert xp.isclose(1.0, 1) is np.True_
     agree("isclose", np.ones(2, FLOAT), np.ones(3, FLOAT))
 
 

@@ -139,8 +139,13 @@ def test_flip_refuses_a_bad_axis():
         xp.flip(xp.ones((2, 3)), axis=2)
 
 
-@pytest.mark.parametrize("name, ndim", [("T", 0), ("T", 1), ("T", 3), ("mT", 0), ("mT", 1)])
-def test_transposes_need_matrices(name, ndim):
-    x = xp.ones((2,) * ndim)
+@pytest.mark.parametrize("ndim", [0, 1])
+def test_a_matrix_transpose_needs_matrices(ndim):
     with pytest.raises(ValueError):
-        getattr(x, name)
+        _ = xp.ones((2,) * ndim).mT
+
+
+@pytest.mark.parametrize("shape", [(), (2,), (2, 3, 4)], ids=str)
+def test_a_transpose_reverses_any_number_of_axes(rng, shape):
+    a = rng.integers(0, 99, shape, "int32")
+    check(xp.asarray(a).T, a.T)

@@ -260,14 +260,15 @@ def test_out(rng, auto, name):
         function(x, axis=0, out=out)
 
 
-def test_out_may_overlap_the_input_and_casts_within_a_kind(rng):
+def test_out_may_overlap_the_input_and_takes_any_cast(rng):
     a = rng.integers(-99, 99, (5, 5), "int32")
     x = xp.asarray(a)
     xp.sum(x, axis=1, out=x[0, :])
     a[0, :] = a.sum(axis=1)
     check(x, a)
-    with pytest.raises(TypeError):
-        xp.mean(x, axis=1, out=x[0, :])
+    xp.mean(x, axis=1, out=x[0, :])
+    a[0, :] = a.mean(axis=1)
+    check(x, a)
 
 
 @pytest.mark.parametrize("name", REDUCTIONS)
@@ -277,11 +278,8 @@ def test_bad_arguments(name):
     for axis, error in [(2, AxisError), (-3, AxisError), (0.5, TypeError), ((0, -2), repeated)]:
         with pytest.raises(error):
             function(x, axis=axis)
-    with pytest.raises(TypeError):
-        function(np.ones(3))
-    if name in ORDERING:
-        with pytest.raises(TypeError):
-            function(xp.ones(3, dtype=xp.complex64))
+    with pytest.raises(TypeError, match="needs numbers"):
+        function(np.array(["1"]))
 
 
 @pytest.mark.parametrize("style", ["cpu", "gpu"])

@@ -238,7 +238,7 @@ def test_bad_arguments(device_with, name):
             scan(x, axis=axis)
     with pytest.raises(TypeError):
         scan(x, axis=(0, 1))
-    with pytest.raises(TypeError):
-        scan(np.ones(3))
+    with pytest.raises(TypeError, match="needs numbers"):
+        scan(np.array(["1"]))
     with pytest.raises(ValueError):
         scan(xp.ones(3, device=device_with(CLXP_DISABLE_FLOAT64="1")), dtype=xp.float64)

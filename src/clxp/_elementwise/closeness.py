@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import cmath
 
-from clxp._conversion.operands import Values, cast, floating, on_scalars, together, with_scalars
+from clxp._conversion.operands import (
+    Values,
+    cast,
+    floating,
+    on_scalars,
+    require_numeric,
+    together,
+    with_scalars,
+)
 from clxp._core.array import Array
 from clxp._elementwise.floating import isfinite
 from clxp._layout import broadcast_shapes
@@ -19,6 +27,9 @@ def isclose(
 ) -> Array:
     """Tell where `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     x, y, relative, absolute = with_scalars(a, b, rtol, atol)
+    for operand in (x, y, relative, absolute):
+        if isinstance(operand, Array):
+            require_numeric("isclose", operand)
     if not isinstance(x, Array) and not isinstance(y, Array):
         x = together(x, relative, absolute)[0]
     finite: Array | bool

@@ -71,10 +71,7 @@ def test_invalid_headers(load):
 
 
 def test_other_formats(load):
-    archive = io.BytesIO()
-    np.savez(archive, a=[1])
     for data, message in [
-        (archive.getvalue(), "is an .npz"),
         (pickle.dumps([1]), "is a pickle"),
         (gzip.compress(GOOD), "is compressed"),
         (b"1,2\n", "is not a .npy file"),
@@ -83,6 +80,13 @@ def test_other_formats(load):
     ]:
         with pytest.raises(ValueError, match=message):
             load(data)
+
+
+def test_an_archive_needs_a_file_that_can_seek():
+    archive = io.BytesIO()
+    np.savez(archive, a=[1])
+    with pytest.raises(ValueError, match="only from a file that can seek"):
+        xp.load(Trickle(archive.getvalue(), 1 << 20))
 
 
 def test_dtypes_that_are_no_numbers(load):
@@ -103,7 +107,7 @@ def test_dtypes_that_are_no_numbers(load):
 def test_bad_arguments(tmp_path):
     x = xp.zeros(2)
     for call, message in [
-        (lambda: xp.save(tmp_path / "a", np.zeros(2)), "save needs a clxp array"),
+        (lambda: xp.save(tmp_path / "a", ["a"]), "needs numbers"),
         (lambda: xp.save(x, tmp_path / "a"), "a path or a binary file object first, got Array"),
         (lambda: xp.save(io.StringIO(), x), "mode 'wb'"),
         (lambda: xp.load(io.StringIO()), "mode 'rb'"),

@@ -97,7 +97,7 @@ np.linalg.norm(t) | np.linalg.norm(a, 1)
 np.linalg.norm(a, 1, 0) | np.linalg.norm(t, 1, (2, 0), True)
 np.linalg.solve(m, a) | np.linalg.inv(m) | np.linalg.slogdet(m) | np.linalg.cholesky(m)
 np.linalg.eigvalsh(m) | np.linalg.eigvalsh(m, "U") | abs(np.linalg.eigh(m, "U").eigenvectors)
-np.sort(np.linalg.eigvals(m + m.T).real) | np.linalg.eig(m + m.T).eigenvectors.dtype
+np.sort(np.linalg.eigvals(m + m.T).real) | np.linalg.eig(m * z[0, 0]).eigenvectors.dtype
 np.linalg.eigvals(m - m.T).dtype | abs(np.linalg.qr(a, "r")) | np.linalg.svd(a, compute_uv=False)
 np.linalg.svd(a, False).Vh.shape | np.linalg.pinv(m) | np.linalg.matrix_rank(a, 0.8)
 np.linalg.matrix_rank(m) | np.linalg.lstsq(m, m[0])[0]
@@ -200,7 +200,7 @@ def test_memory_shared_with_the_host_is_reported(strict):
         ("a.max(where=mask)", ValueError, "initial"),
         ("a.sum(out=v)", ValueError, "shape"),
         ("np.sum(a, 2)", np.exceptions.AxisError, "axis 2"),
-        ("np.add(a, b, out=v)", ValueError, "broadcast"),
+        ("np.add(a, b, out=v)", ValueError, "does not fit"),
         ("np.add(a, b, out=np.broadcast_to(v, (3, 4)))", ValueError, "read-only"),
         ("np.unravel_index(i, (1, 2))", ValueError, "out of bounds"),
         ("np.ravel_multi_index((i, i), (2, 9))", ValueError, "out of bounds"),

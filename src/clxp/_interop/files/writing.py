@@ -24,14 +24,13 @@ def save(file: PathLike | Writer, x: Values, allow_pickle: bool = True) -> None:
     `file` is a binary file object, or a path, which gets the suffix `.npy` if it lacks it. A file
     at that path stays whole until the new one is complete.
     """
-    x = array_of(x)
     if isinstance(file, str | bytes | os.PathLike):
-        path = os.fsdecode(file)
+        path, x = os.fsdecode(file), array_of(x)
         with replacing(path if path.endswith(".npy") else f"{path}.npy") as opened:
             _write(opened, x)
     else:
         require_binary("save", file, "write")
-        _write(file, x)
+        _write(file, array_of(x))
 
 
 def _write(file: Writer, x: Array) -> None:
