@@ -86,10 +86,10 @@ INLINE T NAME(read)(__global const S *p, long stride, int first, int count)
 {
     if (stride == 0)
         return NAME(splat)(*p);
-    if (__builtin_expect(count < WIDTH, 0))
+    if (EXPECT(count < WIDTH, 0))
         return NAME(read_some)(p, stride, first, count);
     if (stride == 1) {
-#if ON_CPU && ALONG_ROWS
+#if PREFETCHES && ALONG_ROWS
         /* A processor's own prefetcher stops at each page. */
         __builtin_prefetch((const void *)((size_t)p + 1024));
 #endif
@@ -104,7 +104,7 @@ INLINE T NAME(read)(__global const S *p, long stride, int first, int count)
 
 INLINE void NAME(store)(__global S *p, long at, long stride, int first, int count, T value)
 {
-    if (__builtin_expect(stride == 1 && count == WIDTH, 1)) {
+    if (EXPECT(stride == 1 && count == WIDTH, 1)) {
         STORE_ALL(__global, value, (p + at));
     } else {
         NAME(store_some)(p + at, stride, first, count, value);

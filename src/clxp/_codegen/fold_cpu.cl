@@ -22,7 +22,7 @@ INLINE State fold_row(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX 
             const each_outputs out = each_compute(args, each_read(PASS, at, j - first, first, count));
             each_write(PASS, at, j - first, first, count, out);
             const State next = accumulate(state, out.term, (uint)done / WIDTH);
-            if (__builtin_expect(count == WIDTH, 1))
+            if (EXPECT(count == WIDTH, 1))
                 state = next;
             else
                 state = choose_lanes(first, count, next, state);

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from clxp._runtime.backend import Backend
-
-_DRIVERS: Final = ("nvidia",)
 
 
 def can_chain(backend: Backend) -> bool:
@@ -14,4 +10,4 @@ def can_chain(backend: Backend) -> bool:
 
     OpenCL does not promise that, so every chained kernel has a variant that takes more launches.
     """
-    return backend.style == "gpu" and backend.driver in _DRIVERS
+    return backend.style == "gpu" and backend.quirks.makes_progress

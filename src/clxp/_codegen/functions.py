@@ -58,10 +58,9 @@ def _any_load(dtype: DType, has_float64: bool) -> list[str]:
 
     cases = [case(POSITION_CODE, _dtypes.int64, "at")]
     for source in _dtypes.supported(has_float64):
-        if source.kind != "c" or dtype.kind in "bc":
-            value = f"((__global const {scalar_type(source)} *)data)[at]"
-            value += " != 0" if source.kind == "b" else ""
-            cases.append(case(_dtypes.NUMBERS.index(source), source, value))
+        value = f"((__global const {scalar_type(source)} *)data)[at]"
+        value += " != 0" if source.kind == "b" else ""
+        cases.append(case(_dtypes.NUMBERS.index(source), source, value))
     half = "vload_half(at, (__global const half *)data)"
     cases.append(case(_dtypes.NUMBERS.index(_dtypes.float16), _dtypes.float32, half))
     return [
@@ -144,7 +143,7 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
         codes = [loop.code for loop in own]
         needs = sorted({code.library for code in codes if isinstance(code, Calling)})
         libraries = list(dict.fromkeys(name for need in needs for name in need.split()))
-        if backend.driver == "pocl" and any("MENDED" in str(code) for code in codes):
+        if backend.quirks.has_wrong_vector_math and any("MENDED" in str(code) for code in codes):
             libraries.append("_codegen/pocl.cl")
         if tag(dtype) in windows:
             libraries.append("_codegen/window.cl")

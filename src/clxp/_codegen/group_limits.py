@@ -40,8 +40,7 @@ def limits_of(backend: Backend) -> Limits:
 
 def exceeded_by(program: BuiltProgram, backend: Backend) -> int | None:
     """Return the size of work-group that a program is allowed, if it needs more."""
-    # NVIDIA's compiler fits the registers to the size that a kernel requires.
-    if backend.driver == "nvidia":
+    if backend.quirks.fits_registers:
         return None
     return group_size_exceeded(program, backend.queue.device)
 

@@ -109,6 +109,7 @@ class _Pieces(Generated):
         fields = ["long small_groups, rows", "Args_p0 largest"]
         fields += [f"long shift{number}" for number in range(self._shifts)]
         fields += [scalar_field(f"s{number}", dtype) for number, dtype in enumerate(self._dtypes)]
+        fields += self.varying.padding
         cases = [
             f"case {code}: {self._run(code, f'*(__global const Args_p{code} *)(from)')} break;"
             for code in range(1, len(self._codes))

@@ -6,15 +6,26 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+/* Hints that OpenCL C lacks. */
+#if defined(__clang__) || ON_NVIDIA
+#define EXPECT(condition, value) __builtin_expect(condition, value)
+#define ALWAYS_INLINE __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#else
+#define EXPECT(condition, value) (condition)
+#define ALWAYS_INLINE
+#define NEVER_INLINE
+#endif
+
 #if ON_OCLGRIND
 /* Oclgrind cannot run the intrinsics that LLVM leaves behind when it inlines. */
 #define INLINE static
 #else
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE static inline ALWAYS_INLINE
 #endif
 #if ON_CPU
 /* Intel's compiler merges sin(x) and cos(x) when it sees both, which changes their bits. */
-#define OPAQUE static __attribute__((noinline))
+#define OPAQUE static NEVER_INLINE
 #else
 #define OPAQUE static inline
 #endif

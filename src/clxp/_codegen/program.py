@@ -37,6 +37,7 @@ _S = TypeVar("_S")
 _G = TypeVar("_G", bound="Generated")
 
 _POINTER_BYTES: Final = 8
+_NAMED_DRIVERS: Final = ("pocl", "nvidia", "oclgrind")
 _MOST_PROGRAMS: Final = 4096
 # Kernels add a tile or a chunk to an index, so 32-bit indices keep one bit spare.
 _NARROW_INDEX_LIMIT: Final = 2**30
@@ -75,11 +76,11 @@ def vector_width(backend: Backend) -> int:
 
 
 def device_macros(backend: Backend) -> dict[str, int]:
+    quirks = backend.quirks
     return {
         "ON_CPU": int(backend.is_cpu),
-        "ON_POCL": int(backend.driver == "pocl"),
-        "ON_NVIDIA": int(backend.driver == "nvidia"),
-        "ON_OCLGRIND": int(backend.driver == "oclgrind"),
+        **{f"ON_{name.upper()}": int(quirks.name == name) for name in _NAMED_DRIVERS},
+        "PREFETCHES": int(quirks.prefetches and backend.is_cpu),
         "HAS_FLOAT64": int(backend.has_float64),
     }
 
@@ -120,8 +121,11 @@ class ScalarPacker:
     """Packs a call's arguments as a struct: some `long` numbers, then scalars of these dtypes."""
 
     def __init__(self, numbers: int, dtypes: Sequence[DType]) -> None:
-        self._struct = struct.Struct(f"@{numbers}q{''.join(map(struct_code, dtypes))}0q")
+        codes = f"@{numbers}q{''.join(map(struct_code, dtypes))}"
+        self._struct = struct.Struct(f"{codes}0q")
         self.size = self._struct.size
+        #: The struct's last field, if it needs one: rusticl 22 does not count padding at the end.
+        self.padding = [f"char padding[{gap}]"] if (gap := -struct.calcsize(codes) % 8) else []
         #: The place among the arguments of each scalar that `struct` cannot pack, last first.
         self._compound = [(n, d) for n, d in enumerate(dtypes, numbers) if d.kind in "cV"][::-1]
         self.pack: Callable[..., bytes] = self._in_parts if self._compound else self._struct.pack
@@ -271,7 +275,7 @@ class Program(Generated):
         fields += [scalar_field(f"s{number}", dtype) for number, dtype in self.scalars]
         width = vector_width(self.backend)
         parts = [
-            declare_struct("Args", fields),
+            declare_struct("Args", fields + self.varying.padding),
             cl_file("_codegen/axes.cl"),
             body(spec.expression, spec.strides, width, dict(spec.macros), template.folding),
             cl_file(f"_codegen/{template.kernel}_{template.style}.cl"),

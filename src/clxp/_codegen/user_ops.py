@@ -144,7 +144,7 @@ def _lane_by_lane(function: Function, tags: Sequence[str], width: int) -> list[s
         copies = " ".join(f"s{k}[l] = s{k}[first];" for k in results)
         hint = "LANE_LOOP" if function.cost < Cost.HEAVY else "UNROLL_BY(1)"
         lines += [
-            "if (__builtin_expect(count == WIDTH, 1)) {",
+            "if (EXPECT(count == WIDTH, 1)) {",
             f"    {hint} for (int l = 0; l < WIDTH; ++l) {_call(function, 'l')}",
             "} else {",
             f"    for (int l = first; l < first + count; ++l) {_call(function, 'l')}",
@@ -158,7 +158,7 @@ def _lane_by_lane(function: Function, tags: Sequence[str], width: int) -> list[s
 def _can_run(code: Vectorised, backend: Backend) -> bool:
     if code.needs_float64 and not backend.has_float64:
         return False
-    return not (code.wrong_on_pocl and backend.driver == "pocl")
+    return not (code.wrong_on_pocl and backend.quirks.has_wrong_vector_math)
 
 
 def wrapper_source(loop: UserLoop, width: int, backend: Backend) -> str:

@@ -36,7 +36,7 @@ INLINE T NAME(window_gather)(NAME(window) w, long16 distance)
     long at[WIDTH];
     vstore16(w.at + LANE_NUMBERS * w.stride + distance, 0, at);
     S lanes[WIDTH];
-    if (__builtin_expect(w.count == WIDTH, 1)) {
+    if (EXPECT(w.count == WIDTH, 1)) {
 #pragma unroll
         for (int l = 0; l < WIDTH; ++l)
             lanes[l] = w.data[at[l]];
@@ -107,7 +107,7 @@ INLINE T NAME(window_flag)(NAME(window) w, T flags)
 #if WIDTH == 1
     const long raised = flags;
 #else
-    if (__builtin_expect(!any(flags != 0), 1))
+    if (EXPECT(!any(flags != 0), 1))
         return flags;
     flags &= (LANE_NUMBERS >= w.first) & (LANE_NUMBERS < w.first + w.count);
     const long8 eight = flags.lo | flags.hi;

@@ -3,7 +3,7 @@
 #if WIDTH == 1
 #define NEVER(mask) (!(mask))
 /* Inlined at each use, its loop would take most of the time of a compile. */
-static __attribute__((noinline)) T NAME(slow_rest)(T a, T b) { return fmod(a, b); }
+static NEVER_INLINE T NAME(slow_rest)(T a, T b) { return fmod(a, b); }
 #else
 #define NEVER(mask) (!any(mask))
 OPAQUE T NAME(slow_rest)(T a, T b) { EACH_LANE_2(fmod); }

@@ -23,6 +23,7 @@ from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler
+from clxp._runtime.quirks import quirks_of
 from clxp._runtime.retry import DriverError, is_out_of_memory
 from clxp._runtime.settings import Settings
 from clxp._runtime.tracing import Receipt as Receipt, Sizes, Span, Timer
@@ -74,14 +75,9 @@ class Backend:
         self.name = hardware.name.strip()
         self.limits = Limits.of(hardware)
         self.is_cpu = kind_of(hardware) == "cpu"
-        self.driver = driver_of(hardware)
+        self.quirks = quirks_of(hardware)
         self.has_float64 = "cl_khr_fp64" in hardware.extensions and not settings.disable_float64
-        #: Whether kernels can use the fast float64 matrix instruction of NVIDIA's Hopper GPUs.
-        self.has_float64_mma = (
-            self.driver == "nvidia"
-            and self.has_float64
-            and hardware.compute_capability_major_nv == 9
-        )
+        self.has_float64_mma = self.quirks.has_float64_mma and self.has_float64
         natural_style = "cpu" if self.is_cpu else "gpu"
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"
@@ -229,15 +225,6 @@ def kind_of(device: cl.Device) -> str:
     if device.type & cl.device_type.GPU:
         return "gpu"
     return "cpu" if device.type & cl.device_type.CPU else "accelerator"
-
-
-def driver_of(device: cl.Device) -> str:
-    """Name the driver if kernels work around its faults or use its extras, else return ""."""
-    if "PoCL" in device.platform.version:
-        return "pocl"
-    if "Oclgrind" in device.platform.name:
-        return "oclgrind"
-    return "nvidia" if "NVIDIA" in device.platform.name else ""
 
 
 @atexit.register

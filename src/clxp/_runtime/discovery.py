@@ -13,9 +13,10 @@ import numpy as np
 import pyopencl as cl
 
 from clxp._runtime import counters, forking
-from clxp._runtime.backend import driver_of, kind_of
+from clxp._runtime.backend import kind_of
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.programs import BuildError, Compiler, make_kernel
+from clxp._runtime.quirks import quirks_of
 from clxp._runtime.settings import cache_directory
 
 _PROBE = "__kernel void probe(__global int *answer) { *answer = 42; }"
@@ -67,7 +68,7 @@ class Candidate:
             self.kind == "cpu" and "cl_khr_fp64" not in hardware.extensions,
             self.name.startswith("llvmpipe"),
             integrated,
-            driver_of(hardware) == "pocl",
+            quirks_of(hardware).name == "pocl",
             -hardware.max_compute_units * hardware.max_clock_frequency,
         )
 

@@ -14,6 +14,7 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
 from clxp._runtime import counters, forking, huge_pages, ordering
 from clxp._runtime.limits import Limits
 from clxp._runtime.nvidia import NvidiaHostPool
+from clxp._runtime.quirks import Quirks
 from clxp._runtime.retry import DriverError, Retry
 from clxp._runtime.transfer import Transfers
 from clxp._runtime.weak_registry import Registry
@@ -46,7 +47,7 @@ class Owner(Protocol):
     queue: cl.CommandQueue
     context: cl.Context
     name: str
-    driver: str
+    quirks: Quirks
     is_cpu: bool
     limits: Limits
     transfers: Transfers
@@ -90,8 +91,8 @@ class Allocator:
         self._largest = backend.limits.buffer_bytes
         # A pool rounds sizes up by as much as an eighth, which could pass the largest buffer.
         self._largest_pooled = self._largest * 8 // 9
-        if backend.driver == "nvidia":
-            # It grants buffers above the size that it states, so only the hopeless are refused.
+        if backend.quirks.grants_larger_buffers:
+            # Only the hopeless are refused.
             most = backend.limits.memory_bytes if usm_type == "device" else sys.maxsize // 2
             self._largest = self._largest_pooled = most
         self._unpooled: list[weakref.ref[_Unpooled]] = []

@@ -14,6 +14,7 @@ import pyopencl as cl
 
 from clxp._runtime import counters, workers
 from clxp._runtime.disk_cache import DiskCache
+from clxp._runtime.quirks import quirks_of
 from clxp._runtime.workers import Job
 
 BuiltProgram: TypeAlias = cl.Program
@@ -27,8 +28,6 @@ _MOST_RETURNED: Final = 512
 _MOST_UNSAVED: Final = 1024
 # How many built programs a compiler keeps for their first use. Older ones are loaded again.
 _MOST_UNCLAIMED: Final = 32
-# The platforms whose compilers work on one program at a time.
-_SERIAL_PLATFORMS: Final = ("Portable Computing Language",)
 
 #: Orders the uses of programs.
 ticks: Final = count()
@@ -54,23 +53,19 @@ class Compiler:
         self._device = device
         self._cache = cache
         self._unsaved: OrderedDict[str, bytes] = OrderedDict()
-        is_serial = device.platform.name in _SERIAL_PLATFORMS
-        self.workers = workers.SERIAL if is_serial else workers.PARALLEL
+        quirks = quirks_of(device)
+        threads = workers.SERIAL if quirks.builds_in_turn else workers.PARALLEL
+        self.workers = workers.NOBODY if quirks.builds_on_one_thread else threads
         #: The builds whose programs nobody has taken yet, by source.
         self._started: dict[str, Job] = {}
         #: Builds that pending nodes will have to wait for; kept by the caller.
         self.awaited: list[Job] = []
         self._options = "-w"
-        # Intel's CPU runtime does not advertise correct rounding, yet honours the flag.
-        if device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT or (
-            device.type & cl.device_type.CPU and "Intel" in device.platform.name
-        ):
+        rounds = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        if rounds or quirks.rounds_unannounced:
             self._options += " -cl-fp32-correctly-rounded-divide-sqrt"
-        # Oclgrind cannot run some of the intrinsics that LLVM's optimiser brings in.
-        if "Oclgrind" in device.platform.name:
+        if quirks.needs_unoptimised:
             self._options += " -cl-opt-disable"
-            # It also crashes in builds on other threads.
-            self.workers = workers.NOBODY
         # A CPU driver compiles for the processor's instruction set, which its name may not reveal.
         target = f"{device.name} {device.native_vector_width_float}"
         self._identity = (device.platform.version, device.driver_version, target, self._options)

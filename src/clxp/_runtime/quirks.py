@@ -1,0 +1,57 @@
+"""What each driver gets wrong, or offers beyond OpenCL. Only this file tells drivers apart.
+
+A workaround that costs nothing is used on every driver, and has no entry here.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pyopencl as cl
+
+
+@dataclass(frozen=True)
+class Quirks:
+    """The defaults are what the specification promises."""
+
+    #: Kernels test it as a macro such as `ON_POCL`, where `prelude.cl` has the fault.
+    name: str = ""
+    #: Its compiler works on one program at a time.
+    builds_in_turn: bool = False
+    #: It crashes in a build on another thread.
+    builds_on_one_thread: bool = False
+    #: It cannot run some of the intrinsics that LLVM's optimiser brings in.
+    needs_unoptimised: bool = False
+    #: It honours the option for correctly rounded division, and does not say so.
+    rounds_unannounced: bool = False
+    #: Some of its vector functions are wrong. `_codegen/pocl.cl` mends them.
+    has_wrong_vector_math: bool = False
+    #: It compiles Clang's `__builtin_prefetch`. In rusticl that ends the process.
+    prefetches: bool = False
+    #: It grants buffers above the size that it states.
+    grants_larger_buffers: bool = False
+    #: Its compiler fits a kernel's registers to the work-group that the kernel requires.
+    fits_registers: bool = False
+    #: A work-group that has started goes on while later ones wait for it.
+    makes_progress: bool = False
+    #: Kernels can use the fast float64 matrix instruction of NVIDIA's Hopper GPUs.
+    has_float64_mma: bool = False
+
+
+def quirks_of(device: cl.Device) -> Quirks:
+    platform = device.platform
+    if "PoCL" in platform.version:
+        return Quirks("pocl", builds_in_turn=True, has_wrong_vector_math=True, prefetches=True)
+    if "Oclgrind" in platform.name:
+        return Quirks("oclgrind", builds_on_one_thread=True, needs_unoptimised=True)
+    if "NVIDIA" in platform.name:
+        return Quirks(
+            "nvidia",
+            grants_larger_buffers=True,
+            fits_registers=True,
+            makes_progress=True,
+            has_float64_mma=device.compute_capability_major_nv == 9,
+        )
+    if "Intel" in platform.name and device.type & cl.device_type.CPU:
+        return Quirks("intel_cpu", rounds_unannounced=True, prefetches=True)
+    return Quirks()
