@@ -108,3 +108,8 @@ def test_an_error_survives_with_its_notes(fail):
 def test_public_paths_do_not_hide_sources():
     for value in (xp.sum, xp.einsum, xp.finfo, xp.linalg.qr, xp.Device, type(xp.finfo("f4"))):
         assert value.__name__ in inspect.getsource(value) and typing.get_type_hints(value)
+
+
+def test_the_annotations_of_public_functions_can_be_evaluated():
+    for name, value in public_names(xp):
+        assert not inspect.isroutine(value) or typing.get_type_hints(value), name

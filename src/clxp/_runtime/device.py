@@ -19,7 +19,6 @@ from clxp._runtime.settings import Settings, device_filter
 from clxp._runtime.weak_registry import Registry
 
 Queue: TypeAlias = cl.CommandQueue
-DeviceLike: TypeAlias = "Device | str | cl.Device | cl.CommandQueue"
 
 _FILTER = re.compile(r"(?:opencl(?::|$))?(?:(gpu|cpu|accelerator)(?::|$))?(\d{1,2})?")
 
@@ -104,6 +103,9 @@ class Device:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+DeviceLike: TypeAlias = Device | str | cl.Device | cl.CommandQueue
 
 
 def is_permanent(device: Device) -> bool:
