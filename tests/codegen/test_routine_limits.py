@@ -12,6 +12,7 @@ import clxp as xp
 from clxp._linear_algebra.matmul_tiles import Product, tile_shape
 from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.limits import Limits, group_size_exceeded
+from clxp._runtime.quirks import Quirks
 from tests.conftest import new_device
 
 
@@ -88,7 +89,8 @@ def test_scratch_fits_in_the_largest_buffer(rng, monkeypatch, function, shape, l
 def test_scratch_that_cannot_fit_is_refused(monkeypatch):
     limits = dataclasses.replace(xp.default_device()._backend.limits, buffer_bytes=1 << 16)
     monkeypatch.setattr(Limits, "of", lambda _: limits)
-    monkeypatch.setattr("clxp._runtime.backend.driver_of", lambda _: "")  # NVIDIA's grants more.
+    # NVIDIA's driver grants more.
+    monkeypatch.setattr("clxp._runtime.backend.quirks_of", lambda _: Quirks())
     x = xp.asarray(np.ones(8191, "complex64"), device=new_device(CLXP_KERNEL_STYLE="gpu"))
     with pytest.raises(MemoryError, match="largest buffer is 65,536 bytes"):
         xp.fft.fft(x).finish()

@@ -46,7 +46,6 @@ def near(x, want):
 
 MODULES = {
     "reduce": "_codegen.reduce",
-    "chaining": "_codegen.forward_progress",
     "scan": "_codegen.scan",
     "sort": "_sorting.sort_kernels",
     "masks": "_indexing.masks",
@@ -68,6 +67,12 @@ def lower(monkeypatch, **thresholds):
         module, constant = name.rsplit("__", 1)
         monkeypatch.setattr(f"clxp.{MODULES[module]}._{constant}", value)
     xp.default_device()._backend.plans.clear()  # Launches that were recorded have the old ones.
+
+
+def chain_groups(monkeypatch, chained):
+    backend = xp.default_device()._backend
+    quirks = dataclasses.replace(backend.quirks, makes_progress=chained)
+    monkeypatch.setattr(backend, "quirks", quirks)
 
 
 def written(a, key, values):
@@ -154,7 +159,8 @@ def test_kernels_for_vast_work(rng, monkeypatch, fusing, launched, function, sha
 
 
 def test_chained_scan(rng, monkeypatch, launched):
-    lower(monkeypatch, chaining__DRIVERS=("oclgrind",), scan__GPU_LINK=2)
+    chain_groups(monkeypatch, True)
+    lower(monkeypatch, scan__GPU_LINK=2)
     lower(monkeypatch, scan__GPU_MOST_TERMS_PER_ITEM=1, scan__GPU_GROUPS_PER_UNIT=5)
     a, x = laid_out(sample(rng, (1, 2600), "float32"), "C")
     near(xp.cumulative_sum(x, axis=1), np.cumsum(a, 1))
@@ -180,7 +186,7 @@ def test_folds_beyond_numpy(rng, monkeypatch):
     ids=["tiles and spans", "skipped passes", "floats", "chained"],
 )
 def test_radix_with_positions(rng, monkeypatch, shape, dtype, varying, chained):
-    lower(monkeypatch, chaining__DRIVERS=("oclgrind",) * chained)
+    chain_groups(monkeypatch, chained)
     lower(monkeypatch, sort__GPU_SHORT=16, sort__GPU_KEYS_PER_ITEM=(2, 2))
     lower(monkeypatch, sort__SPANS_PER_BLOCK=1)
     a = (sample(rng, shape, f"u{np.dtype(dtype).itemsize}") & varying).view(dtype)
