@@ -31,7 +31,7 @@ INLINE void advance(ARGS, INDEX *at, int begin, int end, INDEX index)
         INDEX outer = 0;
         if (axis > begin && index >= length)
             outer = DIVIDE(index, shape[axis]);
-        EACH_ACCESS at[k] += (index - outer * length) * args->stride[axis][k];
+        EACH_ACCESS at[k] += (index - outer * length) * args->stride[axis].of[k];
         index = outer;
     }
 }

@@ -86,7 +86,7 @@ class _Phase:
         """Return how far from its offset an access is at lane 0, and its stride between lanes."""
         known = self.strides[access]
         axis = f"{self.name.upper()}_AXIS"
-        stride = f"args->stride[{axis}][{access}]" if known == ANY_STRIDE else str(known)
+        stride = f"args->stride[{axis}].of[{access}]" if known == ANY_STRIDE else str(known)
         return f"at[{access}] + j * {stride}", stride
 
     def place(self, access: int) -> tuple[str, str]:

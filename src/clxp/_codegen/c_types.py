@@ -122,8 +122,6 @@ def cast(x: str, source: DType, target: DType, width: int) -> str:
     """Return the C that converts the variable `x`, a scalar or a vector of `width` lanes."""
     if source == target:
         return x
-    if _dtypes.drops_imaginary(source, target):
-        return cast(f"{x}.x", _dtypes.real_of(source), target, width)
     lanes = "" if width == 1 else str(width)
     if source == _dtypes.float16:
         return cast(f"from_half{lanes}({x})", _dtypes.float32, target, width)

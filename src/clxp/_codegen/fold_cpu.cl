@@ -50,7 +50,7 @@ INLINE void fold(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDEX left,
 #pragma unroll 1
         for (int l = 0; l < WIDTH; ++l) {
             INDEX at[ACCESSES];
-            EACH_ACCESS at[k] = base[k] + (j + l) * args->stride[THEN_AXIS][k];
+            EACH_ACCESS at[k] = base[k] + (j + l) * args->stride[THEN_AXIS].of[k];
             Carried own = of_lane(*carried, l);
             states[l] = j + l < right ? fold_row(PASS, &own, at, begin, end) : identity();
         }

@@ -58,9 +58,10 @@ def _any_load(dtype: DType, has_float64: bool) -> list[str]:
 
     cases = [case(POSITION_CODE, _dtypes.int64, "at")]
     for source in _dtypes.supported(has_float64):
-        value = f"((__global const {scalar_type(source)} *)data)[at]"
-        value += " != 0" if source.kind == "b" else ""
-        cases.append(case(_dtypes.NUMBERS.index(source), source, value))
+        if not _dtypes.drops_imaginary(source, dtype):
+            value = f"((__global const {scalar_type(source)} *)data)[at]"
+            value += " != 0" if source.kind == "b" else ""
+            cases.append(case(_dtypes.NUMBERS.index(source), source, value))
     half = "vload_half(at, (__global const half *)data)"
     cases.append(case(_dtypes.NUMBERS.index(_dtypes.float16), _dtypes.float32, half))
     return [

@@ -267,7 +267,8 @@ class Program(Generated):
         """Return what follows the preamble: the arguments, the expression and the template."""
         spec, template = self.spec, self.spec.template
         fields = [f"INDEX {', '.join(template.settings)}"]
-        fields += ["INDEX shape[RANK]", "INDEX stride[RANK][ACCESSES]"]
+        # rusticl 22 takes an array of arrays for one row when it works out a struct's size.
+        fields += ["INDEX shape[RANK]", "struct { INDEX of[ACCESSES]; } stride[RANK]"]
         fields += ["INDEX code[ACCESSES]"] if self._codes else []
         if not spec.wide_index:
             fields += [f"int inverse_{name}" for name in (*template.divisors, "shape[RANK]")]

@@ -17,7 +17,7 @@ INLINE void write_terms(BUFFERS, ARGS, Carried *carried, const INDEX *base, INDE
 {
     for (int l = 0; l < count; ++l) {
         INDEX at[ACCESSES];
-        EACH_ACCESS at[k] = base[k] + (j + l) * args->stride[THEN_AXIS][k];
+        EACH_ACCESS at[k] = base[k] + (j + l) * args->stride[THEN_AXIS].of[k];
         Carried own = of_lane(*carried, l);
         write_row(PASS, &own, at);
     }

@@ -7,7 +7,7 @@
 #define EACH_STEP _Pragma("unroll") for (int step = 0; step < SIDE / PACE; ++step)
 #define TURNED_STEPS ((SIDE + MOST_SKEW + PACE - 1) / PACE)
 #define EACH_TURNED _Pragma("unroll") for (int step = 0; step < TURNED_STEPS; ++step)
-#define LOCATE_ROW(row) LOCATE(at, base[k] + (row) * args->stride[EACH_AXIS - 1][k], 0, 0, 0)
+#define LOCATE_ROW(row) LOCATE(at, base[k] + (row) * args->stride[EACH_AXIS - 1].of[k], 0, 0, 0)
 #define LOCATE_OWN                                                            \
     LOCATE_ROW(top + y + step * PACE);                                        \
     const int early = (args->offset[ACCESSES - 1] + at[ACCESSES - 1]) & skew; \
