@@ -76,6 +76,12 @@ def test_determinants(device, rng, dtype, count, order):
     check_determinants(a, xp.asarray(a, device=device))
 
 
+def test_every_number_of_spare_work_items(device, rng):
+    for order in range(1, 34):
+        a, b = (normal(rng, (2, order, columns), np.float32) for columns in (order, 3))
+        check_solve_and_inv(a, b, device)
+
+
 @pytest.mark.parametrize("dtype", OTHER_DTYPES)
 def test_several_blocks_on_a_weak_device(rng, dtype, monkeypatch):
     for module in ("lu", "triangular"):

@@ -36,6 +36,14 @@
 #define MENDED(function) function
 #endif
 
+/* After a loop or a branch that holds a barrier, PoCL 7.1 can send every work-item the way that
+ * the first one goes, so spare ones write out of bounds. A barrier where the paths meet stops that. */
+#if ON_POCL
+#define REJOIN barrier(CLK_LOCAL_MEM_FENCE)
+#else
+#define REJOIN
+#endif
+
 /* NVIDIA's assembler drops an integer negation that feeds a minimum, and does not wrap one of 16
  * bits. A subtraction from a zero that it cannot foresee is right. */
 #if ON_NVIDIA && WIDTH == 1

@@ -52,6 +52,7 @@ __kernel __attribute__((reqd_work_group_size(LONGEST, 1, 1))) void lu_small(
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    REJOIN;
 
     if (own < n) {
         for (int i = 0; i < n; ++i)
