@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from clxp._cli.check.command import run_check
 from clxp._cli.demo import run_demo
 from clxp._compiled import PROBLEM
 from clxp._runtime import discovery
@@ -58,12 +59,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("info", help="list the devices and drivers, and why any is passed over")
     commands.add_parser("demo", help="run a few computations with NumPy and clxp, and time them")
+    check = commands.add_parser(
+        "check", help="test every family of kernels on a device, beside NumPy"
+    )
+    check.add_argument(
+        "families", nargs="*", metavar="FAMILY", help="run only these, as the report names them"
+    )
+    check.add_argument(
+        "--device", metavar="FILTER", help="a filter string, in place of CLXP_DEVICE"
+    )
+    check.add_argument(
+        "--jobs", type=int, metavar="N", help="families at once (default: the cores, up to 8)"
+    )
+    check.add_argument(
+        "--timeout",
+        type=float,
+        default=300,
+        metavar="SECONDS",
+        help="for each family (default: 300)",
+    )
     cache = commands.add_parser("cache", help="show the cache of compiled kernels, or clear it")
     cache.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     options = parser.parse_args(arguments)
     try:
         if options.command == "cache":
             status = _cache(options.action == "clear")
+        elif options.command == "check":
+            status = run_check(options.families, options.device, options.jobs, options.timeout)
         else:
             status = _info() if options.command == "info" else run_demo()
         sys.stdout.flush()

@@ -126,7 +126,7 @@ def _collect_dropped_devices() -> None:
         _survivors = len(_by_queue.values())
 
 
-def _from_queue(queue: Queue) -> Device:
+def _from_queue(queue: Queue, settings: Settings | None = None) -> Device:
     device = _by_queue.get(queue.int_ptr)
     if device is None:
         if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
@@ -134,11 +134,17 @@ def _from_queue(queue: Queue) -> Device:
         _collect_dropped_devices()
         device = object.__new__(Device)
         device._queue = queue
-        device._backend = Backend(device, queue, Settings.from_environment())
+        device._backend = Backend(device, queue, settings or Settings.from_environment())
         _by_queue.add(queue.int_ptr, device)
     # A queue takes no weak reference, so it is the queue that keeps the device and its kernels.
     vars(queue)["_clxp_device"] = device
     return device
+
+
+def with_settings(device: Device, settings: Settings) -> Device:
+    """Return a new device on the same context and hardware."""
+    with LOCK:
+        return _from_queue(Queue(device.queue.context, device.queue.device), settings)
 
 
 def _open(candidate: discovery.Candidate) -> Device | None:

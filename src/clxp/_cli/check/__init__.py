@@ -1,0 +1,1 @@
+"""`clxp check`: each family of kernels beside NumPy, on the user's own device."""
