@@ -19,7 +19,7 @@ def _written(xp: Any, a: Any, key: Any, values: Any) -> Any:
 def _diffused(xp: Any, u: Any) -> Any:
     for _ in range(3):
         u[1:-1, 1:-1] += u[:-2, 1:-1] + u[2:, 1:-1] - u[1:-1, :-2] - u[1:-1, 2:]
-        u[0] = u[1]
+        u[0] = u[1] + 1
         u[:, -1] = 7
     return u
 
