@@ -21,6 +21,7 @@ from clxp._runtime import counters, forking, ordering
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK
+from clxp._runtime.loop_guard import LoopGuard
 from clxp._runtime.memory import USM_TYPES, Allocator, Buffer
 from clxp._runtime.programs import Compiler
 from clxp._runtime.quirks import quirks_of
@@ -78,10 +79,13 @@ class Backend:
         self.quirks = quirks_of(hardware)
         self.has_float64 = "cl_khr_fp64" in hardware.extensions and not settings.disable_float64
         self.has_float64_mma = self.quirks.has_float64_mma and self.has_float64
-        natural_style = "cpu" if self.is_cpu else "gpu"
+        natural_style = "cpu" if self.is_cpu and not self.quirks.acts_as_gpu else "gpu"
         self.style = natural_style if settings.kernel_style == "auto" else settings.kernel_style
         self.defers = settings.fusion != "never"
         self.compiler = Compiler(self.context, hardware, DiskCache(settings.cache_directory))
+        self._loop_guard = LoopGuard(queue) if self.quirks.cuts_loops else None
+        if self._loop_guard:
+            self.launches_directly = False
         self.cached = CallCache()
         self.pools = {usm_type: Pool(self, usm_type) for usm_type in USM_TYPES}
         self.transfers = Transfers(queue, self.retry, staged=not self.is_cpu)
@@ -169,7 +173,7 @@ class Backend:
         """Enqueue a kernel. The caller holds `LOCK`, since a kernel's arguments are shared."""
         sizes = (groups * group_size,), (group_size,)
         try:
-            if counters.active.get():
+            if counters.active.get() or self._loop_guard:
                 self._launch_counted(kernel, label, sizes, args, receipt)
             else:
                 kernel.set_args(*args)
@@ -185,6 +189,12 @@ class Backend:
     def _launch_counted(
         self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
     ) -> None:
+        if (guard := self._loop_guard) and kernel.num_args > len(args):
+            own: Receipt = []  # A launch that was cut short must not count as done.
+            self._launch_counted(kernel, label, sizes, (*args, guard.flag), own)
+            guard.check(label)
+            receipt.extend(own)
+            return
         kernel.set_args(*args)
         if timelines := [p._timeline for p in counters.active.get() if p._timeline is not None]:
             self._timer.launch(kernel, sizes, receipt)

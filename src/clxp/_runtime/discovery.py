@@ -19,7 +19,16 @@ from clxp._runtime.programs import BuildError, Compiler, make_kernel
 from clxp._runtime.quirks import quirks_of
 from clxp._runtime.settings import cache_directory
 
-_PROBE = "__kernel void probe(__global int *answer) { *answer = 42; }"
+#: rusticl of Mesa 25.0 keeps only the last of several structs that are copied into an array.
+_PROBE = """typedef struct { int value, other; } Pair;
+__kernel void probe(__global int *numbers)
+{
+    Pair pairs[4];
+    for (int k = 0; k < 4; ++k)
+        pairs[k] = (Pair){numbers[k], k};
+    for (int k = 0; k < 4; ++k)
+        numbers[3 - k] = pairs[k].value;
+}"""
 
 
 class Candidate:
@@ -66,7 +75,7 @@ class Candidate:
         return (
             ("gpu", "cpu", "accelerator").index(self.kind),
             self.kind == "cpu" and "cl_khr_fp64" not in hardware.extensions,
-            self.name.startswith("llvmpipe"),
+            quirks_of(hardware).name == "llvmpipe",
             integrated,
             quirks_of(hardware).name == "pocl",
             -hardware.max_compute_units * hardware.max_clock_frequency,
@@ -76,12 +85,12 @@ class Candidate:
 def _working_queue(context: cl.Context, hardware: cl.Device) -> cl.CommandQueue:
     queue = cl.CommandQueue(context)
     program = Compiler(context, hardware, DiskCache(cache_directory())).build(_PROBE)
-    answer = np.zeros(1, np.int32)
-    buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, answer.nbytes)
+    numbers = np.arange(1, 5, dtype=np.int32)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numbers)
     make_kernel(program, "probe", 1, 0)(queue, (1,), (1,), buffer)
-    cl.enqueue_copy(queue, answer, buffer)
-    if answer[0] != 42:
-        raise BuildError("a trivial kernel gave a wrong result")
+    cl.enqueue_copy(queue, numbers, buffer)
+    if numbers.tolist() != [4, 3, 2, 1]:
+        raise BuildError("a trivial kernel gave a wrong result; try a newer version of its driver")
     return queue
 
 

@@ -14,6 +14,7 @@ import pyopencl as cl
 
 from clxp._runtime import counters, workers
 from clxp._runtime.disk_cache import DiskCache
+from clxp._runtime.loop_guard import guarded
 from clxp._runtime.quirks import quirks_of
 from clxp._runtime.workers import Job
 
@@ -53,7 +54,7 @@ class Compiler:
         self._device = device
         self._cache = cache
         self._unsaved: OrderedDict[str, bytes] = OrderedDict()
-        quirks = quirks_of(device)
+        self._quirks = quirks = quirks_of(device)
         threads = workers.SERIAL if quirks.builds_in_turn else workers.PARALLEL
         self.workers = workers.NOBODY if quirks.builds_on_one_thread else threads
         #: The builds whose programs nobody has taken yet, by source.
@@ -107,7 +108,7 @@ class Compiler:
                 return self._build(self._context, [self._device], [binary])
             except (cl.Error, BuildError):
                 pass  # The driver no longer takes its own binary, so it is built anew.
-        program = self._build(self._context, source)
+        program = self._build(self._context, guarded(source) if self._quirks.cuts_loops else source)
         counters.count("compiles")
         position = program.get_info(cl.program_info.DEVICES).index(self._device)  # type: ignore[attr-defined]
         self._save(key, program.get_info(cl.program_info.BINARIES)[position])  # type: ignore[index]
@@ -194,5 +195,6 @@ def make_kernel(program: cl.Program, name: str, pointers: int, struct_bytes: int
     kernel = cl.Kernel(program, name)
     # Without declared types pyopencl takes ten times as long to set a struct.
     struct = [np.dtype((np.void, struct_bytes))] if struct_bytes else []
-    kernel.set_scalar_arg_dtypes([None] * pointers + struct)
+    guards = kernel.num_args - pointers - len(struct)
+    kernel.set_scalar_arg_dtypes([None] * pointers + struct + [None] * guards)
     return kernel

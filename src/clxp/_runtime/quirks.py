@@ -28,6 +28,10 @@ class Quirks:
     has_wrong_vector_math: bool = False
     #: It compiles Clang's `__builtin_prefetch`. In rusticl that ends the process.
     prefetches: bool = False
+    #: It cuts long loops short, which `loop_guard.py` turns into an error.
+    cuts_loops: bool = False
+    #: A CPU's vector lanes are its work-items, so kernels of the CPU style are ten times slower.
+    acts_as_gpu: bool = False
     #: It grants buffers above the size that it states.
     grants_larger_buffers: bool = False
     #: Its compiler fits a kernel's registers to the work-group that the kernel requires.
@@ -54,4 +58,7 @@ def quirks_of(device: cl.Device) -> Quirks:
         )
     if "Intel" in platform.name and device.type & cl.device_type.CPU:
         return Quirks("intel_cpu", rounds_unannounced=True, prefetches=True)
+    if device.name.startswith("llvmpipe"):
+        is_old = int(device.driver_version.partition(".")[0]) < 25
+        return Quirks("llvmpipe", cuts_loops=is_old, acts_as_gpu=True)
     return Quirks()
