@@ -207,23 +207,30 @@ def bessel_tables() -> list[tuple[str, str, Table]]:
     return [*_low_order_tables(0), *_low_order_tables(1), debye]
 
 
-def _declare(name: str, bits: int, coefficients: list[Any]) -> str:
+def _numbers(bits: int, coefficients: list[Any]) -> str:
     highest_first = [float(c) for c in reversed(coefficients)]
     numbers = [f"{c:.8e}f" if bits == 32 else f"{c:.16e}" for c in highest_first]
-    rows = textwrap.indent(textwrap.fill(", ".join(numbers), 96, break_on_hyphens=False), "    ")
-    kind = "float" if bits == 32 else "double"
-    return f"__constant {kind} {name}_table_f{bits}[] = {{\n{rows}\n}};\n"
+    rows = textwrap.fill(", ".join(numbers), 94, break_on_hyphens=False)
+    return f"    {{ {textwrap.indent(rows, ' ' * 6).lstrip()} }},\n"
+
+
+def _declare(stem: str, bits: int, contents: list[tuple[str, str, Table]]) -> str:
+    """Return one struct of all tables. A driver may allow a kernel only eight constant objects."""
+    kind, whole = "float" if bits == 32 else "double", f"{stem}_f{bits}"
+    fields, values, names = "", "", ""
+    for name, meaning, table in contents:
+        fields += f"    {kind} {name}_terms[{len(table[bits])}];\n"
+        values += f"    /* {meaning} */\n{_numbers(bits, table[bits])}"
+        names += f"#define {name}_table_f{bits} {whole}.{name}_terms\n"
+    return f"__constant struct {{\n{fields}}} {whole} = {{\n{values}}};\n{names}"
 
 
 def _write(stem: str, contents: list[tuple[str, str, Table]]) -> None:
-    parts = [
-        f"\n/* {meaning} */\n{_declare(name, 32, table[32])}"
-        f"#if HAS_FLOAT64\n{_declare(name, 64, table[64])}#endif\n"
-        for name, meaning, table in contents
-    ]
     head = "/* Polynomials, highest power first. `python -m dev.special_tables` writes this. */\n"
     guard = f"#ifndef SPECIAL_{stem.upper()}\n#define SPECIAL_{stem.upper()}\n"
-    (FOLDER / f"{stem}.cl").write_text(f"{head}{guard}{''.join(parts)}\n#endif\n")
+    narrow, wide = (_declare(stem, bits, contents) for bits in (32, 64))
+    text = f"{head}{guard}\n{narrow}\n#if HAS_FLOAT64\n{wide}#endif\n\n#endif\n"
+    (FOLDER / f"{stem}.cl").write_text(text)
 
 
 def main() -> None:
