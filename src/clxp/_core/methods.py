@@ -85,7 +85,8 @@ class NumPyMethods:
         return clxp._numpy.functions.call(self, function, types, args, kwargs)
 
     def __divmod__(self: Any, other: Operand, /) -> tuple[Array, Array]:
-        return self // other, self % other
+        quotient = self.__floordiv__(other)
+        return quotient if quotient is NotImplemented else (quotient, self % other)
 
     def __rdivmod__(self: Any, other: Operand, /) -> tuple[Array, Array]:
         return other // self, other % self

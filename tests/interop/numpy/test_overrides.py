@@ -234,3 +234,20 @@ def test_views_as_other_dtypes_and_on_other_queues_share_memory(strict, device_w
     for y in (x, x.to_device(device_with(CLXP_FUSION="auto"))):
         assert [[function(p, q) for p in views(x)] for q in views(y)] == want
     assert not function(x.view("f4"), x.copy().view("f4"))
+
+
+def test_a_function_of_another_library_is_declined():
+    def theirs(x):
+        return x.__array_function__(theirs, (type(x),), (x,), {})
+
+    assert theirs(xp.zeros(3)) is NotImplemented
+
+
+def test_divmod_lets_the_other_operand_answer():
+    class Theirs:
+        __array_ufunc__ = None
+
+        def __rdivmod__(self, other):
+            return "theirs"
+
+    assert divmod(xp.zeros(3), Theirs()) == divmod(np.zeros(3), Theirs()) == "theirs"

@@ -42,8 +42,11 @@ def call(
     for kind in types:
         if kind is not Array and kind.__array_function__ is not np.ndarray.__array_function__:  # type: ignore[attr-defined]
             return NotImplemented
+    module = getattr(function, "__module__", None) or ""
+    if type(function) is not _DISPATCHER and module.partition(".")[0] != "numpy":
+        return NotImplemented  # Another library dispatches, and would only come back here.
     meet_dask()
-    full_name = f"{function.__module__}.{function.__name__}"
+    full_name = f"{module}.{function.__name__}"
     own = namesake(full_name.removeprefix("numpy."))
     given = {name: value for name, value in kwargs.items() if value is not _NO_VALUE}
     if type(function) is not _DISPATCHER:
