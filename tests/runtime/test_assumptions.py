@@ -1,6 +1,9 @@
 """What OpenCL and DLPack demand or leave open, although the drivers at hand may forgive it."""
 
 import dataclasses
+import re
+import sys
+from unittest import mock
 
 import numpy as np
 import pyopencl as cl
@@ -8,9 +11,12 @@ import pyopencl.array as cla
 import pytest
 
 import clxp as xp
+from clxp._codegen.c_types import cl_file
 from clxp._interop.dlpack import _contents
+from clxp._runtime import discovery, host_view
+from clxp._runtime.requirements import unmet_by
 from tests.conftest import new_device
-from tests.support import check, check_ulps
+from tests.support import CL_FILES, check, check_ulps
 
 
 def buffer_on(device, flags, **source):
@@ -73,3 +79,84 @@ def test_a_device_may_flush_subnormal_floats_to_zero(tmp_path):
         check_ulps(xp.hypot(x, x / 2**12), sizes, 2)
         z = xp.asarray(sizes * (1 + 1j))
         check_ulps(z / z, np.ones(4, "c8"), 2)
+
+
+def test_no_program_can_have_more_than_eight_constant_objects():
+    sources = "\n".join(map(cl_file, CL_FILES))
+    assert 0 < len(re.findall(r"^\s*(?:static )?(?:__)?constant\b", sources, re.MULTILINE)) <= 8
+
+
+@pytest.mark.parametrize(
+    ("answers", "need"),
+    [
+        ({"profile": "EMBEDDED_PROFILE", "extensions": ""}, "64-bit integers"),
+        ({"endian_little": sys.byteorder != "little"}, "byte order"),
+        ({"opencl_c_version": "OpenCL C 1.1 "}, "OpenCL C 1.2"),
+        ({"compiler_available": 0}, "a compiler"),
+        ({"single_fp_config": cl.device_fp_config.ROUND_TO_NEAREST}, "infinities"),
+    ],
+)
+def test_a_device_without_what_clxp_needs_is_refused(auto, monkeypatch, answers, need):
+    queue = cl.CommandQueue(auto.queue.context, auto.queue.device)
+    for name, answer in answers.items():
+        monkeypatch.setattr(cl.Device, name, answer)
+    candidate = discovery.Candidate(queue.device)
+    assert candidate.open() is None and need in candidate.problem
+    with pytest.raises(RuntimeError, match=need):
+        xp.Device(queue)
+
+
+def test_an_embedded_device_with_long_integers_is_taken(auto, monkeypatch):
+    monkeypatch.setattr(cl.Device, "profile", "EMBEDDED_PROFILE")
+    monkeypatch.setattr(cl.Device, "extensions", "cles_khr_int64")
+    assert unmet_by(auto.queue.device) is None
+
+
+@pytest.mark.parametrize("owner", ["clxp", "pyopencl"])
+def test_the_queue_of_an_awaited_event_is_flushed(auto, monkeypatch, owner):
+    other, flushed = cl.CommandQueue(auto.queue.context, auto.queue.device), []
+    theirs = cla.to_device(auto.queue, np.arange(4, dtype="i4"))
+    x = xp.asarray(theirs, copy=owner == "clxp")
+    event, flush = cl.enqueue_marker(other), cl.CommandQueue.flush
+    # The drivers at hand may submit a command unasked. Others leave it queued.
+    with monkeypatch.context() as patch:
+        patch.setattr(cl.Event, "command_execution_status", cl.command_execution_status.QUEUED)
+        patch.setattr(cl.CommandQueue, "flush", lambda own: (flushed.append(own), flush(own)))
+        (x if owner == "clxp" else theirs).add_event(event)
+        y = x + 1
+    assert other in flushed
+    check(y, [1, 2, 3, 4], "i4")
+
+
+def test_an_awaited_event_may_outlive_its_queue(auto):
+    context = auto.queue.context
+    gate, x = cl.UserEvent(context), xp.arange(4, dtype="i4", device=auto)
+    other = cl.CommandQueue(context, auto.queue.device)
+    event = cl.enqueue_marker(other, wait_for=[gate])
+    try:
+        x.add_event(gate)
+        x.add_event(event)
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    del other
+    x.add_event(event)
+    check(x, [0, 1, 2, 3], "i4")
+
+
+def test_a_driver_may_map_a_buffer_at_another_address_each_time(monkeypatch):
+    real, pages = host_view.map_bytes, []
+
+    def map_elsewhere(*arguments):
+        """The first mapping is the driver's. Later ones only claim another address."""
+        pages.append(memory := real(*arguments))
+        if len(pages) == 1:
+            return memory
+        return mock.Mock(base=memory.base, ctypes=np.empty(1).ctypes)
+
+    monkeypatch.setattr(host_view, "map_bytes", map_elsewhere)
+    x = xp.arange(4, dtype="i4", device=new_device(), usm_type="shared")
+    with x.map_to_host() as view:
+        assert isinstance(x._storage.node.exports.view, host_view.Mirror)
+        view += 1
+        x *= 2
+        assert view.tolist() == [2, 4, 6, 8]

@@ -27,6 +27,7 @@ def depend_on(storage: Storage, event: Event) -> None:
     with LOCK:
         if storage.node.layout.size:
             store_with_readers(storage)
+        ordering.submit([event])
         ordering.wait_for(storage.node.pool.backend.queue, [event])
         publish(storage.node)
 

@@ -64,7 +64,9 @@ def follow_others(node: Node) -> None:
     """Hold back the node's queue until the work that pyopencl has on its buffer is done."""
     if exports := node.exports:
         queue = node.pool.backend.queue
-        ordering.wait_for(queue, [event for own in exports.events.values() for event in own])
+        events = [event for own in exports.events.values() for event in own]
+        ordering.submit(events)
+        ordering.wait_for(queue, events)
         ordering.follow(queue, exports.queues)
 
 

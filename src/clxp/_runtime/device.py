@@ -15,6 +15,7 @@ import pyopencl as cl
 from clxp._runtime import discovery, forking
 from clxp._runtime.backend import Backend, kind_of
 from clxp._runtime.lock import LOCK
+from clxp._runtime.requirements import unmet_by
 from clxp._runtime.settings import Settings, device_filter
 from clxp._runtime.weak_registry import Registry
 
@@ -131,6 +132,8 @@ def _from_queue(queue: Queue, settings: Settings | None = None) -> Device:
     if device is None:
         if queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE:
             raise ValueError("clxp needs an in-order queue, and this one is out-of-order")
+        if problem := unmet_by(queue.device):
+            raise RuntimeError(f"{queue.device.name.strip()} does not work: {problem}")
         _collect_dropped_devices()
         device = object.__new__(Device)
         device._queue = queue

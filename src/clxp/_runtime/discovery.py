@@ -17,6 +17,7 @@ from clxp._runtime.backend import kind_of
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.programs import BuildError, Compiler, make_kernel
 from clxp._runtime.quirks import quirks_of
+from clxp._runtime.requirements import unmet_by
 from clxp._runtime.settings import cache_directory
 
 #: rusticl of Mesa 25.0 keeps only the last of several structs that are copied into an array.
@@ -46,6 +47,9 @@ class Candidate:
         """Return the device's queue, or None after noting in `problem` why it has none."""
         if self._queue is None and self.problem is None:
             forking.start_drivers()
+            if problem := unmet_by(self.hardware):
+                self.problem = problem
+                return None
             # Opening a device is no part of the work that a profile describes.
             token = counters.active.set(())
             try:

@@ -117,7 +117,7 @@ class Unmapped:
 
 
 def _maps_in_place(pool: Pool) -> bool:
-    """Tell whether a mapping is the buffer's own memory, and so stays valid as long as that."""
+    """Tell whether a mapping is the buffer's own memory, at an address that lasts as long."""
     if pool.maps_in_place is None:
         queue, buffer = pool.backend.transfers.mapping_queue, pool.scratch(mmap.PAGESIZE)
         memory = map_bytes(queue, buffer, mmap.PAGESIZE)
@@ -125,11 +125,20 @@ def _maps_in_place(pool: Pool) -> bool:
         try:
             cl.enqueue_copy(queue, buffer, np.ones(1, np.uint8))
             queue.finish()
-            pool.maps_in_place = bool(memory[0])
+            in_place = bool(memory[0])
         except cl.LogicError:  # A driver may refuse to write to a buffer that is mapped.
-            pool.maps_in_place = False
+            in_place = False
+        address = memory.ctypes.data
         unmap(queue, memory)
         queue.finish()
+        # A driver may map the buffer's own pages anew each time. If it has given their address
+        # back to the system, other memory takes that now, and the next mapping lies elsewhere.
+        with mmap.mmap(-1, mmap.PAGESIZE):
+            memory = map_bytes(queue, buffer, mmap.PAGESIZE)
+        in_place &= memory.ctypes.data == address
+        unmap(queue, memory)
+        queue.finish()
+        pool.maps_in_place = in_place
     return pool.maps_in_place
 
 

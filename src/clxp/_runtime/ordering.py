@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Final, TypeAlias
 from weakref import ref
 
@@ -41,6 +42,15 @@ def wait_for(queue: cl.CommandQueue, events: Sequence[Event]) -> None:
     """Hold back what is put on `queue` from now on, until `events` are complete."""
     if events:
         cl.enqueue_barrier(queue, wait_for=list(events))
+
+
+def submit(events: Iterable[Event]) -> None:
+    """Flush the queues of others' events, or a driver may never start what is waited for."""
+    for event in events:
+        # A queue that has been released was flushed by that, and may refuse to be named.
+        with suppress(cl.LogicError):
+            if event.command_execution_status == cl.command_execution_status.QUEUED:
+                event.command_queue.flush()
 
 
 def follow(queue: cl.CommandQueue, others: Iterable[cl.CommandQueue]) -> None:
