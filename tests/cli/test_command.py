@@ -12,7 +12,7 @@ def test_info_lists_every_device_under_a_filter_that_selects_it():
 
 def test_info_says_why_a_driver_is_passed_over(tmp_path):
     process = run_python(
-        "-m", "clxp", "info", PYOPENCL_BUILD_OPTIONS="-D answer=+", CLXP_CACHE_DIR=tmp_path
+        "-m", "clxp", "info", PYOPENCL_BUILD_OPTIONS="-D probe=+", CLXP_CACHE_DIR=tmp_path
     )
     assert process.returncode == 1
     assert "passed over: " in process.stdout and "could not build" in process.stdout

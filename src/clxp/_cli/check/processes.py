@@ -29,8 +29,8 @@ class Outcome:
     device: str = ""
     description: list[tuple[str, str]] = field(default_factory=list)
     cases: int = 0
-    launches: int = 0
-    host_calls: int = 0
+    #: The launches and the host's calls, which are known only if the last case was reached.
+    counts: tuple[int, int] | None = None
     #: Each is the name of a case, and what went wrong in it.
     failures: list[tuple[str, str]] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ class _Worker:
             if seconds < limit:
                 return None
             self.kill()
-        outcome, case, has_ended = Outcome(self._name, seconds), "opening the device", False
+        outcome, case = Outcome(self._name, seconds), "opening the device"
         # What follows the last line's end is nothing, or a note that was cut short.
         for kind, content in map(json.loads, self._notes.read_bytes().split(b"\n")[:-1]):
             if kind == "begin":
@@ -82,11 +82,10 @@ class _Worker:
             elif kind == "wrong":
                 outcome.failures.append((case, content))
             elif kind == "end":
-                case, has_ended = "after the last case", True
-                outcome.launches, outcome.host_calls = content
+                case, outcome.counts = "after the last case", content
             else:
                 setattr(outcome, kind, content)
-        if status != 0 or not has_ended:
+        if status != 0 or outcome.counts is None:
             ending = f"no end within {limit:g} s" if status is None else _ending(status)
             outcome.failures.append((case, "\n".join([ending, *self._last_words()])))
         return outcome

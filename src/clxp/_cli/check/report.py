@@ -62,7 +62,8 @@ def summary(outcome: Outcome) -> str:
 
 
 def _row(outcome: Outcome) -> str:
-    numbers = f"{outcome.cases:>5} {outcome.launches:>9} {outcome.host_calls:>11}"
+    launches, host_calls = outcome.counts or ("-", "-")
+    numbers = f"{outcome.cases:>5} {launches:>9} {host_calls:>11}"
     return f"{summary(outcome)}{numbers} {outcome.seconds:>8.1f}"
 
 
