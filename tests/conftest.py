@@ -2,6 +2,8 @@ import functools
 import os
 import random
 from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 
 import clxp
 from clxp._runtime.workers import finish_builds
+from tests.limited import SMALL, limited
 
 # SciPy reads this once, when it is imported.
 os.environ["SCIPY_ARRAY_API"] = "1"
@@ -27,6 +30,21 @@ def pytest_addoption(parser):
         action="store_true",
         help="share out whole tests too, so that one with few parameter sets may not run",
     )
+    parser.addoption(
+        "--small-device",
+        action="store_true",
+        help="lower every device's limits, and fail a launch or an allocation that exceeds one",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--small-device"):
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(limited(**SMALL))
+        for_children = str(Path(__file__).with_name("small_device"))
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.setenv("PYTHONPATH", for_children, prepend=os.pathsep)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -44,10 +44,10 @@ def test_only_the_weak_device_refuses(fusing, body, group_size, error):
         backend, source = fusing._backend, f"__kernel void k(__global float *x) {{ {body} }}"
         x = backend.pools["device"].allocate(4)
         cl.enqueue_copy(fusing.queue, x, np.zeros(1, "float32"))
-        backend.launch(cl.Kernel(backend.compiler.build(source), "k"), "k", 1, group_size, [x], [])
+        cl.Kernel(backend.compiler.build(source), "k")(fusing.queue, [group_size], [group_size], x)
 
     if HAS_FLOAT64:
         run()
     else:
-        with pytest.raises((cl.Error, MemoryError, BuildError), match=error):
+        with pytest.raises((cl.Error, BuildError), match=error):
             run()

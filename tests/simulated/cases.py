@@ -24,6 +24,7 @@ from tests.custom.test_elementwise_kernel import REVERSE, SPLIT
 from tests.custom.test_reduction_kernel import DOT
 from tests.data_types.test_records import PACKED, records, same
 from tests.fft.oracle import check_transform, signal
+from tests.limited import check_launch
 from tests.linalg.decompositions import adjoint, normal
 from tests.planner.test_rows import softmax, z_scores
 from tests.random import streams
@@ -467,15 +468,9 @@ def test_the_steps_of_a_loop_over_elements_share_a_launch(fusing):
 @pytest.mark.parametrize("dtype", dict.fromkeys(["int8", "float32", FLOAT.name, COMPLEX.name]))
 def test_local_memory_suffices_for_the_largest_tiles(monkeypatch, dtype):
     """Work that is too large to simulate is only built, with full groups and 16 KB."""
-
-    def measure(backend, kernel, label, groups, group_size, args, receipt):
-        info = cl.kernel_work_group_info.LOCAL_MEM_SIZE
-        assert kernel.get_work_group_info(info, backend.queue.device) <= 16384, label
-        assert group_size <= backend.limits.group_size, label
-
     backend = (device := new_device())._backend
     backend.limits = dataclasses.replace(backend.limits, local_bytes=16384, buffer_bytes=1 << 30)
-    monkeypatch.setattr(Backend, "launch", measure)
+    monkeypatch.setattr(Backend, "launch", check_launch)
     lower(monkeypatch, fft__launch__SPECIALISED_POINTS=1 << 16)
     x = xp.empty((256, 256), dtype=dtype, device=device)
     line, stack = xp.reshape(x, (-1,)), xp.reshape(x, (-1, 4, 4))

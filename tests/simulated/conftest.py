@@ -1,6 +1,5 @@
 """Each test runs on exact, fresh buffers, within the limits, and fails if Oclgrind reports."""
 
-import dataclasses
 import os
 import re
 from pathlib import Path
@@ -10,9 +9,9 @@ import pytest
 
 import clxp as xp
 from clxp._runtime.backend import Backend, Pool
-from clxp._runtime.limits import Limits
 from clxp._runtime.programs import Compiler
 from tests.conftest import new_device
+from tests.limited import limited
 from tests.simulated.devices import DEVICES
 
 STAND_INS = Path(__file__).with_name("stand_ins.cl").read_text()
@@ -21,15 +20,13 @@ STAND_INS = Path(__file__).with_name("stand_ins.cl").read_text()
 @pytest.fixture(scope="session", autouse=True)
 def launched():
     """Watch allocations and launches. Return the kernels so far, each as its name and source."""
-    limits_of, build, launch = Limits.of, Compiler.build, Backend.launch
-    lowered = DEVICES[os.environ["SIMULATED"]].limits
+    build, launch = Compiler.build, Backend.launch
     sources, kernels = {}, set()
     # Oclgrind takes a buffer for initialised if a freed one had its number, so none is freed. The
     # first takes the number of the one with which the device was probed.
     kept = [cl.Buffer(xp.default_device().queue.context, cl.mem_flags.READ_WRITE, 4)]
 
     def allocate(pool, nbytes):
-        assert nbytes <= pool.backend.limits.buffer_bytes
         kept.append(cl.Buffer(pool.backend.context, cl.mem_flags.READ_WRITE, nbytes))
         return kept[-1]
 
@@ -38,21 +35,18 @@ def launched():
         sources[program.int_ptr] = source
         return program
 
-    def checked_launch(backend, kernel, label, groups, group_size, args, receipt):
-        nbytes = sum(len(arg) if isinstance(arg, bytes) else 8 for arg in args)
-        assert nbytes <= backend.limits.argument_bytes, f"the arguments of {label}"
+    def noted_launch(backend, kernel, label, groups, group_size, args, receipt):
         kept.append(args)
         launch(backend, kernel, label, groups, group_size, args, receipt)
         program = kernel.get_info(cl.kernel_info.PROGRAM)
         kernels.add((kernel.function_name, sources[program.int_ptr]))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Limits, "of", lambda d: dataclasses.replace(limits_of(d), **lowered))
         patch.setattr(Pool, "allocate", allocate)
         patch.setattr(Compiler, "build", noted_build)
-        patch.setattr(Backend, "launch", checked_launch)
-        patch.setattr(Backend, "launches_directly", False)
-        yield kernels
+        patch.setattr(Backend, "launch", noted_launch)
+        with limited(**DEVICES[os.environ["SIMULATED"]].limits):
+            yield kernels
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Simulated(NamedTuple):
-    #: The limits that Oclgrind itself enforces, and those that `conftest.py` does.
+    #: The limits that Oclgrind itself enforces, and the arguments of `limited`.
     options: list[str]
     limits: dict[str, int]
     has_float64: bool
@@ -17,7 +17,7 @@ DEVICES = {
             *("--max-wgsize", "64", "--local-mem-size", "16384"),
             *("--build-options", "-Ddouble=no_double"),
         ],
-        {"argument_bytes": 256, "buffer_bytes": 1 << 16},
+        {"max_parameter_size": 256, "max_mem_alloc_size": 1 << 16},
         has_float64=False,
     ),
 }

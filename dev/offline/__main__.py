@@ -1,0 +1,3 @@
+from dev.offline.cli import main
+
+raise SystemExit(main())
