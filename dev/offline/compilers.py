@@ -16,9 +16,10 @@ _DEVICE_LIBRARIES: Final = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"
 #: Debian's packages for each compiler, with a program or a folder that each installs.
 _PACKAGES: Final = {
     "amd": {"clang-15": "clang-15", "lld-15": "ld.lld-15", "rocm-device-libs": _DEVICE_LIBRARIES},
-    "intel": {"intel-opencl-icd": "ocloc"},
+    "intel": {"intel-opencl-icd": "ocloc", "binutils": "readelf"},
     "strict": {"clang-15": "clang-15"},
 }
+_CHATTER: Final = re.compile(" (remark|warning|note): ")
 _MOST_SECONDS: Final = 300
 # The waves of an AMD work-group are spread over this many SIMD units.
 _AMD_SIMDS: Final = 4
@@ -53,7 +54,7 @@ def _run(folder: Path, *command: str) -> str:
         raise CompileError(f"{command[0]} took over {_MOST_SECONDS} s") from None
     log = process.stdout + process.stderr
     if process.returncode:
-        said = "\n".join(line for line in log.splitlines() if "remark:" not in line)
+        said = "\n".join(line for line in log.splitlines() if not _CHATTER.search(line))
         raise CompileError(f"{command[0]} ended with status {process.returncode}\n{said[:2000]}")
     return log
 
@@ -85,6 +86,8 @@ def _intel(chip: Chip, folder: Path, options: str) -> dict[str, Usage]:
         *("ocloc", "compile", "-file", "kernel.cl", "-device", chip.name, "--format", "zebin"),
         *("-options", f"-cl-std=CL1.2 {options}", "-output", "binary", "-output_no_suffix"),
     )
+    if symbols := re.findall(r" UND (\w+)", _run(folder, "readelf", "--syms", "--wide", "binary")):
+        raise CompileError(f"undefined symbols: {', '.join(symbols)}")
     # The binary describes its kernels in a section of YAML.
     binary = (folder / "binary").read_bytes().decode("latin-1")
     described = binary.partition("\nkernels:\n")[2].partition("\nkernels_misc_info:")[0]
@@ -104,7 +107,8 @@ def _intel(chip: Chip, folder: Path, options: str) -> dict[str, Usage]:
 
 
 def _strict(chip: Chip, folder: Path, options: str) -> dict[str, Usage]:
-    errors = "-pedantic-errors", "-Werror=implicit-function-declaration"
+    # C99 allows the macro that is named `return` in users' kernels.
+    errors = "-pedantic-errors", "-Werror=implicit-function-declaration", "-Wno-keyword-macro"
     # clxp's own options would silence every warning.
     _run(folder, *_CLANG, "--target=spir64", "-fsyntax-only", *errors, "kernel.cl")
     return {}

@@ -48,13 +48,13 @@ def _written(x: xp.Array, key: Any, values: Any) -> xp.Array:
 
 
 def _together(functions: Sequence[Callable[[], Any]]) -> Calls:
-    def stacked(batch: Sequence[Callable[[], Any]]) -> xp.Array:
+    def added(batch: Sequence[Callable[[], Any]]) -> Any:
         results = [function() for function in batch]
         parts = [part for own in results for part in (own if isinstance(own, tuple) else [own])]
         return sum(parts[1:], parts[0])
 
     for start in range(0, len(functions), _BATCH):
-        yield partial(stacked, functions[start : start + _BATCH])
+        yield partial(added, functions[start : start + _BATCH])
 
 
 @_family
@@ -221,9 +221,13 @@ def _random() -> Calls:
         yield partial(own.integers, 2**40 + 1, size=_LONG)
     yield partial(rng.permutation, _LONG)
     yield partial(rng.normal, x)
-    laws: list[tuple[Any, ...]] = [(rng.beta, 0.5, 2), (rng.gamma, 3), (rng.vonmises, 0, 2)]
-    laws += [(rng.poisson, 30), (rng.binomial, 90, 0.7), (rng.hypergeometric, 30, 40, 20)]
-    yield from (partial(*law, size=_LONG) for law in [*laws, (rng.zipf, 2)])
+    yield partial(rng.beta, 0.5, 2, _LONG)
+    yield partial(rng.gamma, 3, 1, _LONG)
+    yield partial(rng.vonmises, 0, 2, _LONG)
+    yield partial(rng.poisson, 30, _LONG)
+    yield partial(rng.binomial, 90, 0.7, _LONG)
+    yield partial(rng.hypergeometric, 30, 40, 20, _LONG)
+    yield partial(rng.zipf, 2, _LONG)
 
 
 @_family

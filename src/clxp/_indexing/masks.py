@@ -26,6 +26,7 @@ from clxp._indexing.gather_scatter import gather_at, listed, scatter, start_of
 from clxp._indexing.indices import indices_at
 from clxp._indexing.versions import Version, VersionCache, version_of
 from clxp._layout import dense
+from clxp._manipulation.joining import concat
 from clxp._manipulation.views import reshape
 from clxp._runtime.backend import Backend
 from clxp._runtime.lock import locked
@@ -86,6 +87,18 @@ def _as_bytes(mask: Array) -> Array:
     return copy_of(mask, bool_, dense(mask.shape))
 
 
+def _lists_start(size: int) -> int:
+    """Return the uint16 elements that a scan keeps for its directory."""
+    spans = ceil_div(size, _SPAN)
+    return 0 if spans == 1 else tiling.round_up(8 * (2 * spans + 1), 64)
+
+
+def _has_long_lists(mask: Array) -> bool:
+    """Tell whether a mask fits in a buffer, and its scan, which is twice as large, does not."""
+    size, most = mask.size, pool_of(mask).backend.limits.buffer_bytes
+    return _SPAN < size <= most < 2 * (_lists_start(size) + size)
+
+
 @locked
 def _started(mask: Array) -> tuple[Version | None, _Scan, Array | None]:
     """Return the mask's version and its scan. A new scan lacks all that its counts will tell."""
@@ -93,7 +106,7 @@ def _started(mask: Array) -> tuple[Version | None, _Scan, Array | None]:
     if (known := _scans.get(version)) is not None:
         return version, known, None
     spans, source = ceil_div(mask.size, _SPAN), _as_bytes(mask)
-    lists = 0 if spans == 1 else tiling.round_up(8 * (2 * spans + 1), 64)
+    lists = _lists_start(mask.size)
     memory = uninitialised(uint16, dense((lists + mask.size,)), pool)
     counts = uninitialised(int32, dense((spans,)), pool)
     fields = {"offset": source._layout.offset, "size": mask.size, "span": _SPAN, "lists": lists}
@@ -134,6 +147,9 @@ def true_positions(mask: Array, *, often: bool = False, host: NDArray[Any] | Non
     """
     if not mask.size:
         return uninitialised(int64, dense((0,)), pool_of(mask))
+    if _has_long_lists(mask):
+        flat, half = reshape(mask, (-1,)), mask.size // 2
+        return concat([true_positions(flat[:half]), true_positions(flat[half:]) + half])
     version, scan, counts = _started(mask)
     if counts is not None:
         if host is not None and counts.size == 1:
@@ -151,11 +167,13 @@ def true_positions(mask: Array, *, often: bool = False, host: NDArray[Any] | Non
 def is_better_unlisted(mask: Array) -> bool:
     """Tell whether `compress` spares a GPU the mask's bytes, its lists and their directory.
 
-    It does at the first use of a large pending mask, and leaves nothing for a second.
+    It does at the first use of a large pending mask, and leaves nothing for a second. A mask
+    whose lists would not fit in a buffer goes that way on any device.
     """
     node = mask._storage.node
     is_new = node.operation is not None and node.note is None
-    return mask.size > _SPAN and node.pool.backend.style == "gpu" and is_new
+    is_spared = is_new and node.pool.backend.style == "gpu"
+    return mask.size > _SPAN and (is_spared or _has_long_lists(mask))
 
 
 def compress(mask: Array, x: Array) -> Array:

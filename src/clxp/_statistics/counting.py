@@ -46,6 +46,14 @@ def totals_by_bin(places: Array, weights: Array | None, bins: int, lowest: int =
     layout = dense(check_shape((bins,)))
     if not places.size or not bins:
         return constant(0, int64 if weights is None else weights.dtype, layout, pool)
+    # Kernels read places of at least four bytes, which may not fit where the values do.
+    if places.size <= pool.backend.limits.buffer_bytes < places.size * max(places.itemsize, 4):
+        halves = slice(places.size // 2), slice(places.size // 2, None)
+        first, second = (
+            totals_by_bin(places[own], None if weights is None else weights[own], bins, lowest)
+            for own in halves
+        )
+        return first + second
     if weights is not None:
         return sums_by_place(places, weights, bins)
     if pool.backend.style == "gpu":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import sqrt
-from typing import TypeAlias
+from typing import Final, TypeAlias
 
 from clxp import _dtypes
 from clxp._codegen.recording import Stored
@@ -15,14 +15,18 @@ from clxp._core.calls import deferred, launched
 from clxp._core.results import constant, copy_of, uninitialised
 from clxp._dtypes import DType
 from clxp._layout import Layout, check_shape, dense, merge_axes
+from clxp._manipulation.joining import concat
 from clxp._runtime.backend import Pool
 from clxp._runtime.memory import Buffer
 from clxp.fft._host import Norm, transform_on_host
 from clxp.fft._launch import Lines, transform_lines
-from clxp.fft._plan import Kind
+from clxp.fft._plan import Kind, scratch_points
 
 #: The kind of a transform, its points and its axis.
 Step: TypeAlias = tuple[Kind, int, int]
+
+# No step's scratch is this many times as large as its result.
+_MOST_SCRATCH: Final = 8
 
 
 def _as_three_axes(layout: Layout, axis: int) -> Layout | None:
@@ -51,6 +55,27 @@ def _result(source: DType, layout: Layout, kind: Kind, n: int, axis: int) -> tup
     return dtype, dense(shape, layout.order())
 
 
+def _needs_parts(pool: Pool, dtype: DType, result: Layout, kind: Kind, n: int, axis: int) -> bool:
+    """Tell whether a buffer holds a step's result and the scratch of one line, but not of all."""
+    nbytes, most = result.size * dtype.itemsize, pool.backend.limits.buffer_bytes
+    if not nbytes <= most < nbytes * _MOST_SCRATCH or shares_host(pool):
+        return False
+    each = scratch_points(kind, n) * _dtypes.complex_of(dtype).itemsize
+    return each <= most < each * result.size // result.shape[axis]
+
+
+def _in_parts(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> Array:
+    """Transform one axis at a time, and half of the lines at a time."""
+    if len(steps) > 1:
+        for step in steps:
+            x = transform(name, x, [step], inverse, norm)
+        return x
+    across = next(axis for axis in x._layout.order() if axis != steps[0][2] and x.shape[axis] > 1)
+    half, before = x.shape[across] // 2, (slice(None),) * across
+    halves = x[(*before, slice(half))], x[(*before, slice(half, None))]
+    return concat([transform(name, own, steps, inverse, norm) for own in halves], axis=across)
+
+
 def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: Norm) -> Array:
     """Return the result of all steps, which stays pending.
 
@@ -61,6 +86,8 @@ def transform(name: str, x: Array, steps: Sequence[Step], inverse: bool, norm: N
         return transform(name, copy_of(x), *options)
     for kind, n, axis in steps:
         wanted = _result(*wanted, kind, n, axis)
+        if x.size and _needs_parts(pool, *wanted, kind, n, axis):
+            return _in_parts(name, x, *options)
     if not x.size:
         check_fits(wanted[1], wanted[0], pool)
         return constant(0, *wanted, pool)

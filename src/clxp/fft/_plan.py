@@ -103,15 +103,25 @@ class _Output(NamedTuple):
     weights: Table | None = None
 
 
+def _signal(kind: Kind, n: int) -> int:
+    """A real signal of even length is transformed as half as many complex points."""
+    return n // 2 if kind != "complex" and n % 2 == 0 else n
+
+
+def scratch_points(kind: Kind, n: int) -> int:
+    """Return the complex points that each transform of `n` takes between its passes."""
+    signal = _signal(kind, n)
+    return signal if is_smooth(signal) else convolution_length(signal)
+
+
 class _Planner:
     def __init__(self, limits: Limits, problem: Problem) -> None:
         self.limits, self.problem = limits, problem
         self.dtype = _dtypes.complex_of(problem.dtype)
         self.outer, _, self.inner = problem.shape
-        #: A real signal of even length is transformed as half as many complex points.
-        self.halved = problem.kind != "complex" and problem.n % 2 == 0
-        self.signal = problem.n // 2 if self.halved else problem.n
-        self.length = self.signal if is_smooth(self.signal) else convolution_length(self.signal)
+        self.signal = _signal(problem.kind, problem.n)
+        self.halved = self.signal < problem.n
+        self.length = scratch_points(problem.kind, problem.n)
         reach = self.outer * self.inner * max(self.length, problem.n)
         self.index = "long" if problem.far or reach >= INT_REACH else "int"
         self.launches: list[Launch] = []
