@@ -119,8 +119,8 @@ INLINE State look_back(__local State *shared, __global uint *posts, INDEX chunk,
 
 /* Memory is fastest if neighbouring lanes move neighbouring terms, but a lane scans ITEMS terms in
  * a run. They change hands in `staged`, where a gap after each run spreads them over the banks. */
-#define TERM(k) ((k) * lanes + lane)
-#define STAGED(k) staged[(lane_zero + ((uint)TERM(k) / ITEMS << shift)) * (ITEMS + 1) + (uint)TERM(k) % ITEMS]
+#define NTH_TERM(k) ((k) * lanes + lane)
+#define STAGED(k) staged[(lane_zero + ((uint)NTH_TERM(k) / ITEMS << shift)) * (ITEMS + 1) + (uint)NTH_TERM(k) % ITEMS]
 
 /* Run `statement` for each term of this lane, with the inputs of BATCH terms read ahead of it. Past
  * the end the last term repeats, which changes no result before it. */
@@ -130,12 +130,12 @@ INLINE State look_back(__local State *shared, __global uint *posts, INDEX chunk,
         phase##_inputs in[BATCH];                                             \
         UNROLL_BY(BATCH)                                                      \
         for (int b = 0; b < BATCH; ++b) {                                     \
-            const INDEX j = start + TERM(done + b);                           \
+            const INDEX j = start + NTH_TERM(done + b);                       \
             in[b] = phase##_read(PASS, at, full ? j : min(j, end - 1), 0, 1); \
         }                                                                     \
         UNROLL_BY(BATCH)                                                      \
         for (int b = 0; b < BATCH; ++b) {                                     \
-            const INDEX j = start + TERM(done + b);                           \
+            const INDEX j = start + NTH_TERM(done + b);                       \
             const bool real = full || (active && j < end);                    \
             statement                                                         \
         }                                                                     \

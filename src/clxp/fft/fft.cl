@@ -172,12 +172,12 @@ INLINE void write_unfolded(CONTEXT, Line line, INDEX n, INDEX k, T low, T high)
 
 /* Visit `count` points of each of a tile's `lines`, with neighbouring work-items on neighbouring
  * lines if `across`, else on neighbouring points. The statement sees `row`, `point` and `line`. */
-#define VISIT(cell, lines, count, across, ...)                                      \
+#define VISIT(cell, lines, count, across, statement)                                \
     {                                                                               \
         const int row = (across) ? (cell) % (lines) : (cell) / (count);             \
         const int point = (across) ? (cell) / (lines) : (cell) % (count);           \
         const Line line = locate(args, (UINDEX)get_group_id(0) * (lines) + row);    \
-        __VA_ARGS__;                                                                \
+        statement;                                                                  \
     }
 #define READS_ACROSS (THE(has_inner) || THE(pieces) > 1)
 #define WRITES_ACROSS (THE(has_inner) || THE(span) > 1)

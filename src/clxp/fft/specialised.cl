@@ -18,12 +18,12 @@
     sharer = (across) ? item / TILE_LINES : item % SHARERS
 
 /* The statement sees the butterfly's number, `first`, and its registers, `v`. */
-#define EACH_BUTTERFLY(radix, ...)                                                      \
+#define EACH_BUTTERFLY(radix, statement)                                                \
     UNROLLED for (int turn = 0; turn * SHARERS < LENGTH / radix; ++turn) {              \
         const uint first = sharer + turn * SHARERS;                                     \
         T *const v = held + turn * radix;                                               \
         if ((turn + 1) * SHARERS <= LENGTH / radix || first < LENGTH / radix) {         \
-            __VA_ARGS__;                                                                \
+            statement;                                                                  \
         }                                                                               \
     }
 #define EACH_POINT(radix) UNROLLED for (int m = 0; m < radix; ++m)
@@ -67,11 +67,11 @@ typedef T Cell;
             butterfly_##radix(v))                                                       \
     }
 
-#define EACH_CELL(count, across, ...)                                                   \
+#define EACH_CELL(count, across, statement)                                             \
     UNROLLED for (int turn = 0; turn * GROUP_SIZE < TILE_LINES * (count); ++turn) {     \
         const uint cell = item + turn * GROUP_SIZE;                                     \
         if ((turn + 1) * GROUP_SIZE <= TILE_LINES * (count) || cell < TILE_LINES * (count)) \
-            VISIT(cell, TILE_LINES, count, across, __VA_ARGS__)                         \
+            VISIT(cell, TILE_LINES, count, across, statement)                           \
     }
 
 GPU_KERNEL void fft_specialised(BUFFERS, KERNEL_ARGS)

@@ -79,13 +79,13 @@ INLINE Block block_at(int algorithm, U64 number, U64 key, U64 draw)
 
 #if WIDTH > 1
 /* The same ciphers on four blocks that lie one after the other in a vector. */
-#define FOUR_TIMES(type, ...) ((type)(__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__))
+#define FOUR_TIMES(type, part) ((type)(part, part, part, part))
 
 INLINE uint16 four_philox(uint16 x, uint key0, uint key1)
 {
-    const ulong8 factors = FOUR_TIMES(ulong8, (ulong)PHILOX_FACTOR_0, (ulong)PHILOX_FACTOR_1);
-    const uint16 step = FOUR_TIMES(uint16, PHILOX_STEP_0, 0U, PHILOX_STEP_1, 0U);
-    const uint16 key = FOUR_TIMES(uint16, key0, 0U, key1, 0U);
+    const ulong8 factors = FOUR_TIMES(ulong8, (ulong2)(PHILOX_FACTOR_0, PHILOX_FACTOR_1));
+    const uint16 step = FOUR_TIMES(uint16, (uint4)(PHILOX_STEP_0, 0U, PHILOX_STEP_1, 0U));
+    const uint16 key = FOUR_TIMES(uint16, (uint4)(key0, 0U, key1, 0U));
 #pragma unroll
     for (uint round = 0; round < 10; ++round) {
         const ulong8 pairs = as_ulong8(x);
@@ -100,10 +100,10 @@ INLINE uint16 four_threefry(uint16 x, uint key0, uint key1)
     const uint k[5] = {key0, key1, 0, 0, key0 ^ key1 ^ THREEFRY_PARITY};
     uint8 even = x.even, odd = x.odd;
 #define MIX(first, second) \
-    even += odd, odd = (rotate(odd, FOUR_TIMES(uint8, first##U, second##U)) ^ even).s10325476;
+    even += odd, odd = (rotate(odd, FOUR_TIMES(uint8, (uint2)(first##U, second##U))) ^ even).s10325476;
 #define ADD_KEY(n)                                       \
-    even += FOUR_TIMES(uint8, k[n % 5], k[(n + 2) % 5]), \
-        odd += FOUR_TIMES(uint8, k[(n + 1) % 5], k[(n + 3) % 5] + n##U);
+    even += FOUR_TIMES(uint8, (uint2)(k[n % 5], k[(n + 2) % 5])), \
+        odd += FOUR_TIMES(uint8, (uint2)(k[(n + 1) % 5], k[(n + 3) % 5] + n##U));
     THREEFRY_ROUNDS(MIX, ADD_KEY)
 #undef MIX
 #undef ADD_KEY
@@ -115,7 +115,7 @@ INLINE uint16 four_threefry(uint16 x, uint key0, uint key1)
 INLINE uint16 four_blocks(int algorithm, ulong first, ulong key, ulong draw)
 {
     const uint16 counters =
-        as_uint16(FOUR_TIMES(ulong8, first, draw) + (ulong8)(0, 0, 1, 0, 2, 0, 3, 0));
+        as_uint16(FOUR_TIMES(ulong8, (ulong2)(first, draw)) + (ulong8)(0, 0, 1, 0, 2, 0, 3, 0));
     if (algorithm == PHILOX)
         return four_philox(counters, (uint)key, (uint)(key >> 32));
     return four_threefry(counters, (uint)key, (uint)(key >> 32));
