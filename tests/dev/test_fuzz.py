@@ -22,6 +22,11 @@ from dev.fuzz.pairs import MismatchError
 from dev.fuzz.shrink import shrink
 from dev.fuzz.trial import Trials
 
+pytestmark = pytest.mark.skipif(
+    "cl_khr_fp64" not in clxp.default_device().queue.device.extensions,
+    reason="the fuzzer follows NumPy's promotion to float64",
+)
+
 # Each dtype has generic kernels of its own to compile.
 DTYPES = ["int64", "float64"]
 
