@@ -105,6 +105,7 @@ INLINE State combine_lanes(__local State *shared, State total, int lane, int lan
         if (lane < half_way)
             total = combine(total, shared[item + (half_way << shift)]);
     }
+    REJOIN;
     if (lane << shift < WARP) {
         for (; half_way > 0; half_way /= 2)
             total = combine(total, shuffled(total, item + (half_way << shift)));

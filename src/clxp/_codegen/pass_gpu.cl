@@ -19,6 +19,7 @@ INLINE void run_pass(BUFFERS, ARGS, Carried *carried, __local ulong *scratch, co
         total = shared[item - lane];
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    REJOIN;
     const then_outputs out = then_compute(args, then_read(PASS, at, 0, 0, 1), finish(total));
     if (active && lane == 0)
         then_write(PASS, at, 0, 0, 1, out);

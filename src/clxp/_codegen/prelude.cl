@@ -36,8 +36,10 @@
 #define MENDED(function) function
 #endif
 
-/* After a loop or a branch that holds a barrier, PoCL 7.1 can send every work-item the way that
- * the first one goes, so spare ones write out of bounds. A barrier where the paths meet stops that. */
+/* PoCL 7.1 copies the code after a barrier that a group may skip, once for each way into it. If
+ * work-items differ in their way, all follow the first, so spare ones write out of bounds. Paths
+ * that meet at a barrier are safe. So this follows a loop or a branch with barriers, and ends the
+ * code that an early `return` or a branch skips. */
 #if ON_POCL
 #define REJOIN barrier(CLK_LOCAL_MEM_FENCE)
 #else

@@ -59,5 +59,6 @@ GPU_KERNEL void rows(BUFFERS, KERNEL_ARGS)
         if (active)
             write_terms(PASS, &carried, at, lane);
 #endif
+        REJOIN;
     }
 }

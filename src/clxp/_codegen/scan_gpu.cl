@@ -223,5 +223,6 @@ GPU_KERNEL void scan(BUFFERS, __global State *restrict partial, KERNEL_ARGS)
         EACH_TERM(then,
             if (real)
                 then_write(PASS, at, j, 0, 1, then_compute(args, in[b], STAGED(done + b)));)
+        REJOIN;
     }
 }

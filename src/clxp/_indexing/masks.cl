@@ -72,6 +72,7 @@ GPU_KERNEL void list_trues(__global const uchar *mask, __global ushort *memory,
         count += found;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    REJOIN;
     if (item == 0)
         counts[get_group_id(0)] = count;
 }

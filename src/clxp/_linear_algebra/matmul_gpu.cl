@@ -31,6 +31,7 @@ GPU_KERNEL void matmul_tiles(__global const T *a, __global const T *b, __global 
             sums[i][j] = ZERO;
     }
     accumulate(sums, &slabs, own_a, own_b, min(args->span, args->depth - begin), item);
+    REJOIN;
 
     const bool split = args->parts > 1;
     const long row_stride = split ? args->columns : args->c_row, column_stride = split ? 1 : args->c_column;
@@ -57,6 +58,7 @@ GPU_KERNEL void matmul_tiles(__global const T *a, __global const T *b, __global 
         }
 #endif
     }
+    REJOIN;
 }
 
 /* Each element of C has `lanes` work-items, which add its parts in a fixed order. */

@@ -75,4 +75,5 @@ GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int m = item; m < outputs; m += GROUP_SIZE)
         out[m] = without_padding(line[m], signal, taps, args, origin + m, first, last);
+    REJOIN;
 }

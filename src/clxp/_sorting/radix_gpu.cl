@@ -46,6 +46,7 @@ GPU_KERNEL void radix_count(COUNT_PARAMETERS)
 #endif
     if (!args.pass && item == 0)
         note_varying(varying, upsample(noted[1], noted[0]));
+    REJOIN;
 }
 
 /* A team of work-items ranks a run of consecutive keys, TEAM at a time. `rank_in_team` returns how
@@ -254,4 +255,5 @@ GPU_KERNEL void radix_move(MOVE_PARAMETERS)
             (moved_origins + row_start)[places[k]] = staged.origins[k * GROUP_SIZE + item];
     }
 #endif
+    REJOIN;
 }

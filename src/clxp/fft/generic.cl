@@ -68,6 +68,7 @@ GPU_KERNEL void fft_generic(BUFFERS, KERNEL_ARGS)
         __local T *const spent = now;
         now = next, next = spent, done *= radix;
     }
+    REJOIN;
 
     const int folded = THE(writes) == FOLDED_SPECTRUM;
     const uint count = folded ? length / 2 + 1 : length;

@@ -62,6 +62,7 @@ BLOCKED_KERNEL void cholesky_step(
                 diagonal[i][j] = multiply_add(top[ROW(i)][k] * scale, right, diagonal[i][j]);
         }
     }
+    REJOIN;
 
     if (indefinite && get_local_id(0) == 0)
         *failed = 1;
@@ -73,4 +74,5 @@ BLOCKED_KERNEL void cholesky_step(
         EACH_OWN x[i][j] = ZERO;
         write_share(x, FACTOR_TILE(column, row), TILE, rows);
     }
+    REJOIN;
 }

@@ -189,6 +189,7 @@ INLINE void factor_strip(
         }
         barrier(FENCES);
     }
+    REJOIN;
     if (steps)
         for (int row = top + steps + own; row < n; row += GROUP_SIZE) {
             __global T *const last = strip + (steps - 1) * n + row;
@@ -218,6 +219,7 @@ BLOCKED_KERNEL void lu_step(
         if (args.first > args.begin)
             update_strip(strip, width, work + (long)top * n, swaps, top, n, &shared);
         factor_strip(strip, width, swaps, failed, args.first, n, steps, &shared);
+        REJOIN;
     } else {
         long column = args.begin + (group - args.strips) * GROUP_SIZE + get_local_id(0);
         column += column < top ? 0 : args.end - top;

@@ -35,6 +35,7 @@ GROUP_KERNEL void qr_panel(
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    REJOIN;
 
     const long row = chunk * GROUP_SIZE + id;
     results += matrix * args.order * args.order + args.left;
