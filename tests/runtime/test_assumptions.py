@@ -14,6 +14,7 @@ import clxp as xp
 from clxp._codegen.c_types import cl_file
 from clxp._interop.dlpack import _contents
 from clxp._runtime import discovery, host_view
+from clxp._runtime.programs import make_kernel
 from clxp._runtime.requirements import unmet_by
 from tests.conftest import new_device
 from tests.support import CL_FILES, check, check_ulps
@@ -21,6 +22,19 @@ from tests.support import CL_FILES, check, check_ulps
 
 def buffer_on(device, flags, **source):
     return cl.Buffer(device.queue.context, flags, **source)
+
+
+def test_a_value_outlives_the_memory_that_it_was_loaded_from(auto):
+    source = """__kernel void reverse(__global int *numbers)
+    {
+        const int own = get_local_id(0), opposite = numbers[15 - own];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        numbers[own] = opposite;
+    }"""
+    numbers = cla.to_device(auto.queue, np.arange(16, dtype="i4"))
+    kernel = make_kernel(auto._backend.compiler.build(source), "reverse", 1, 0)
+    kernel(auto.queue, (16,), (16,), numbers.data)
+    assert numbers.get().tolist() == list(range(15, -1, -1))
 
 
 def test_a_buffer_that_kernels_may_not_read_is_refused(auto):

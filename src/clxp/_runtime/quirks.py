@@ -5,9 +5,14 @@ A workaround that costs nothing is used on every driver, and has no entry here.
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 import pyopencl as cl
+
+# PoCL 7.0 and 7.1 repeat a load after a barrier to save keeping its value, although the memory has
+# changed by then. Only this turns that off. It is set at import, before a driver has threads.
+os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
 
 
 @dataclass(frozen=True)
