@@ -29,7 +29,9 @@ def test_a_value_outlives_the_memory_that_it_was_loaded_from(auto):
     {
         const int own = get_local_id(0), opposite = numbers[15 - own];
         barrier(CLK_GLOBAL_MEM_FENCE);
-        numbers[own] = opposite;
+        numbers[own] = 0;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        numbers[own] += opposite;
     }"""
     numbers = cla.to_device(auto.queue, np.arange(16, dtype="i4"))
     kernel = make_kernel(auto._backend.compiler.build(source), "reverse", 1, 0)

@@ -1,4 +1,4 @@
-/* Mends for the real functions of PoCL 3.1, reached through MENDED. */
+/* Mends for the real functions of PoCL 3.1 and 7.1, reached through MENDED. */
 
 #if BITS == 32 && WIDTH > 1
 /* If one lane is large, all go through the reduction for large arguments, which is off by 0.01
@@ -23,7 +23,7 @@ APART(tan)
 /* The float32 tanh never reaches 1. */
 INLINE T NAME(mended_tanh)(T a) { return fabs(a) > N(20) ? copysign(N(1), a) : tanh(a); }
 
-/* The float64 vector pow is wrong for subnormal bases, and lets lanes affect each other. */
+/* In 3.1 the float64 vector pow is wrong for subnormal bases, and lets lanes affect each other. */
 INLINE T NAME(mended_pow)(T a, T b)
 {
 #if BITS == 64 && WIDTH > 1
