@@ -10,9 +10,14 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Final
 
 from clxp import _borrowed
+from clxp._data_types import scalar_kinds
+from clxp._namespace import NUMPYS_MODULES
+
+#: NumPy's own objects, and what stands for them.
+NUMPYS: Final = (*NUMPYS_MODULES, *_borrowed.__all__, *scalar_kinds.__all__)
 
 
 def public_names(namespace: ModuleType, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -21,7 +26,7 @@ def public_names(namespace: ModuleType, prefix: str = "") -> Iterator[tuple[str,
     NumPy's own objects are left out.
     """
     for name in namespace.__all__:
-        if not prefix and name in _borrowed.__all__:
+        if not prefix and name in NUMPYS:
             continue
         value = getattr(namespace, name)
         yield prefix + name, value
@@ -76,7 +81,7 @@ def exported(package: ModuleType) -> dict[str, Any]:
     """Return the public names, with those of modules that `import package` leaves out."""
     names = dict(public_names(package))
     for module in pkgutil.iter_modules(package.__path__):
-        if module.name[0] != "_" and module.name not in names:
+        if module.name[0] != "_" and module.name not in (*names, *NUMPYS):
             names[module.name] = importlib.import_module(f"{package.__name__}.{module.name}")
             names |= public_names(names[module.name], f"{module.name}.")
     return names

@@ -10,9 +10,9 @@ from typing import Final
 import numpy as np
 
 import clxp
-from clxp import _borrowed
 from clxp._interop import public as files_and_text
-from clxp._namespace import NUMPYS_MODULES, OUT_OF_SCOPE
+from clxp._namespace import OUT_OF_SCOPE
+from dev.catalogue import NUMPYS
 
 FOLDER: Final = Path(__file__).parents[1] / "docs" / "reference"
 _NOTICE: Final = "<!-- `python -m dev.reference` writes this page. -->"
@@ -42,8 +42,7 @@ _SPACES: Final = {
     "ndarray.": (np.ndarray, clxp.Array),
 }
 _ON_THE_HOST: Final = {
-    *NUMPYS_MODULES,
-    *_borrowed.__all__,
+    *NUMPYS,
     *[name for name in vars(files_and_text) if name[0] != "_"],
     *["array2string", "array_repr", "array_str", "roots", "linalg.eig", "linalg.eigvals"],
     *["random.bytes", "random.Generator.bytes"],

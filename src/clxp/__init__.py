@@ -23,6 +23,7 @@ from clxp._conversion.public import *
 from clxp._core.array import Array as Array
 from clxp._creation import *
 from clxp._data_types.public import *
+from clxp._data_types.scalar_kinds import *
 from clxp._dtypes import UnsupportedError as UnsupportedError
 from clxp._elementwise.public import *
 from clxp._indexing.public import *
@@ -51,7 +52,7 @@ ndarray = Array
 
 if _typing.TYPE_CHECKING:
     # These are imported when they are first asked for.
-    from numpy import polynomial as polynomial, testing as testing, typing as typing
+    from numpy import polynomial as polynomial, typing as typing
 
     from clxp import (
         _pickling as _pickling,
@@ -61,6 +62,7 @@ if _typing.TYPE_CHECKING:
         linalg as linalg,
         random as random,
         special as special,
+        testing as testing,
     )
     from clxp._custom.public import *
     from clxp._interop import numpy as _numpy

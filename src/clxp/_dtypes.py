@@ -232,11 +232,6 @@ def common(
     return narrow(promote(dtypes, scalar_types), has_float64)
 
 
-def promote_with_scalar(dtype: DType, value: Scalar, has_float64: bool) -> DType:
-    """Return the dtype in which an array meets a scalar, on a device."""
-    return common((dtype,), has_float64, (scalar_type(value),))
-
-
 def accumulator(dtype: DType) -> DType:
     """Return the dtype in which sums and products of `dtype` are taken by default."""
     return {"b": int64, "i": int64, "u": uint64}.get(dtype.kind, dtype)

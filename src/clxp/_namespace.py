@@ -16,14 +16,16 @@ from clxp._sorting.top_k import TopKResult
 _SUBJECTS: Final = ("emath", "fft", "lib", "linalg", "random", "special")
 NUMPYS_MODULES: Final = ("polynomial", "testing", "typing")
 _MODULES: Final = {
-    **{name: f"clxp.{name}" for name in _SUBJECTS},
-    **{name: f"numpy.{name}" for name in NUMPYS_MODULES},
+    **{name: f"clxp.{name}" for name in (*_SUBJECTS, *NUMPYS_MODULES)},
     # Arrays and ufuncs reach these through the namespace.
     "_applying_at": "clxp._ufunc_methods.at",
     "_folding": "clxp._ufunc_methods.folding",
     "_numpy": "clxp._interop.numpy",
     "_pickling": "clxp._pickling",
 }
+# `from clxp.typing import NDArray` asks for a module by its path. These are loaded already.
+for _name in ("dtypes", "exceptions", "typing"):
+    sys.modules[f"clxp.{_name}"] = import_module(f"numpy.{_name}")
 #: Modules whose public names are `clxp`'s. They are tried in turn for a name that it lacks.
 _GROUPS: Final = ("clxp._interop.public", "clxp._custom.public", "clxp._numerics.public")
 

@@ -24,7 +24,7 @@ ROOMS = [
     CHAPTERS,
     SUBJECTS,
     "_numerics",
-    "_interop _namespace _pickling dask",
+    "_interop _namespace _pickling dask polynomial testing",
     "__init__",
     "_cli __main__",
 ]
@@ -118,7 +118,7 @@ rare = "clxp.linalg clxp.fft clxp.random clxp.special clxp._custom clxp._numeric
 assert not set(rare.split()) & sys.modules.keys()
 print(clxp.interp.__module__, clxp.linalg.solve.__module__, clxp.testing.__name__)
 """
-    assert output_of("-c", script) == "clxp clxp.linalg numpy.testing"
+    assert output_of("-c", script) == "clxp clxp.linalg clxp.testing"
 
 
 def test_no_comprehension_stands_directly_under_the_lock():

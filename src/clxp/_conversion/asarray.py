@@ -94,7 +94,7 @@ def asarray(
         near = common_pool(arrays) if arrays and device is None and queue is None else None
         return _from_nested(nested, dtype, order, chosen_pool(device, queue, usm_type, near))
 
-    host = host_array(obj)
+    host = host_array(obj, None if dtype is None else _dtypes.canonical(dtype))
     pool = chosen_pool(device, queue, usm_type)
     wanted = _target_dtype(dtype, [host.dtype], pool)
     own = Layout(check_shape(host.shape), _element_strides(host))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,23 +10,32 @@ from numpy.typing import NDArray
 from clxp import _dtypes
 from clxp._dtypes import DType, Scalar, UnsupportedError
 
+_KEEP: Final = "keep that in NumPy's own arrays"
+
 
 def only_numbers(host: NDArray[Any]) -> NDArray[Any]:
     if host.dtype.kind not in _dtypes.ANY and not host.dtype.names:
         kind = {"U": "string", "S": "string", "T": "string", "O": "object"}.get(host.dtype.kind)
-        raise UnsupportedError(
-            f"clxp needs numbers, got {kind or host.dtype} data; keep that in NumPy's arrays"
-        )
+        raise UnsupportedError(f"clxp needs numbers, got {kind or host.dtype} data; {_KEEP}")
     return host
 
 
-def host_array(obj: Any) -> NDArray[Any]:
-    """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy."""
-    if isinstance(obj, str):
-        raise UnsupportedError("clxp needs numbers, got a string")
+def host_array(obj: Any, dtype: DType | None = None) -> NDArray[Any]:
+    """Return a NumPy array, or a buffer, or whatever else offers its data, without a copy.
+
+    If numbers of a `dtype` are asked for, NumPy makes them of text and of objects.
+    """
     host = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
+    if host.dtype.kind in "USTO" and dtype is not None and not dtype.names:
+        return np.asarray(obj, dtype)
+    if isinstance(obj, str):
+        raise UnsupportedError(
+            f"clxp needs numbers, got a string; give a dtype to parse it, or {_KEEP}"
+        )
     if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
-        raise UnsupportedError(f"clxp needs numbers, got an object of type {type(obj).__name__}")
+        raise UnsupportedError(
+            f"clxp needs numbers, got an object of type {type(obj).__name__}; {_KEEP}"
+        )
     return only_numbers(host)
 
 

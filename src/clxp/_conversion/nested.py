@@ -89,10 +89,12 @@ def read_nested(obj: Any, dtype: DType | None, depth: int = 0) -> Nested:
         return Nested(tuple(shape), [with_zero_padding(np.array(level, dtype))])
     if all(k in _PYTHON_SCALARS or issubclass(k, np.number | np.bool_) for k in kinds):
         return Nested(tuple(shape), [only_numbers(_scalars(level, kinds, dtype))])
+    if kinds == {str} and dtype is not None and not records:
+        return Nested(tuple(shape), [host_array(level, dtype)])
     if not shape:
         if not isinstance(obj, np.ndarray) and (scalar := _dtypes.python_scalar(obj)) is not None:
             return read_nested(scalar, dtype)
-        piece = obj if isinstance(obj, Array) else host_array(obj)
+        piece = obj if isinstance(obj, Array) else host_array(obj, dtype)
         return Nested(piece.shape, [piece])
     parts = [read_nested(item, dtype, depth + len(shape)) for item in level]
     shapes = {part.shape for part in parts}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from inspect import unwrap
+from typing import Any, Final, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +25,8 @@ from clxp._runtime.pyopencl_arrays import is_pyopencl_array
 Values: TypeAlias = Array | ArrayLike
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_PLAIN_PROTOCOL: Final = np.ndarray.__array_ufunc__
 
 
 def _uploaded(values: Values, pool: Pool | None) -> Array:
@@ -97,6 +100,26 @@ def on_scalars(function: Callable[_P, _R]) -> Callable[_P, _R]:
         return function(*args, **options)
 
     return call
+
+
+def is_another_librarys(value: object) -> bool:
+    """Tell whether `value` handles ufuncs itself, as the arrays of dask, xarray and pandas do."""
+    protocol = getattr(type(value), "__array_ufunc__", _PLAIN_PROTOCOL)
+    return protocol is not _PLAIN_PROTOCOL and type(value) is not Array
+
+
+def or_its_method(function: _Function) -> _Function:
+    """Like NumPy, call the method of another library's array: that of pandas skips NaN."""
+    name = function.__name__
+
+    @wraps(function)
+    def call(*args: Any, **options: Any) -> Any:
+        if args and type(a := args[0]) is not Array and is_another_librarys(a) and hasattr(a, name):
+            # NumPy's dispatch could bring the call back here.
+            return unwrap(getattr(np, name))(*args, **options)
+        return function(*args, **options)
+
+    return call  # type: ignore[return-value]
 
 
 def _are_scalars(first: object, *others: object) -> bool:

@@ -33,7 +33,7 @@ NAMESPACE: Final = vars(clxp)
 
 def _takes(other: object) -> bool:
     """Tell whether an operator handles `other`, if only to say what is wrong with it."""
-    is_array = isinstance(other, np.ndarray | list | tuple) or is_pyopencl_array(other)
+    is_array = isinstance(other, np.ndarray | list | tuple | range) or is_pyopencl_array(other)
     return is_array or python_scalar(other) is not None
 
 
@@ -219,6 +219,10 @@ class Array(ArrayBase, NumPyMethods):
             raise ValueError(f"item() needs exactly one element, got shape {self.shape}")
         return storages.item(self._storage, self._layout.offset)
 
+    def is_integer(self) -> bool:
+        """Tell whether a 0-d array holds a whole number."""
+        return float(self).is_integer()
+
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python scalars."""
         return clxp.asnumpy(self).tolist()
@@ -243,6 +247,11 @@ class Array(ArrayBase, NumPyMethods):
 
     def __complex__(self) -> complex:
         return complex(self._scalar("complex"))
+
+    def __bytes__(self) -> bytes:
+        """Without this, `bytes` would take each element of a vector for one byte."""
+        is_count = not self.ndim and self.dtype.kind in "iu"
+        return bytes(int(self)) if is_count else self.tobytes()
 
     def __index__(self) -> int:
         if self.dtype.kind not in "iu":

@@ -10,6 +10,7 @@ import numpy as np
 from clxp._conversion.asarray import asarray
 from clxp._core.array import Array
 from clxp._data_types.functions import astype
+from clxp._data_types.scalar_kinds import kind_of
 from clxp._dtypes import DType, python_scalar
 
 __all__ = [
@@ -63,11 +64,12 @@ class ScalarType:
     def __init__(self, name: str) -> None:
         #: NumPy reads this from an object that it is given as a dtype.
         self.dtype: DType = np.dtype(name)
+        self.__name__ = name
 
-    def __call__(self, value: Any = 0, /) -> Any:
+    def __call__(self, value: Any = 0, /, *imaginary: Any) -> Any:
         """Return a NumPy scalar for a number, and a copy as a clxp array for anything else."""
-        if isinstance(value, str) or python_scalar(value) is not None:
-            return self.dtype.type(value)
+        if imaginary or isinstance(value, str) or python_scalar(value) is not None:
+            return self.dtype.type(value, *imaginary)
         if isinstance(value, Array):
             return astype(value, self.dtype)
         return asarray(value, dtype=self.dtype)
@@ -78,7 +80,16 @@ class ScalarType:
         return type(self.dtype)
 
     def __instancecheck__(self, value: object) -> builtins.bool:
-        return isinstance(value, self.dtype.type)
+        return isinstance(value, kind_of(self.dtype.type))
+
+    def __subclasscheck__(self, other: type) -> builtins.bool:
+        return issubclass(other, kind_of(self.dtype.type))
+
+    def __or__(self, other: Any) -> Any:
+        return kind_of(self.dtype.type) | other
+
+    def __ror__(self, other: Any) -> Any:
+        return other | kind_of(self.dtype.type)
 
     def __eq__(self, other: object) -> builtins.bool:
         return other is not None and self.dtype == other

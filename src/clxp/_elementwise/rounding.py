@@ -6,7 +6,14 @@ import math
 from typing import Final, SupportsIndex
 
 from clxp._codegen.operations import COPY, ElementwiseOp
-from clxp._conversion.operands import Values, array_of, on_scalars, require_numeric, working_dtype
+from clxp._conversion.operands import (
+    Values,
+    array_of,
+    on_scalars,
+    or_its_method,
+    require_numeric,
+    working_dtype,
+)
 from clxp._core.array import Array
 from clxp._core.results import cast, deliver
 from clxp._dtypes import BOOLEAN, COMPLEX, INTEGRAL, REAL_FLOATING, float16
@@ -61,6 +68,7 @@ def rint(x: Array, /, *, out: Array | None = None) -> Array:
 
 
 @on_scalars
+@or_its_method
 def round(a: Values, decimals: SupportsIndex = 0, out: Array | None = None) -> Array:
     """Round to `decimals` places, and halves to the even digit. Bools give float16."""
     x, places = require_numeric("round", array_of(a)), as_index(decimals, "decimals")

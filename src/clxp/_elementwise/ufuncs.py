@@ -13,7 +13,13 @@ from clxp import _dtypes
 from clxp._cache import remembered
 from clxp._codegen.operations import COPY, WHERE
 from clxp._conversion.asarray import asarray
-from clxp._conversion.operands import Values, mask_beside, together, with_scalars
+from clxp._conversion.operands import (
+    Values,
+    is_another_librarys,
+    mask_beside,
+    together,
+    with_scalars,
+)
 from clxp._core.arguments import chosen_dtype, pool_of, require_same_device
 from clxp._core.array import Array, alike, as_scalar, wrap
 from clxp._core.results import assign, cast, copy_of, require_out
@@ -24,15 +30,8 @@ from clxp._layout import Axes, Layout, broadcast_shapes, dense
 __all__ = ["ufunc"]
 
 _R = TypeVar("_R")
-_PLAIN_PROTOCOL: Final = np.ndarray.__array_ufunc__
 _WEAK: Final = {"int": int, "float": float, "complex": complex}
 _MODELS_OWN: Final = ("nargs", "ntypes", "types", "identity", "signature", "resolve_dtypes")
-
-
-def is_another_librarys(value: object) -> bool:
-    """Tell whether `value` handles ufuncs itself, as the arrays of dask, xarray and pandas do."""
-    protocol = getattr(type(value), "__array_ufunc__", _PLAIN_PROTOCOL)
-    return protocol is not _PLAIN_PROTOCOL and type(value) is not Array
 
 
 @remembered

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Final, SupportsIndex
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Final, ParamSpec, SupportsIndex, TypeVar
+
+import numpy as np
 
 from clxp import _dtypes
-from clxp._conversion.operands import Values, cast, floating, require_numeric, together
+from clxp._conversion.operands import Values, cast, floating, on_host, require_numeric, together
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array, as_scalar
 from clxp._core.calls import launched
@@ -22,6 +26,24 @@ __all__ = ["polyadd", "polyder", "polydiv", "polyint", "polymul", "polysub", "po
 
 # NumPy drops the leading coefficients of a remainder up to this size.
 _NEGLIGIBLE: Final = 1e-8
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def _or_poly1d(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Leave a call with a `poly1d` to NumPy's function of that name, which gives another."""
+
+    def plain(value: Any) -> Any:
+        return on_host(value) if isinstance(value, Array) else value
+
+    @wraps(function)
+    def call(*args: _P.args, **options: _P.kwargs) -> _R:
+        if not any(isinstance(p, np.poly1d) for p in (*args, *options.values())):
+            return function(*args, **options)
+        given = {name: plain(value) for name, value in options.items()}
+        return getattr(np, function.__name__)(*map(plain, args), **given)  # type: ignore[no-any-return]
+
+    return call
 
 
 def coefficients(function: str, *given: Values) -> list[Array]:
@@ -45,6 +67,8 @@ def leading(mask: Array) -> int:
 
 def polyval(p: Values, x: Values) -> Array:
     """Return the polynomial's value at each `x`, by Horner's rule. It fuses into one kernel."""
+    if isinstance(x, np.poly1d):
+        return np.polyval(on_host(p), x)  # type: ignore[return-value]
     terms, x = (require_numeric("polyval", operand) for operand in together(p, x))
     if not terms.ndim:
         raise TypeError("polyval needs a sequence of coefficients, got a single number")
@@ -60,18 +84,21 @@ def _aligned(function: str, a1: Values, a2: Values) -> list[Array]:
     return [p if p.size == size else concat([zeros_beside(p, size - p.size), p]) for p in pair]
 
 
+@_or_poly1d
 def polyadd(a1: Values, a2: Values) -> Array:
     """Return the sum of two polynomials."""
     p, q = _aligned("polyadd", a1, a2)
     return p + q
 
 
+@_or_poly1d
 def polysub(a1: Values, a2: Values) -> Array:
     """Return the first polynomial minus the second."""
     p, q = _aligned("polysub", a1, a2)
     return p - q
 
 
+@_or_poly1d
 def polymul(a1: Values, a2: Values) -> Array:
     """Return the product of two polynomials. It waits for the device, to drop leading zeros."""
     p, q = (
@@ -81,6 +108,7 @@ def polymul(a1: Values, a2: Values) -> Array:
     return convolve(p, q)
 
 
+@_or_poly1d
 def polydiv(u: Values, v: Values) -> tuple[Array, Array]:
     """Return the quotient and the remainder, without its leading coefficients of up to 1e-8."""
     p, q = coefficients("polydiv", u, v)
@@ -104,6 +132,7 @@ def _order(function: str, m: SupportsIndex | float) -> int:
     return order
 
 
+@_or_poly1d
 def polyder(p: Values, m: SupportsIndex = 1) -> Array:
     """Return the `m`-th derivative of a polynomial."""
     (terms,) = coefficients("polyder", p)
@@ -113,6 +142,7 @@ def polyder(p: Values, m: SupportsIndex = 1) -> Array:
     return terms
 
 
+@_or_poly1d
 def polyint(p: Values, m: SupportsIndex = 1, k: Values | None = None) -> Array:
     """Return the `m`-th antiderivative. `k` has a constant for each step, or one for all."""
     order = _order("polyint", m)

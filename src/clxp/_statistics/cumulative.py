@@ -6,7 +6,7 @@ from typing import Final, SupportsIndex
 
 from clxp import _dtypes
 from clxp._codegen.operations import Fold, ReductionOp
-from clxp._conversion.operands import Values, array_of, working_dtype
+from clxp._conversion.operands import Values, array_of, or_its_method, working_dtype
 from clxp._core.arguments import chosen_dtype, pool_of, require_array
 from clxp._core.array import Array, wrap
 from clxp._core.graph import View
@@ -122,6 +122,7 @@ def _flat_unless(axis: SupportsIndex | None, x: Array) -> Array:
     return reshape(x, (-1,)) if axis is None and x.ndim != 1 else x
 
 
+@or_its_method
 def cumsum(
     a: Values,
     axis: SupportsIndex | None = None,
@@ -132,6 +133,7 @@ def cumsum(
     return _running(_SUM, _flat_unless(axis, array_of(a)), axis, dtype, out)
 
 
+@or_its_method
 def cumprod(
     a: Values,
     axis: SupportsIndex | None = None,

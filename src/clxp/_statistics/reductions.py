@@ -17,6 +17,7 @@ from clxp._conversion.operands import (
     initial_extremum,
     initial_value,
     mask_beside,
+    or_its_method,
     widened,
     working_dtype,
 )
@@ -108,6 +109,7 @@ def _accumulation(
     return deliver(op.name, total, out, unsafe=True)
 
 
+@or_its_method
 def sum(
     a: Values,
     axis: Axes | None = None,
@@ -121,6 +123,7 @@ def sum(
     return _accumulation(SUM, a, axis, dtype, out, keepdims, initial, where)
 
 
+@or_its_method
 def prod(
     a: Values,
     axis: Axes | None = None,
@@ -159,6 +162,7 @@ def _extremum(
     return deliver(name, found, out, unsafe=True)
 
 
+@or_its_method
 def min(
     a: Values,
     axis: Axes | None = None,
@@ -171,6 +175,7 @@ def min(
     return _extremum(MIN, a, axis, out, keepdims, initial, where)
 
 
+@or_its_method
 def max(
     a: Values,
     axis: Axes | None = None,
@@ -203,6 +208,7 @@ def _position(op: ReductionOp, a: Values, axis: Any, out: Array | None, keepdims
     return deliver(op.name, found, out)
 
 
+@or_its_method
 def argmin(
     a: Values,
     axis: SupportsIndex | None = None,
@@ -214,6 +220,7 @@ def argmin(
     return _position(ARGMIN, a, axis, out, keepdims)
 
 
+@or_its_method
 def argmax(
     a: Values,
     axis: SupportsIndex | None = None,
@@ -238,6 +245,7 @@ def _rounded(function: str, result: Array, dtype: DType, out: Array | None) -> A
     return deliver(function, rounded, out, unsafe=True)
 
 
+@or_its_method
 def mean(
     a: Values,
     axis: Axes | None = None,
@@ -299,6 +307,7 @@ def _spread(
     return _rounded(name, found, _dtypes.real_of(wanted) if dtype is None else wanted, out)
 
 
+@or_its_method
 def var(
     a: Values,
     axis: Axes | None = None,
@@ -319,6 +328,7 @@ def var(
     return _spread("var", a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
+@or_its_method
 def std(
     a: Values,
     axis: Axes | None = None,
@@ -336,6 +346,7 @@ def std(
     return _spread("std", a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
+@or_its_method
 def all(
     a: Values,
     axis: Axes | None = None,
@@ -349,6 +360,7 @@ def all(
     return _reduce(terms, axis, keepdims, out, ("all", Reduction.truth, MIN, True))
 
 
+@or_its_method
 def any(
     a: Values,
     axis: Axes | None = None,

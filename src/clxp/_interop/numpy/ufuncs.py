@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from clxp._cache import remembered
+from clxp._conversion.operands import is_another_librarys
 from clxp._dtypes import UnsupportedError
-from clxp._elementwise.ufuncs import is_another_librarys, ufunc
+from clxp._elementwise.ufuncs import ufunc
 from clxp._interop.numpy.fallback import on_host
 from clxp._interop.numpy.functions import namesake
 
