@@ -24,6 +24,7 @@ LINES = """
 [(i + range(3)).tolist(), (range(3) * i).tolist(), (i < range(3)).tolist(), int(i @ range(3))]
 ns.array("1.5 -2 1e3".split(), dtype=ns.float32).tolist()
 ns.array([["1", "2"], [3, "4"]], dtype=int).tolist()
+[ns.copyto(x, np.array(["1"]), "unsafe"), x.tolist()]
 ns.asarray(np.array(["1", "2"]), int).tolist()
 str(ns.array([1, None, Fraction(1, 2), x[0]], dtype=ns.float32).tolist())
 ns.array(pd.Series([1, 2], dtype=object), dtype=int).tolist()

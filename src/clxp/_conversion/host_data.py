@@ -29,9 +29,7 @@ def host_array(obj: Any, dtype: DType | None = None) -> NDArray[Any]:
     if host.dtype.kind in "USTO" and dtype is not None and not dtype.names:
         return np.asarray(obj, dtype)
     if isinstance(obj, str):
-        raise UnsupportedError(
-            f"clxp needs numbers, got a string; give a dtype to parse it, or {_KEEP}"
-        )
+        raise UnsupportedError(f"clxp needs numbers, got a string; {_KEEP}")
     if host.dtype.kind == "O" and not isinstance(obj, np.ndarray):
         raise UnsupportedError(
             f"clxp needs numbers, got an object of type {type(obj).__name__}; {_KEEP}"

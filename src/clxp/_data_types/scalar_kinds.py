@@ -41,9 +41,10 @@ class _Kind(type):
 
 
 @cache
-def kind_of(model: Any) -> type:
-    """Return the class that stands for NumPy's `model`."""
-    return _Kind(model.__name__, (model,), {"__module__": "clxp", "__doc__": model.__doc__})
+def kind_of(name: str) -> type:
+    """Return the class that stands for NumPy's of this name."""
+    model = getattr(np, name)
+    return _Kind(name, (model,), {"__module__": "clxp", "__doc__": model.__doc__})
 
 
 if TYPE_CHECKING:
@@ -58,4 +59,4 @@ if TYPE_CHECKING:
         unsignedinteger,
     )
 else:
-    globals().update({name: kind_of(getattr(np, name)) for name in __all__})
+    globals().update({name: kind_of(name) for name in __all__})

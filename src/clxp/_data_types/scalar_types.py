@@ -80,16 +80,16 @@ class ScalarType:
         return type(self.dtype)
 
     def __instancecheck__(self, value: object) -> builtins.bool:
-        return isinstance(value, kind_of(self.dtype.type))
+        return isinstance(value, kind_of(self.__name__))
 
     def __subclasscheck__(self, other: type) -> builtins.bool:
-        return issubclass(other, kind_of(self.dtype.type))
+        return issubclass(other, kind_of(self.__name__))
 
     def __or__(self, other: Any) -> Any:
-        return kind_of(self.dtype.type) | other
+        return kind_of(self.__name__) | other
 
     def __ror__(self, other: Any) -> Any:
-        return other | kind_of(self.dtype.type)
+        return other | kind_of(self.__name__)
 
     def __eq__(self, other: object) -> builtins.bool:
         return other is not None and self.dtype == other
