@@ -11,6 +11,7 @@ import clxp as xp
 from tests.process import output_of
 
 LINES = """
+[[0] * i[0], i[0] * (1, 2)]
 [[isinstance(v, k) for k in kinds] for v in (x[0], x.sum(), i[0], i[0] > 0, x, x[0, ...], 1, 1.0)]
 [[isinstance(v, k) for k in kinds] for v in (np.float32(1), np.uint8(1), np.True_, np.complex64(1))]
 [isinstance(v, int | ns.integer | ns.float32) for v in (1, i[0], x[0], x[0] > 0, x)]

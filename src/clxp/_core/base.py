@@ -116,10 +116,14 @@ class ArrayBase:
 
     def __mul__(self, other: Operand, /) -> Array:
         """Return `clxp.multiply(self, other)`."""
+        if self._is_scalar and isinstance(other, (list, tuple)):
+            return NotImplemented  # Python then repeats the sequence, as for NumPy's scalar.
         return _operate(_multiply, self, other, other, None)
 
     def __rmul__(self, other: Operand, /) -> Array:
         """Return `clxp.multiply(other, self)`."""
+        if self._is_scalar and isinstance(other, (list, tuple)):
+            return NotImplemented
         return _operate(_multiply, other, self, other, None)
 
     def __imul__(self, other: Operand, /) -> Array:

@@ -17,8 +17,8 @@ from clxp._elementwise.ufuncs import ufunc
 
 __all__ = ["cbrt", "exp2", "float_power", "pow", "power", "rsqrt"]
 
-# Unlike `sqrt`, a power of one half is +0 at -0 and +inf at -inf.
-_ROOT = "(isinf(a) ? fabs(a) : fabs(sqrt(a)))"
+# Unlike `sqrt`, a power of one half is +0 at -0 and +inf at -inf. Mesa drops `fabs` of a root.
+_ROOT = "(isinf(a) | (a == N(0)) ? fabs(a) : sqrt(a))"
 _POW_HALF = ElementwiseOp(
     "pow_half",
     1,
