@@ -44,12 +44,17 @@ class _OnHostError(Exception):
 
 def _properties(chip: Chip) -> dict[str, object]:
     extensions = ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
-    rounding = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT * chip.rounds_correctly
+    floats = cl.device_fp_config
+    rounding = floats.CORRECTLY_ROUNDED_DIVIDE_SQRT * chip.rounds_correctly
     return {
         "name": chip.name,
         "type": cl.device_type.CPU if chip.style == "cpu" else cl.device_type.GPU,
         "extensions": " ".join(extensions + ["cl_khr_fp64"] * chip.has_float64),
-        "single_fp_config": cl.device_fp_config.DENORM | rounding,
+        "single_fp_config": floats.DENORM
+        | floats.INF_NAN
+        | floats.ROUND_TO_NEAREST
+        | floats.FMA
+        | rounding,
         "max_compute_units": chip.compute_units,
         "max_work_group_size": chip.group_size,
         "max_work_item_sizes": [chip.group_size] * 3,
@@ -71,7 +76,7 @@ def _pretending(chip: Chip, found: dict[str, Program]) -> Iterator[None]:
         program.groups[name] = max(size, program.groups.get(name, 0))
 
     # The CPU is PoCL's, since that driver is given the most source.
-    platform = "PoCL" if chip.style == "cpu" else chip.compiler
+    platform = "PoCL" if chip.style == "cpu" else chip.compiler.capitalize()
     replaced: list[tuple[object, dict[str, Any]]] = [
         (cl.Device, _properties(chip)),
         (cl.Platform, {"name": platform, "version": f"OpenCL 1.2 {platform}"}),

@@ -100,11 +100,20 @@ def test_scratch_that_cannot_fit_is_refused(monkeypatch):
 @pytest.mark.parametrize("dtype", ["uint8", "float32", "float64", "complex128"])
 def test_the_tiles_of_a_product_fit_in_local_memory(dtype, local_bytes):
     limits = dataclasses.replace(xp.default_device()._backend.limits, local_bytes=local_bytes)
-    backend = SimpleNamespace(limits=limits, is_cpu=False)
+    backend = SimpleNamespace(limits=limits, is_cpu=False, quirks=Quirks())
     for rows, columns in [(1, 999), (9, 9), (999, 20), (9999, 9999)]:
         tile = tile_shape(backend, np.dtype(dtype), Product(rows, columns, 999, 1))
         elements = 2 * tile.slab * (tile.rows + 4 + tile.columns + 4)
         assert elements * np.dtype(dtype).itemsize <= local_bytes
+
+
+def test_a_device_with_few_registers_takes_smaller_tiles(rng):
+    backend = (device := device_within(compute_units=1))._backend
+    size, dtype = Product(999, 999, 999, 1), np.dtype("float32")
+    usual = tile_shape(backend, dtype, size)
+    backend.quirks = dataclasses.replace(backend.quirks, has_few_registers=True)
+    assert tile_shape(backend, dtype, size).rows == usual.rows // 2
+    compare(product, matrices(rng, 130, 130), device)
 
 
 def allow_kernels(monkeypatch, most):

@@ -79,7 +79,8 @@ def tile_shape(backend: Backend, dtype: DType, size: Product) -> TileShape:
     # The least tile is a square of this side, and its slabs are as deep.
     while side > 1 and not fits(side, side, side):
         side //= 2
-    most = side * min(_MOST_PER_SIDE, side, 1 << log2(_SUM_BYTES // dtype.itemsize) // 2)
+    sum_bytes = _SUM_BYTES // 4 if backend.quirks.has_few_registers else _SUM_BYTES
+    most = side * min(_MOST_PER_SIDE, side, 1 << log2(sum_bytes // dtype.itemsize) // 2)
     height, width = _fitted(size.rows, side, most), _fitted(size.columns, side, most)
     height, width = _spread(backend, size, height, width, 2 * side)
     group_size = side * side

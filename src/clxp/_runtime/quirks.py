@@ -41,6 +41,8 @@ class Quirks:
     grants_larger_buffers: bool = False
     #: Its compiler fits a kernel's registers to the work-group that the kernel requires.
     fits_registers: bool = False
+    #: Once a kernel is short of registers, its compiler keeps all private arrays in memory.
+    has_few_registers: bool = False
     #: A work-group that has started goes on while later ones wait for it.
     makes_progress: bool = False
     #: Kernels can use the fast float64 matrix instruction of NVIDIA's Hopper GPUs.
@@ -63,6 +65,8 @@ def quirks_of(device: cl.Device) -> Quirks:
         )
     if "Intel" in platform.name and device.type & cl.device_type.CPU:
         return Quirks("intel_cpu", rounds_unannounced=True, prefetches=True)
+    if "Intel" in platform.name and device.type & cl.device_type.GPU:
+        return Quirks("intel_gpu", has_few_registers=True)
     if device.name.startswith("llvmpipe"):
         is_old = int(device.driver_version.partition(".")[0]) < 25
         return Quirks("llvmpipe", cuts_loops=is_old, acts_as_gpu=True)
