@@ -1,22 +1,34 @@
 """Making every device report lower limits, and holding clxp to them."""
 
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from unittest import mock
 
 import pyopencl as cl
 
 from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.programs import Compiler
+from clxp._runtime.quirks import quirks_of
 
-#: The extensions that a device can be denied, and the words that a kernel then cannot use.
-_WORDS = {
-    "cl_khr_fp64": ["double", "double2", "double16"],
-    "cl_khr_int64_base_atomics": ["atom_add", "atom_cmpxchg", "atom_xchg"],
-    "cl_khr_int64_extended_atomics": ["atom_max", "atom_min", "atom_or"],
+
+def _narrow(*calls):
+    """NVIDIA's 32-bit atomics are macros for these, so only wider operands can be refused."""
+    return "".join(
+        f"#define {call} (sizeof(char[sizeof(*(p)) == 4 ? 1 : -1]), {call})\n" for call in calls
+    )
+
+
+#: The extensions that a device can be denied, and what keeps a kernel from using them.
+_DENIALS = {
+    "cl_khr_fp64": "".join(f"#define double{n} no_double{n}\n" for n in ("", 2, 16)),
+    "cl_khr_int64_base_atomics": _narrow(
+        "atom_add(p, a)", "atom_xchg(p, a)", "atom_cmpxchg(p, a, b)"
+    ),
+    "cl_khr_int64_extended_atomics": _narrow("atom_max(p, a)", "atom_min(p, a)", "atom_or(p, a)"),
 }
 #: The device of `pytest --small-device`.
 SMALL = {
-    "without": tuple(_WORDS),
+    "without": tuple(_DENIALS),
     "max_work_group_size": 64,
     "local_mem_size": 16 << 10,
     "max_parameter_size": 1024,
@@ -49,8 +61,10 @@ def limited(without=(), **most):
     That holds for each `Device` that is opened inside the block.
     """
     allocate, launch, build = Pool.allocate, Backend.launch, Compiler._build
-    denial = "".join(f"#undef {name}\n" for name in without)
-    denial += "".join(f"#define {word} no_{word}\n" for name in without for word in _WORDS[name])
+    denial = "".join(f"#undef {name}\n{_DENIALS[name]}" for name in without)
+
+    def within_limits(device):
+        return replace(quirks_of(device), grants_larger_buffers=False)
 
     def checked_allocate(pool, nbytes):
         check_buffer(pool.backend, buffer := allocate(pool, nbytes))
@@ -80,6 +94,7 @@ def limited(without=(), **most):
             # The version keys the disk cache, which must not mix these binaries with the usual.
             report("driver_version", lambda real: f"{real} without {' '.join(without)}")
             patch(Compiler, "_build", denying_build)
+        stack.enter_context(mock.patch("clxp._runtime.backend.quirks_of", within_limits))
         patch(Pool, "allocate", checked_allocate)
         patch(Backend, "launch", checked_launch)
         patch(Backend, "launches_directly", False)

@@ -22,9 +22,7 @@ MOST = 1 << 18
 @pytest.fixture(scope="module", autouse=True)
 def small():
     with limited(**SMALL | {"max_mem_alloc_size": MOST}):
-        device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
-        for pool in device._backend.pools.values():
-            pool._largest, pool._largest_pooled = MOST, MOST * 8 // 9  # NVIDIA's grants more.
+        device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="always")
         with xp.use_device(device):
             yield device
 

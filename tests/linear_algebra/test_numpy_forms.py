@@ -32,7 +32,6 @@ np.kron(a, z) | np.kron(u, t) | np.kron(t.mT, [1, 2]) | np.kron(2, i) | np.kron(
 np.trace(t) | np.trace(t, 1, 2, 1) | np.trace(i, -1, dtype="f4") | np.trace(i > 1) | np.trace(a, 9)
 np.trace(u) raises ValueError | np.trace(t, 0, 1, 1) raises ValueError
 np.cross(m, [1, 2, 3]) | np.cross(a, t, 0, 1, 0) | np.cross(a, a[::-1], axis=0)
-np.cross(m[:, :2], u) | np.cross(u, m[:, :2]) | np.cross(u[:2], v[:2])
 np.cross(a, a) raises ValueError | np.cross(1, u) raises ValueError
 np.tensordot(t, a) | np.tensordot(t, m, (1, 0)) | np.tensordot(a=t, b=a, axes=i[:2, :1] - 1)
 np.matmul([[1, 2, 3]], a) | np.matmul(m, m, m) is m | (np.matmul(m, m, out=(z,)), z)
@@ -132,3 +131,9 @@ def test_multi_dot_avoids_a_large_intermediate():
 def test_a_path_that_does_not_fit_is_refused():
     with pytest.raises(ValueError, match="does not fit 2 operands"):
         xp.einsum("i,i", [1], [2], optimize=["einsum_path", (0, 2)])
+
+
+def test_cross_takes_plane_vectors_as_numpy_did_before_2_5():
+    assert xp.cross([1, 2], [4, 5]).tolist() == -3
+    assert xp.cross([1, 2], [4, 5, 6]).tolist() == np.cross([1, 2, 0], [4, 5, 6]).tolist()
+    assert xp.cross([4, 5, 6], [1, 2]).tolist() == np.cross([4, 5, 6], [1, 2, 0]).tolist()

@@ -26,7 +26,7 @@ JOINS = """
 np.concatenate((v, [1], V)) | np.concatenate(t, 1) | np.concatenate((u, 2), None) | np.stack(v)
 np.concatenate([i, i], dtype="f4") | np.concatenate([i[0, 2:], u[0]], out=v) is v
 np.stack([v, v], 1, dtype="i1", casting="unsafe") | np.stack([v, v, v], out=a) is a
-np.hstack([1, v]) | np.row_stack([v, i]) | np.dstack([v, v]) | np.column_stack([i[:, 0], i])
+np.hstack([1, v]) | np.dstack([v, v]) | np.column_stack([i[:, 0], i])
 np.append(u, 2) | np.append(i, [v], 0) | np.block([[i, i[:, :1]], [v, 5]]) | np.block([1, v])
 np.block([[[1]], [[2]]]) | np.block(v)[0] = 0; v | np.resize(v, (3, 3)) | np.resize(a, 2)[0] = 0; a
 np.resize(v[:0], 2) | np.resize(5, (2, 0)) | np.tile([1, 2], (2, 2)) | np.roll(a, (1, 2), (0, 1))

@@ -42,6 +42,7 @@ def described(name, platform, kind=cl.device_type.CPU, units=2, megahertz=0, ext
     hardware = SimpleNamespace(
         name=name,
         platform=SimpleNamespace(name=platform, version=f"OpenCL 3.0 {platform}"),
+        driver_version="22.3",
         type=kind,
         host_unified_memory=True,
         max_compute_units=units,

@@ -38,7 +38,8 @@ class Tile(NamedTuple):
 
 
 def _generic_capacity(limits: Limits, itemsize: int) -> int:
-    return 1 << log2(min(_GENERIC_CAPACITY, limits.local_bytes // (2 * itemsize)))
+    # A driver may add some local memory of its own to a kernel's, as NVIDIA's does.
+    return 1 << log2(min(_GENERIC_CAPACITY, (limits.local_bytes - 64) // (2 * itemsize)))
 
 
 def _capacity(limits: Limits, cell_bytes: int) -> int:

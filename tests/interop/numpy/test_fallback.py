@@ -31,7 +31,7 @@ special.dawsn(a[0], out=a[::-1][0]).shape | special.dawsn(v[0], v[1, ...]).ndim
 special.dawsn(v, out=a[1], where=np.arange(4, like=v) < 2).shape
 special.dawsn(np.ones(4, "f4"), out=v) is v | special.sici(t[0], out=(a, b))[1] is b
 special.agm.at(t, (0, i[0] % 3), 2) | np.divmod(t[0], t[1], out=(a, np.empty((3, 4))))[0] is a
-rf.assign_fields_by_name(a.view(pair), b.view(pair)) | np.copyto(v, np.ones(1, "m8"), "unsafe")
+rf.assign_fields_by_name(a.view(pair), b.view(pair)) | np.copyto(v, np.ones(1, "m8[s]"), "unsafe")
 """
 NAMES = {"special": special, "polynomial": polynomial, "rf": recfunctions, "UserList": UserList}
 NAMES["pair"] = np.dtype("f4, f4")
