@@ -22,7 +22,7 @@ MOST = 1 << 18
 @pytest.fixture(scope="module", autouse=True)
 def small():
     with limited(**SMALL | {"max_mem_alloc_size": MOST}):
-        device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="always")
+        device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
         with xp.use_device(device):
             yield device
 

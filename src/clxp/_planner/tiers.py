@@ -39,6 +39,8 @@ _MEMORIES_PER_COMPILE: Final = 2
 # is larger than the graph's operands and results, unless it has no more than this many elements.
 _MEMORY_PARTS: Final = 16
 _HARMLESS_ELEMENTS: Final = 1 << 22
+# Each must also fit in a buffer, whatever its dtype.
+_WIDEST_ITEM: Final = 16
 # With this many threads for builds, some can be spared for generic kernels that may come in useful.
 _MANY_WORKERS: Final = 4
 # No more operations than this are planned only to learn their programs, or held back for a build.
@@ -116,6 +118,8 @@ def stands_in(backend: Backend, own: Needs, plan: Callable[[], Needs], elements:
     is ready: the generic one then also serves the graphs that follow, so that their builds overlap.
     """
     if elements > max(own.largest, _HARMLESS_ELEMENTS):
+        return False
+    if elements * _WIDEST_ITEM > backend.limits.buffer_bytes:
         return False
     generic, most = plan(), _MEMORIES_PER_COMPILE * backend.limits.memory_bytes
     late = [program for program in own.programs if (job := program.start()) and not job.is_done]
