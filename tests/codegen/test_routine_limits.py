@@ -2,6 +2,7 @@
 
 import dataclasses
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pyopencl as cl
@@ -17,8 +18,9 @@ from tests.conftest import new_device
 
 
 def device_within(**limits):
-    device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
-    device._backend.limits = dataclasses.replace(device._backend.limits, **limits)
+    lowered = dataclasses.replace(xp.default_device()._backend.limits, **limits)
+    with mock.patch.object(Limits, "of", lambda _: lowered):
+        device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
     # The tests watch `Backend.launch`, which a direct launch passes by.
     device._backend.launches_directly = False
     return device

@@ -21,6 +21,8 @@ _PANEL: Final = Routine(
 )
 # Sums run over an eighth of the rows, within these bounds, or over the root of a very large number.
 _PARTS, _LEAST_SPAN, _LONG_SPAN = 8, 16, 256
+# Groups this small make narrow panels. More of those add their drift, so their sums are shorter.
+_SMALL_GROUP: Final = 64
 
 
 def _adjoint(a: Matrices) -> Matrices:
@@ -85,7 +87,8 @@ class Panels:
         """Return Y^H times `target`, summed in two stages: one long sum of like terms drifts."""
         backend, dtype = self._backend, self._dtype
         (count, rows, height), width = y.layout.shape, target.layout.shape[2]
-        span = power_of_two_above(max(_LEAST_SPAN, min(rows // _PARTS, _LONG_SPAN), isqrt(rows)))
+        share = rows // (2 * _PARTS if self._group_size <= _SMALL_GROUP else _PARTS)
+        span = power_of_two_above(max(_LEAST_SPAN, min(share, _LONG_SPAN), isqrt(rows)))
         total = self._new(height, width)
         if rows <= 2 * span:
             multiply(backend, dtype, _adjoint(y), target, total)
