@@ -36,7 +36,7 @@ def _function(head: str, lines: Iterable[str]) -> str:
 
 
 def _struct(name: str, fields: Sequence[str]) -> str:
-    return f"typedef struct {{ {'; '.join(fields or ['char unused'])}; }} {name};\n"
+    return f"typedef struct IN_WORDS {{ {'; '.join(fields or ['char unused'])}; }} {name};\n"
 
 
 def scalar_argument(number: int, dtype: DType) -> str:

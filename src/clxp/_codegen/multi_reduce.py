@@ -31,7 +31,7 @@ def joint_state(reductions: Mapping[int, ex.Folding], width: int) -> str:
 
     def struct(name: str, types: list[str]) -> str:
         fields = "".join(f"{kind} r{n}; " for kind, n in zip(types, reductions, strict=True))
-        return f"typedef struct {{ {fields}}} {name};\n"
+        return f"typedef struct IN_WORDS {{ {fields}}} {name};\n"
 
     def function(name: str, parameters: str, arguments: str, result: str = "State") -> str:
         calls = [f"{name}_r{n}({arguments.replace('#', f'.r{n}')})" for n in reductions]

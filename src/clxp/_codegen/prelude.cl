@@ -56,6 +56,9 @@
 #define NEGATED(x) (-UNSIGNED(x))
 #endif
 
+/* For a struct that may have only bytes. llvmpipe 22 copies those in words, at aligned places. */
+#define IN_WORDS __attribute__((aligned(4)))
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #if WIDTH == 1

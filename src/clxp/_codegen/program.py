@@ -186,7 +186,8 @@ class Generated(ABC):
         self.heat = 0.0
         #: The bytes that they have moved since its build began; likewise.
         self.stand_in_bytes = 0
-        self.by_value = size + _POINTER_BYTES * pointers <= backend.limits.argument_bytes
+        fits = size + _POINTER_BYTES * pointers <= backend.limits.argument_bytes
+        self.by_value = fits and not backend.quirks.misindexes_arguments
         self._described = name, label, pointers, size if self.by_value else 0
 
     @property

@@ -182,6 +182,6 @@ def wrapper_source(loop: UserLoop, width: int, backend: Backend) -> str:
     head = f"{name}({', '.join([*parameters, 'int first', 'int count'])})"
     statements = "".join(f"    {line}\n" for line in [f"{name}_results r;", *lines, "return r;"])
     return (
-        f"typedef struct {{ {fields}}} {name}_results;\n"
+        f"typedef struct IN_WORDS {{ {fields}}} {name}_results;\n"
         f"{linkage} {name}_results {head}\n{{\n{statements}}}\n"
     )

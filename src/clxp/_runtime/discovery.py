@@ -20,8 +20,8 @@ from clxp._runtime.quirks import quirks_of
 from clxp._runtime.requirements import unmet_by
 from clxp._runtime.settings import cache_directory
 
-#: rusticl of Mesa 25.0 keeps only the last of several structs that are copied into an array.
-_PROBE = """typedef struct { int value, other; } Pair;
+#: It copies structs into an array, which some versions of rusticl get wrong.
+_PROBE = """typedef struct { int value; char other; } Pair;
 __kernel void probe(__global int *numbers)
 {
     Pair pairs[4];

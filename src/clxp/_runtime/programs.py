@@ -68,7 +68,7 @@ class Compiler:
         if quirks.needs_unoptimised:
             self._options += " -cl-opt-disable"
         # A CPU driver compiles for the processor's instruction set, which its name may not reveal.
-        target = f"{device.name} {device.native_vector_width_float}"
+        target = f"{device.name} {device.native_vector_width_float}{quirks.preamble}"
         self._identity = (device.platform.version, device.driver_version, target, self._options)
 
     def is_cached(self, source: str) -> bool:
@@ -108,7 +108,8 @@ class Compiler:
                 return self._build(self._context, [self._device], [binary])
             except (cl.Error, BuildError):
                 pass  # The driver no longer takes its own binary, so it is built anew.
-        program = self._build(self._context, guarded(source) if self._quirks.cuts_loops else source)
+        mended = self._quirks.preamble + (guarded(source) if self._quirks.cuts_loops else source)
+        program = self._build(self._context, mended)
         counters.count("compiles")
         position = program.get_info(cl.program_info.DEVICES).index(self._device)  # type: ignore[attr-defined]
         self._save(key, program.get_info(cl.program_info.BINARIES)[position])  # type: ignore[index]

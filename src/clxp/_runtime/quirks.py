@@ -6,13 +6,23 @@ A workaround that costs nothing is used on every driver, and has no entry here.
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Final
 
 import pyopencl as cl
 
 # PoCL 7.0 and 7.1 repeat a load after a barrier to save keeping its value, although the memory has
 # changed by then. Only this turns that off. It is set at import, before a driver has threads.
 os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+
+# rusticl 22.3 and 25.0 drop a write to a struct if only a copy of the whole reads it before the
+# next write, as in an unrolled loop. They do not look past a branch. So each round of every loop
+# gets one of its own, on a number that is always odd.
+_ROUNDS_APART: Final = """#define for(...) \\
+    for (uint odd_ = get_work_dim(), once_ = 1; once_; once_ = 0) \\
+        for (__VA_ARGS__) if (!(odd_ += 2)) {} else
+#line 1
+"""
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,12 @@ class Quirks:
     has_wrong_vector_math: bool = False
     #: It compiles Clang's `__builtin_prefetch`. In rusticl that ends the process.
     prefetches: bool = False
+    #: What goes before every kernel's source.
+    preamble: str = ""
     #: It cuts long loops short, which `loop_guard.py` turns into an error.
     cuts_loops: bool = False
+    #: It reads an array in a by-value argument at the first work-item's index, even an idle one's.
+    misindexes_arguments: bool = False
     #: A CPU's vector lanes are its work-items, so kernels of the CPU style are ten times slower.
     acts_as_gpu: bool = False
     #: It grants buffers above the size that it states.
@@ -67,7 +81,11 @@ def quirks_of(device: cl.Device) -> Quirks:
         return Quirks("intel_cpu", rounds_unannounced=True, prefetches=True)
     if "Intel" in platform.name and device.type & cl.device_type.GPU:
         return Quirks("intel_gpu", has_few_registers=True)
-    if device.name.startswith("llvmpipe"):
-        is_old = int(device.driver_version.partition(".")[0]) < 25
-        return Quirks("llvmpipe", cuts_loops=is_old, acts_as_gpu=True)
+    if platform.name == "rusticl":
+        version = int(device.driver_version.partition(".")[0])
+        quirks = Quirks(preamble=_ROUNDS_APART if version < 26 else "")
+        if device.name.startswith("llvmpipe"):
+            quirks = replace(quirks, name="llvmpipe", acts_as_gpu=True)
+            return replace(quirks, cuts_loops=version < 25, misindexes_arguments=version < 25)
+        return quirks
     return Quirks()
