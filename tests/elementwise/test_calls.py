@@ -221,6 +221,14 @@ def test_operators_defer_to_types_they_do_not_know():
     assert xp.ones(2) + Other() == "reflected"
 
 
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"])
+def test_an_operator_in_place_writes_or_raises_and_never_defers(name):
+    other = type("Other", (), {"__array_ufunc__": None, f"__r{name}__": lambda *_: "reflected"})()
+    for x in np.ones(2), xp.ones(2):
+        with pytest.raises(TypeError):
+            getattr(x, f"__i{name}__")(other)
+
+
 # out=
 
 

@@ -81,7 +81,7 @@ def _reflected(name: str) -> Callable[[Array, Operand], Array]:
 
 def _in_place(name: str) -> Callable[[Array, Operand], Array]:
     def operator(self: Array, other: Operand, /) -> Any:
-        if type(other) in PLAIN or _takes(other):
+        if type(other) in PLAIN or not self._is_scalar or _takes(other):
             return NAMESPACE[name](self, other, out=None if self._is_scalar else self)
         return NotImplemented
 

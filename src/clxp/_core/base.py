@@ -55,6 +55,8 @@ def _operate(route: Route, x1: Any, x2: Any, other: Any, out: Any) -> Array:
         isinstance(other, ArrayBase)
         or type(other) is float
         or type(other) is int
+        # Python would answer NotImplemented from `+=` with a new array, and the write would vanish.
+        or out is not None
         or _above.takes(other)
     ):
         return route.function(route.op, x1, x2, out)  # type: ignore[no-any-return]
