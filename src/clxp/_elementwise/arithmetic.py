@@ -184,7 +184,10 @@ _SIGN = ElementwiseOp(
     "sign",
     1,
     {
-        INTEGRAL + REAL_FLOATING: "a > N(0) ? N(1) : a < N(0) ? N(-1) : a == N(0) ? N(0) : a",
+        # llvmpipe 22 crashes if the sign of an int8 is chosen as a float's is.
+        "i": "clamp(a, N(-1), N(1))",
+        "u": "min(a, N(1))",
+        REAL_FLOATING: "a > N(0) ? N(1) : a < N(0) ? N(-1) : a == N(0) ? N(0) : a",
         COMPLEX: PerLane("NAME(complex_sign)(a)", "_elementwise/complex_math.cl"),
     },
     refuses=BOOLEAN,
