@@ -64,7 +64,7 @@ def limited(without=(), **most):
     denial = "".join(f"#undef {name}\n{_DENIALS[name]}" for name in without)
 
     def within_limits(device):
-        return replace(quirks_of(device), grants_larger_buffers=False)
+        return replace(quirks_of(device), grants_larger_buffers=False, makes_progress=False)
 
     def checked_allocate(pool, nbytes):
         check_buffer(pool.backend, buffer := allocate(pool, nbytes))

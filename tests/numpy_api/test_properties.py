@@ -51,7 +51,8 @@ CALLS |= {name: CALLS[name[6:]] for name in SHARED if name[:6] == "Array." and n
 CALLS |= {f"Array.{name}": call for name, call in by_name(table.METHODS).items()}
 CALLS |= {f"add.{name}": call for name, call in table.UFUNC_METHODS.items()}
 ELSEWHERE = " ".join(table.ELSEWHERE.values()).split()
-CALLS = {name: call for name, call in CALLS.items() if name not in ELSEWHERE}
+REMOVED = [name for name in ["row_stack"] if not hasattr(np, name)]  # In NumPy 2.5
+CALLS = {name: call for name, call in CALLS.items() if name not in ELSEWHERE + REMOVED}
 
 
 def drawn(name, number):
