@@ -32,3 +32,9 @@ def test_what_numpy_leaves_unchecked_is_refused():
         tricks.as_strided(x, (5,))
     with pytest.raises(ValueError, match="overlap"):
         tricks.sliding_window_view(x, 2, writeable=True)
+
+
+@pytest.mark.parametrize("check_bounds", [False, True])
+def test_bounds_are_always_checked(check_bounds):
+    with pytest.raises(ValueError):
+        xp.lib.stride_tricks.as_strided(xp.arange(3), (20,), (8,), check_bounds=check_bounds)

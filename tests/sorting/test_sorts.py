@@ -239,3 +239,9 @@ def test_records_go_by_their_fields(rng):
     assert xp.asnumpy(xp.sort(x, 0, order="n")).tolist() == np.sort(a, 0, order="n").tolist()
     with pytest.raises(xp.UnsupportedError, match="no order"):
         xp.sort(xp.zeros(2, dtype=[("pair", "i4", 2)]))
+
+
+def test_the_method_sorts_in_place_in_either_direction():
+    x = xp.asarray([2, 3, 1])
+    x.sort(descending=True)
+    assert x.tolist() == [3, 2, 1]

@@ -197,11 +197,17 @@ class NumPyMethods:
         return clxp.compress(condition, self, axis, out)
 
     def sort(
-        self: Any, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+        self: Any,
+        axis: int = -1,
+        kind: Any = None,
+        order: Any = None,
+        *,
+        stable: Any = None,
+        descending: bool = False,
     ) -> None:
         """Sort along `axis`, in place."""
         clxp._arguments.require_writable(self)
-        self[...] = clxp.sort(self, index(axis), kind, order)
+        self[...] = clxp.sort(self, index(axis), kind, order, descending=descending)
 
     def partition(
         self: Any, kth: Any, axis: int = -1, kind: Any = "introselect", order: Any = None

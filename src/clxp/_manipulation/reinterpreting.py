@@ -110,12 +110,14 @@ def as_strided(
     writeable: bool | None = None,
     *,
     offset: SupportsIndex = 0,
+    check_bounds: bool | None = None,
 ) -> Array:
     """Return a view of the memory of `x` with any shape and strides, checked against its bounds.
 
     `strides` and `offset`, which starts at the first element of `x`, are in bytes. The bounds are
-    those of the whole array that `x` is a view of. A view whose elements may overlap is read-only:
-    `writeable=True` raises for it, and `writeable=False` makes any view so.
+    those of the whole array that `x` is a view of, whatever `check_bounds` says. A view whose
+    elements may overlap is read-only: `writeable=True` raises for it, and `writeable=False` makes
+    any view so.
     """
     x = viewable(array_of(x))
     lengths = x.shape if shape is None else as_shape(shape)
