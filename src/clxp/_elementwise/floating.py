@@ -116,7 +116,8 @@ _NEXTAFTER = ElementwiseOp(
     "nextafter",
     2,
     {
-        REAL_FLOATING: "nextafter(a, b)",
+        # Between two zeros, Mesa's gives the first.
+        REAL_FLOATING: "a == b ? b : nextafter(a, b)",
         HALF_BITS: PerLane("next_half(a, b)", "_elementwise/next_half.cl"),
     },
     cost=Cost.MEDIUM,
