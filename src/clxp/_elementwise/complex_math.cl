@@ -230,8 +230,8 @@ static S NAME(complex_atanh)(S z) {
         // Beside the branch point y^2 may underflow, and the quotient overflow.
         w.x = x == 1 && y < REAL_EPSILON ? (COMPLEX_LN2 - log(y)) / 2
                                          : log1p(4 * x / fma(1 - x, 1 - x, y * y)) / 4;
-        // Subtracting from zero, unlike negating, gives +0 and so the angle 0 at z = 1.
-        w.y = atan2(2 * y, 0 - NAME(norm_plus)(z, -1)) / 2;
+        // At z = 1 the angle is 0, which must not hang on the sign of a zero: Mesa 22 loses that.
+        w.y = x == 1 && y == 0 ? 0 : atan2(2 * y, -NAME(norm_plus)(z, -1)) / 2;
     }
     return (S)(x == 0 ? z.x : NAME(flip_sign)(w.x, z.x), NAME(flip_sign)(w.y, z.y));
 }
