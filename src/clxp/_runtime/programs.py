@@ -25,6 +25,7 @@ BuiltProgram: TypeAlias = cl.Program
 # places, and do not push out those that were released and have come back.
 _MOST_NEW: Final = 32
 _MOST_RETURNED: Final = 512
+_MOST_RETIRED: Final = 32
 # How many binaries a compiler keeps if the disk cache does not take them. Each has tens of kB.
 _MOST_UNSAVED: Final = 1024
 # How many built programs a compiler keeps for their first use. Older ones are loaded again.
@@ -178,8 +179,11 @@ class ReleasableProgram:
         held.sort(key=lambda program: program.last_use, reverse=True)
         for program in held[most - 1 :]:
             # A driver keeps what its queued launches need until they have run.
+            _retired.append((program._built, *program.kernels.values()))
             program.kernels.clear()
             program._built = None
+        if workers.are_idle() or len(_retired) > _MOST_RETIRED:
+            _retired.clear()
         self.last_use = next(ticks)
         group[:] = map(ref, [*held[: most - 1], self])
         self._built, self._is_new = built, False
@@ -189,6 +193,9 @@ class ReleasableProgram:
 # The references are weak, since a program keeps its context alive.
 _new: Final[list[ref[ReleasableProgram]]] = []
 _returned: Final[list[ref[ReleasableProgram]]] = []
+#: Programs that are freed once no thread compiles. Intel's CPU compiler can spin for ever in a
+#: table that it seems to share with the programs that it has built.
+_retired: Final[list[tuple[Any, ...]]] = []
 
 
 def make_kernel(program: cl.Program, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:

@@ -164,6 +164,10 @@ NOBODY: Final = Workers(1)
 NOBODY.close()
 
 
+def are_idle() -> bool:
+    return not any(own.queue or own._is_working() for own in (PARALLEL, SERIAL))
+
+
 def finish_builds() -> None:
     """Wait until no build is queued or under way."""
     if not forking.has_inherited_drivers():
