@@ -11,9 +11,9 @@ import pytest
 
 import clxp as xp
 from clxp._planner import tiers
-from clxp._runtime import programs, workers
+from clxp._runtime import programs, releasing, workers
 from clxp._runtime.lock import LOCK
-from clxp._runtime.programs import BuildError, Compiler
+from clxp._runtime.programs import BuildError, Compiler, ReleasableProgram
 from tests.conftest import new_device
 from tests.support import check
 
@@ -292,3 +292,26 @@ def test_without_threads_the_caller_builds(cold_device, monkeypatch):
     with xp.profile() as p:
         check(xp.asarray(A, device=cold_device) + 1, A + 1)
     assert p.compiles == 1
+
+
+def test_no_program_is_released_during_a_build_where_that_can_hang(cold_device):
+    backend, may_end = cold_device._backend, threading.Event()
+
+    def load(number):
+        program = ReleasableProgram(backend.compiler, f"__kernel void k{number}(int x) {{}}")
+        return program.built().int_ptr
+
+    for number in range(3):
+        backend.compiler.build(f"__kernel void k{number}(int x) {{}}")
+    first = load(0)
+    is_kept = backend.quirks.releases_unguarded
+    busy = backend.compiler.workers.submit(may_end.wait)
+    try:
+        load(1)
+        assert (first in releasing.kept) == is_kept
+    finally:
+        may_end.set()
+    assert busy.wait()
+    workers.finish_builds()
+    last = load(2)
+    assert {at for at, (wrapper, _) in releasing.kept.items() if wrapper() is None} <= {last}

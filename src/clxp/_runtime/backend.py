@@ -17,7 +17,7 @@ import pyopencl as cl
 
 from clxp import _compiled
 from clxp._cache import CallCache
-from clxp._runtime import counters, forking, ordering
+from clxp._runtime import counters, forking, ordering, releasing
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.limits import Limits
 from clxp._runtime.lock import LOCK
@@ -254,6 +254,7 @@ def _drain() -> None:
 def _disown_after_fork() -> None:
     LOCK.free_after_fork()
     forking.never_release([*_backends.values(), *ordering.held.items(), *ordering.guards.values()])
+    forking.never_release([*releasing.kept.values()])
     for backend in _backends.values():
         backend.__class__, backend.window.limit = _Inherited, 0
         for pool in backend.pools.values():

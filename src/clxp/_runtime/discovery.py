@@ -71,7 +71,7 @@ class Candidate:
         A CPU without float64 would narrow results and gain nothing for it. Mesa's software renderer
         claims more compute units than there are cores, and so would pass for the fastest.
         """
-        hardware = self.hardware
+        hardware, driver = self.hardware, quirks_of(self.hardware).name
         try:
             integrated = bool(hardware.host_unified_memory)
         except cl.Error:
@@ -79,9 +79,9 @@ class Candidate:
         return (
             ("gpu", "cpu", "accelerator").index(self.kind),
             self.kind == "cpu" and "cl_khr_fp64" not in hardware.extensions,
-            quirks_of(hardware).name == "llvmpipe",
+            driver == "llvmpipe",
             integrated,
-            quirks_of(hardware).name == "pocl",
+            driver == "pocl",
             -hardware.max_compute_units * hardware.max_clock_frequency,
         )
 

@@ -116,7 +116,7 @@ class Unmapped:
         self.backend.finish()
 
 
-def _maps_in_place(pool: Pool) -> bool:
+def maps_in_place(pool: Pool) -> bool:
     """Tell whether a mapping is the buffer's own memory, at an address that lasts as long."""
     if pool.maps_in_place is None:
         queue, buffer = pool.backend.transfers.mapping_queue, pool.scratch(mmap.PAGESIZE)
@@ -147,5 +147,5 @@ def view_from_host(pool: Pool, buffer: Buffer, nbytes: int) -> HostView:
 
     A driver that maps a copy frees it at each hand-over, so there the copy is made here instead.
     """
-    in_place = pool.host_visible and _maps_in_place(pool)
+    in_place = pool.host_visible and maps_in_place(pool)
     return (Mapping if in_place else Mirror)(pool.backend, buffer, nbytes)

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Final, TypeAlias
+from typing import Any, Final, TypeAlias
 from weakref import ref
 
 import pyopencl as cl
 
 from clxp._runtime import forking
+from clxp._runtime.quirks import quirks_of
 
 Event: TypeAlias = cl.Event
 
@@ -49,7 +50,10 @@ def submit(events: Iterable[Event]) -> None:
     for event in events:
         # A queue that has been released was flushed by that, and may refuse to be named.
         with suppress(cl.LogicError):
-            if event.command_execution_status == cl.command_execution_status.QUEUED:
+            if event.command_execution_status != cl.command_execution_status.QUEUED:
+                continue
+            context: Any = event.get_info(cl.event_info.CONTEXT)
+            if not quirks_of(context.devices[0]).flushes_awaited_queues:
                 event.command_queue.flush()
 
 

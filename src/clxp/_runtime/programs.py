@@ -12,7 +12,7 @@ from weakref import ref
 import numpy as np
 import pyopencl as cl
 
-from clxp._runtime import counters, workers
+from clxp._runtime import counters, releasing, workers
 from clxp._runtime.disk_cache import DiskCache
 from clxp._runtime.loop_guard import guarded
 from clxp._runtime.quirks import quirks_of
@@ -25,7 +25,6 @@ BuiltProgram: TypeAlias = cl.Program
 # places, and do not push out those that were released and have come back.
 _MOST_NEW: Final = 32
 _MOST_RETURNED: Final = 512
-_MOST_RETIRED: Final = 32
 # How many binaries a compiler keeps if the disk cache does not take them. Each has tens of kB.
 _MOST_UNSAVED: Final = 1024
 # How many built programs a compiler keeps for their first use. Older ones are loaded again.
@@ -56,6 +55,7 @@ class Compiler:
         self._cache = cache
         self._unsaved: OrderedDict[str, bytes] = OrderedDict()
         self._quirks = quirks = quirks_of(device)
+        self.guards_loops = quirks.cuts_loops
         threads = workers.SERIAL if quirks.builds_in_turn else workers.PARALLEL
         self.workers = workers.NOBODY if quirks.builds_on_one_thread else threads
         #: The builds whose programs nobody has taken yet, by source.
@@ -109,7 +109,7 @@ class Compiler:
                 return self._build(self._context, [self._device], [binary])
             except (cl.Error, BuildError):
                 pass  # The driver no longer takes its own binary, so it is built anew.
-        mended = self._quirks.preamble + (guarded(source) if self._quirks.cuts_loops else source)
+        mended = self._quirks.preamble + (guarded(source) if self.guards_loops else source)
         program = self._build(self._context, mended)
         counters.count("compiles")
         position = program.get_info(cl.program_info.DEVICES).index(self._device)  # type: ignore[attr-defined]
@@ -127,6 +127,9 @@ class Compiler:
         # This bypasses pyopencl's own cache, which would double ours, and its warning of a log
         # that is not empty, which no thread can silence for itself alone.
         program: Any = cl._cl._Program(*origin)
+        wrapper = cl.Program(program)
+        if self._quirks.releases_unguarded:
+            releasing.keep(wrapper, program)
         options, _ = cl.Program._process_build_options(self._context, self._options)
         try:
             program._build(options=options, devices=[self._device])
@@ -134,7 +137,7 @@ class Compiler:
             log = program.get_build_info(self._device, cl.program_build_info.LOG).strip()
             message = f"{self._device.name} could not build a kernel: {error}\n\n{log}"
             raise BuildError(message.strip(), log or str(error)) from None
-        return cl.Program(program)
+        return wrapper
 
 
 class ReleasableProgram:
@@ -167,7 +170,9 @@ class ReleasableProgram:
         return self._built or self._load(_returned, _MOST_RETURNED)
 
     def load_kernel(self, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:
-        kernel = self.kernels[name] = make_kernel(self.built(), name, pointers, struct_bytes)
+        may_be_guarded = self._compiler.guards_loops
+        kernel = make_kernel(self.built(), name, pointers, struct_bytes, may_be_guarded)
+        self.kernels[name] = kernel
         return kernel
 
     def new_kernel(self, name: str) -> cl.Kernel:
@@ -179,11 +184,9 @@ class ReleasableProgram:
         held.sort(key=lambda program: program.last_use, reverse=True)
         for program in held[most - 1 :]:
             # A driver keeps what its queued launches need until they have run.
-            _retired.append((program._built, *program.kernels.values()))
             program.kernels.clear()
             program._built = None
-        if workers.are_idle() or len(_retired) > _MOST_RETIRED:
-            _retired.clear()
+        releasing.release_unused()
         self.last_use = next(ticks)
         group[:] = map(ref, [*held[: most - 1], self])
         self._built, self._is_new = built, False
@@ -193,16 +196,18 @@ class ReleasableProgram:
 # The references are weak, since a program keeps its context alive.
 _new: Final[list[ref[ReleasableProgram]]] = []
 _returned: Final[list[ref[ReleasableProgram]]] = []
-#: Programs that are freed once no thread compiles. Intel's CPU compiler can spin for ever in a
-#: table that it seems to share with the programs that it has built.
-_retired: Final[list[tuple[Any, ...]]] = []
 
 
-def make_kernel(program: cl.Program, name: str, pointers: int, struct_bytes: int) -> cl.Kernel:
-    """Return a kernel that takes `pointers` buffers and then, unless it is empty, one struct."""
+def make_kernel(
+    program: cl.Program, name: str, pointers: int, struct_bytes: int, may_be_guarded: bool = False
+) -> cl.Kernel:
+    """Return a kernel that takes `pointers` buffers and then, unless it is empty, one struct.
+
+    If it `may_be_guarded`, the flag of `loop_guard.py` may follow.
+    """
     kernel = cl.Kernel(program, name)
     # Without declared types pyopencl takes ten times as long to set a struct.
     struct = [np.dtype((np.void, struct_bytes))] if struct_bytes else []
-    guards = kernel.num_args - pointers - len(struct)
-    kernel.set_scalar_arg_dtypes([None] * pointers + struct + [None] * guards)
+    flag = [None] if may_be_guarded and kernel.num_args > pointers + len(struct) else []
+    kernel.set_scalar_arg_dtypes([None] * pointers + struct + flag)
     return kernel

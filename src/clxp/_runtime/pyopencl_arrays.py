@@ -53,8 +53,10 @@ class Export:
     def is_in_use(self) -> bool:
         """Tell whether the driver knows of a mapping or a handle that others may have made."""
         # Asking for the count of every export would take queued commands for handles.
-        buffer = self._buffer
-        return bool(buffer.map_count) or (self._is_revealed and self._pool.is_retained(buffer))
+        # It is the only sign of a mapping of pyopencl's, which holds a handle, on some drivers.
+        pool, buffer = self._pool, self._buffer
+        asks = self._is_revealed or pool.backend.quirks.hides_mappings
+        return bool(buffer.map_count) or (asks and pool.is_retained(buffer))
 
 
 class _Handle(cl.Buffer):

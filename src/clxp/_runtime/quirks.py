@@ -35,6 +35,10 @@ class Quirks:
     builds_in_turn: bool = False
     #: It crashes in a build on another thread.
     builds_on_one_thread: bool = False
+    #: Releasing a program during a build can hang its compiler. `releasing.py` keeps them apart.
+    releases_unguarded: bool = False
+    #: Its compiler crashes on a GPU-style kernel with some hundreds of comparisons in a row.
+    fails_on_networks: bool = False
     #: It cannot run some of the intrinsics that LLVM's optimiser brings in.
     needs_unoptimised: bool = False
     #: It honours the option for correctly rounded division, and does not say so.
@@ -49,6 +53,11 @@ class Quirks:
     cuts_loops: bool = False
     #: It reads an array in a by-value argument at the first work-item's index, even an idle one's.
     misindexes_arguments: bool = False
+    #: A buffer's count of mappings is always 0.
+    hides_mappings: bool = False
+    #: It flushes the queue of an event that is waited for. The event must not be asked for its
+    #: queue, which it names even after that has been freed.
+    flushes_awaited_queues: bool = False
     #: A CPU's vector lanes are its work-items, so kernels of the CPU style are ten times slower.
     acts_as_gpu: bool = False
     #: It grants buffers above the size that it states.
@@ -78,12 +87,19 @@ def quirks_of(device: cl.Device) -> Quirks:
             has_float64_mma=device.compute_capability_major_nv == 9,
         )
     if "Intel" in platform.name and device.type & cl.device_type.CPU:
-        return Quirks("intel_cpu", rounds_unannounced=True, prefetches=True)
+        return Quirks(
+            "intel_cpu",
+            releases_unguarded=True,
+            fails_on_networks=True,
+            rounds_unannounced=True,
+            prefetches=True,
+        )
     if "Intel" in platform.name and device.type & cl.device_type.GPU:
         return Quirks("intel_gpu", has_few_registers=True)
     if platform.name == "rusticl":
         version = int(device.driver_version.partition(".")[0])
-        quirks = Quirks(preamble=_ROUNDS_APART if version < 26 else "")
+        quirks = Quirks(preamble=_ROUNDS_APART if version < 26 else "", hides_mappings=True)
+        quirks = replace(quirks, flushes_awaited_queues=version >= 25)
         if device.name.startswith("llvmpipe"):
             quirks = replace(quirks, name="llvmpipe", acts_as_gpu=True)
             return replace(quirks, cuts_loops=version < 25, misindexes_arguments=version < 25)

@@ -152,20 +152,26 @@ def first_done(*groups: Sequence[Job]) -> Sequence[Job] | None:
         awaited._bell.acquire(timeout=_SLICE_SECONDS)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 #: For drivers that build several programs at once, and for those that would take them in turn.
-PARALLEL: Final = Workers(min(_cores(), _MOST_THREADS))
+PARALLEL: Final = Workers(min(cores(), _MOST_THREADS))
 SERIAL: Final = Workers(1)
 #: For a driver that cannot build on another thread: whoever needs a program builds it.
 NOBODY: Final = Workers(1)
 NOBODY.close()
 
 
-def are_idle() -> bool:
-    return not any(own.queue or own._is_working() for own in (PARALLEL, SERIAL))
+def become_idle(waits: bool) -> bool:
+    """Tell whether no build is queued or under way, after a wait for that if it `waits`."""
+    deadline = monotonic() + _PATIENCE_SECONDS * waits
+    while any((own.hire() and own.queue) or own._is_working() for own in (PARALLEL, SERIAL)):
+        if monotonic() >= deadline:
+            return False
+        sleep(_SLICE_SECONDS)
+    return True
 
 
 def finish_builds() -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Sequence
 from typing import Final
@@ -11,13 +10,10 @@ from clxp._cli.check.families import FAMILIES
 from clxp._cli.check.processes import run_apart
 from clxp._cli.check.report import report, summary
 from clxp._cli.check.worker import DEVICE
+from clxp._runtime.workers import cores
 
 # Each process takes a context on the device, and some hundreds of MB on both sides.
 _MOST_JOBS: Final = 8
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_check(chosen: Sequence[str], device: str | None, jobs: int | None, limit: float) -> int:
@@ -32,7 +28,7 @@ def run_check(chosen: Sequence[str], device: str | None, jobs: int | None, limit
     (opened,), outcomes = run_apart([DEVICE], 1, limit, device), []
     if not opened.failures:
         print(f"Checking {opened.device}", file=sys.stderr)
-        for outcome in run_apart(names, jobs or min(_cores(), _MOST_JOBS), limit, device):
+        for outcome in run_apart(names, jobs or min(cores(), _MOST_JOBS), limit, device):
             # clxp passes over a device that fails to open, and another one proves nothing of it.
             if outcome.device not in ("", opened.device):
                 outcome.failures.append(
