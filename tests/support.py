@@ -4,9 +4,11 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pyopencl as cl
 from numpy.testing import assert_array_equal
 
 import clxp as xp
+from clxp._runtime.host_view import maps_in_place
 
 INF, NAN = math.inf, math.nan
 
@@ -15,6 +17,46 @@ CL_FILES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob
 
 DTYPES = [np.dtype(dtype) for dtype in xp.__array_namespace_info__().dtypes().values()]
 HAS_FLOAT64 = np.dtype("float64") in DTYPES
+#: OpenCL makes them optional in float32, and only there.
+HAS_SUBNORMALS = bool(
+    xp.default_device().queue.device.single_fp_config & cl.device_fp_config.DENORM
+)
+
+
+def flushes(dtype):
+    """Tell whether the default device may take the subnormal numbers of `dtype` for zero."""
+    return not HAS_SUBNORMALS and np.dtype(dtype) in ("float32", "complex64")
+
+
+def smallest(dtype):
+    """Return the least positive number of `dtype` with which the default device computes."""
+    info = np.finfo(dtype)
+    return info.tiny if flushes(dtype) else info.smallest_subnormal
+
+
+def unflushed(got, want):
+    """Return `got`, with each zero that the device may have flushed as what it stands for.
+
+    That is the number nearest to `want` that is too small for the device.
+    """
+    if not flushes(got.dtype):
+        return got
+    got, tiny = got.copy(), np.finfo(got.dtype).tiny
+    for part in [np.real, np.imag] if got.dtype.kind == "c" else [np.real]:
+        flushed = (part(got) == 0) & (abs(part(want)) > 0)
+        np.copyto(part(got), np.clip(part(want), -tiny, tiny), where=flushed)
+    return got
+
+
+def nextafter(a, b):
+    """Return NumPy's result, but OpenCL's step from zero on a device without subnormal numbers."""
+    want = np.nextafter(a, b)
+    return np.where((a == 0) & (abs(want) > 0), np.copysign(smallest(want.dtype), want), want)
+
+
+def bytes_per_mapping(x):
+    """Return what each hand-over of host-visible `x` moves: nothing, unless the driver cannot."""
+    return 0 if maps_in_place(x.device._backend.pools[x.usm_type]) else x.nbytes
 
 
 def of_kind(kinds):
@@ -68,7 +110,7 @@ def edge_values(dtype):
         parts = [0.0, -0.0, 1.0, -2.5, INF, -INF, NAN]
         return np.array([complex(a, b) for a in parts for b in parts], dtype)
     info = np.finfo(dtype)
-    values = [0, info.smallest_subnormal, info.tiny, info.eps, 0.1, 0.5 - info.eps / 4, 0.5]
+    values = [0, smallest(dtype), info.tiny, info.eps, 0.1, 0.5 - info.eps / 4, 0.5]
     values += [1 - info.eps / 2, 1, 1 + info.eps, 1.5, 2, 2.5, 3, math.pi, 100, 1 / info.eps + 1]
     positive = np.array([*values, 1e20, info.max, INF], dtype)
     return np.concatenate([positive, -positive, np.array([NAN], dtype)])
@@ -102,7 +144,7 @@ def check_ulps(x, want, ulps, *, scale=0, note=""):
     """
     __tracebackhide__ = True
     want = np.asarray(want)
-    got = _fetch(x, want.shape, want.dtype)
+    got = unflushed(_fetch(x, want.shape, want.dtype), want)
     info = np.finfo(want.dtype)
     size = np.minimum(np.fmax(np.abs(want), scale), info.max / 2).astype(info.dtype)
     near = np.abs(got - want) <= ulps * np.spacing(size)

@@ -26,14 +26,17 @@ def test_growth_is_judged_by_the_algorithm(name, seconds, peak_bytes, faults):
 
 @pytest.mark.parametrize("name", [w.name for w in WORKLOADS.values() if w.group in GROUPS])
 def test_inputs_are_made_on_the_device_and_grow_with_the_size(device_with, name):
-    with clxp.use_device(device_with(CLXP_DISABLE_FLOAT64="0")), clxp.profile() as p:
+    device, on_host = device_with(CLXP_DISABLE_FLOAT64="0"), WORKLOADS[name].inputs(SMALLEST_SIZE)
+    if on_host[0].dtype == "float64" and not device.has_float64:
+        with pytest.raises(ValueError, match="does not support float64"):
+            WORKLOADS[name].generate(clxp.random.default_rng(0), SMALLEST_SIZE)
+        return
+    with clxp.use_device(device), clxp.profile() as p:
         small, large = (
             WORKLOADS[name].generate(clxp.random.default_rng(0), n * SMALLEST_SIZE) for n in (1, 10)
         )
     assert p.bytes_to_device < 1000
-    assert [(x.shape, x.dtype) for x in small] == [
-        (x.shape, x.dtype) for x in WORKLOADS[name].inputs(SMALLEST_SIZE)
-    ]
+    assert [(x.shape, x.dtype) for x in small] == [(x.shape, x.dtype) for x in on_host]
     assert large[0].size >= (3 if name == "gravity" else 9) * small[0].size
 
 

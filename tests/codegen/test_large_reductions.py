@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from clxp._codegen.tiling import gpu_group_size
 from tests.conftest import new_device
 from tests.planner.test_rows import launches, layer_norm, softmax, two_axes, z_scores
 from tests.support import FLOAT, check
+
+GROUP = gpu_group_size(xp.default_device()._backend)
 
 
 @pytest.fixture
@@ -49,7 +52,7 @@ def nest_per_result(xp, x):
     ("function", "shape"),
     [
         (softmax, (34, 17)),
-        (softmax, (16 * xp.default_device().queue.device.max_compute_units, 8200)),
+        (softmax, (16 * xp.default_device().queue.device.max_compute_units, 32 * GROUP + 8)),
         (z_scores, (70, 1024)),
         (layer_norm, (6, 5)),
         (two_axes, (18, 300)),
@@ -62,7 +65,7 @@ def test_rows_stay_in_registers(function, shape, devices, rng):
 
 
 def test_rows_that_fill_the_registers_are_read_again(devices, rng):
-    host = rng.standard_normal((2, 8000), "float32")
+    host = rng.standard_normal((2, 125 * GROUP // 4), "float32")
 
     def three(xp, x):
         a, b, c = x + 1, x * 2, xp.abs(x)

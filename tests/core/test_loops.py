@@ -183,8 +183,9 @@ def test_an_evaluation_does_not_pay_for_readers_that_are_done(fusing, order):
         check(readers[-1], (np.arange(3) + 1) * (n - 1))
         return lines / n
 
-    lines_per_reader(20)  # This plans and compiles.
-    assert lines_per_reader(1000) < 2 * lines_per_reader(20)
+    # Fewer readers would share launches, and so take fewer lines each.
+    lines_per_reader(1000)  # This plans and compiles.
+    assert lines_per_reader(1000) < 2 * lines_per_reader(200)
 
 
 def recurrence(a, b):

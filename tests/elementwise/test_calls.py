@@ -18,6 +18,7 @@ from tests.support import (
     laid_out,
     laid_out_with_bases,
     narrow,
+    nextafter,
     sample,
 )
 
@@ -120,8 +121,9 @@ def test_scalars_on_either_side_of_a_function():
     a = np.array([-2.5, 0.0, 1.0, 7.0], "float32")
     x = xp.asarray(a)
     for name in ("subtract", "maximum", "copysign", "less", "nextafter"):
-        check(getattr(xp, name)(x, -2), getattr(np, name)(a, -2))
-        check(getattr(xp, name)(1.5, x), getattr(np, name)(1.5, a))
+        oracle = nextafter if name == "nextafter" else getattr(np, name)
+        check(getattr(xp, name)(x, -2), oracle(a, -2))
+        check(getattr(xp, name)(1.5, x), oracle(1.5, a))
     check(xp.where(x > 0, x, 0), np.where(a > 0, a, 0))
     check(xp.where(x > 0, -0.0, x), np.where(a > 0, -0.0, a))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from tests.support import smallest, unflushed
 
 INF, NAN = np.inf, np.nan
 
@@ -68,14 +69,14 @@ def scattered(rng, count, low, high, dtype):
 
 def whole_range(rng, count, dtype):
     info = np.finfo(dtype)
-    return scattered(rng, count, info.minexp - info.nmant, info.maxexp - 0.01, dtype)
+    return scattered(rng, count, float(np.log2(smallest(dtype))), info.maxexp - 0.01, dtype)
 
 
 def finite_points(dtype):
     """Cover the whole range, the axes, the branch points, the unit circle and exp's overflow."""
     rng = np.random.default_rng(0)
     info = np.finfo(dtype)
-    tiny = [0, info.smallest_subnormal, info.tiny, np.sqrt(info.tiny), info.eps]
+    tiny = [0, smallest(dtype), info.tiny, np.sqrt(info.tiny), info.eps]
     middle = [0.5, 1 - info.eps, 1, 1 + info.eps, np.pi / 2, 2, np.pi, 19.9, 20.1]
     huge = [
         *(np.log(info.max) * np.array([1.001, 1.5, 2.04])),
@@ -115,7 +116,7 @@ def oracle(name, z):
 
 def ulp_errors(actual, expected, *, normwise=False):
     """Return each component's error, in units of epsilon times its own size or the larger one."""
-    info = np.finfo(actual.dtype)
+    info, actual = np.finfo(actual.dtype), unflushed(actual, expected)
     actual, expected, rounded = parts(actual), parts(expected), parts(expected.astype(actual.dtype))
     size = np.clip(abs(expected), info.tiny, info.max)
     if normwise:
@@ -276,7 +277,7 @@ def test_divide_is_accurate_in_each_component(dtype):
 def test_divide_neither_overflows_nor_underflows_on_the_way(dtype):
     rng = np.random.default_rng(2)
     info = np.finfo(dtype)
-    extremes = grid([info.smallest_subnormal, 1, info.max], dtype)
+    extremes = grid([smallest(dtype), 1, info.max], dtype)
     a, b = (np.concatenate([z, whole_range(rng, 2000, dtype)]) for z in pairs(extremes, extremes))
     expected = a.astype(WIDE) / b
     assert_close(evaluate("divide", a, b), expected, a, b, ulps=4, normwise=True)
@@ -324,7 +325,7 @@ def test_pow_to_a_negative_integer_survives_overflow_of_the_positive_power(dtype
     a = join(1, [1, -0.5, 0], dtype) * (4 * np.sqrt(np.finfo(dtype).max))
     b = np.full_like(a, -2)
     expected = (1 / a.astype(WIDE)) ** 2
-    np.testing.assert_allclose(evaluate("pow", a, b), expected, rtol=1e-4)
+    np.testing.assert_allclose(unflushed(evaluate("pow", a, b), expected), expected, rtol=1e-4)
 
 
 @each_dtype

@@ -16,6 +16,7 @@ from tests.support import (
     check_ulps,
     edge_values,
     narrow,
+    nextafter,
     of_kind,
     sample,
 )
@@ -74,7 +75,7 @@ def exact(name, *args):
     if name == "pow":
         a, b = args
         return np.where((b < 0) & (a != 1) & (a + 1 != 0), 0, a ** np.where(b < 0, b & 1, b))
-    want = getattr(np, name)(*args)
+    want = (nextafter if name == "nextafter" else getattr(np, name))(*args)
     if name == "floor_divide" and want.dtype.kind == "f":
         a, b = args
         return np.where(np.isinf(a) | np.isinf(b), a / b, want)

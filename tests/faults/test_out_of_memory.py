@@ -11,6 +11,7 @@ from clxp._runtime import kernel
 from clxp._runtime.transfer import Transfers
 from tests.conftest import new_device
 from tests.faults.scenarios import OPERATIONS, State, outcomes
+from tests.support import bytes_per_mapping
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
@@ -85,6 +86,8 @@ def test_every_command_is_retried(monkeypatch, call, use):
     values = np.arange(1 << 17, dtype="float32")
     x = xp.asarray(values, device=device, usm_type="shared")
     mapped(x)  # The first mapping also tries out the driver.
+    if bytes_per_mapping(x):
+        call = "enqueue_copy"
     real, failures = getattr(cl, call), [MemoryError()]
 
     def failing(*arguments, **options):

@@ -15,7 +15,16 @@ from clxp._core.exports import lent_to_device
 from clxp._runtime.lock import LOCK
 from tests.conftest import new_device
 from tests.process import run_python
-from tests.support import DTYPES, HAS_FLOAT64, LAYOUTS, check, laid_out_with_bases, narrow, sample
+from tests.support import (
+    DTYPES,
+    HAS_FLOAT64,
+    LAYOUTS,
+    bytes_per_mapping,
+    check,
+    laid_out_with_bases,
+    narrow,
+    sample,
+)
 
 CPU, CUDA, OPENCL = (1, 0), (2, 0), 4
 READ_ONLY, IS_COPIED = 1, 2
@@ -137,12 +146,13 @@ def test_the_device_is_the_cpu_where_the_host_can_address_the_memory(usm_type):
     assert Parsed(x.__dlpack__()).device == (kind, index)
     if ON_CPU or usm_type != "device":
         assert (kind, index) == CPU
+        moved = bytes_per_mapping(x)
         with xp.profile() as p:
             view = np.from_dlpack(x, copy=False)
             view[0] = 9
             x += 1
         assert view.tolist() == [10, 2, 3, 4]
-        assert p.bytes_to_host == p.bytes_to_device == 0
+        assert (p.bytes_to_host, bool(p.bytes_to_device)) == (2 * moved, bool(moved))
     else:
         assert kind == OPENCL and x.queue.device.platform.get_devices()[index] == x.queue.device
 
@@ -454,7 +464,8 @@ def test_an_export_of_clxp_is_recognised_behind_a_wrapper(place, wrapper, copy):
     x = xp.arange(6, **place)
     with xp.profile() as p:
         y = xp.from_dlpack(wrapper(x[::-2]), copy=copy)
-    assert p.bytes_to_host == p.bytes_to_device == 0
+    moved = bytes_per_mapping(x) if "usm_type" in place else 0
+    assert p.bytes_to_host == moved and (moved or not p.bytes_to_device)
     assert y.device == x.device and defers(y)
     x += 1
     check(y, [5, 3, 1] if copy else [6, 4, 2])

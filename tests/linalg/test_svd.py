@@ -89,6 +89,12 @@ def test_svd_and_qr_of_rank_deficient_matrices(style, dtype, tolerance):
         assert int(xp.linalg.matrix_rank(x)) == np.count_nonzero(singular_values)
 
 
+def test_no_singular_value_is_a_negative_zero():
+    x = xp.asarray(np.diag([1.0, -0.0]).astype(FLOAT), device=device_in("cpu"))
+    check(xp.linalg.svd(x).S, [1, 0], FLOAT)
+    check(xp.linalg.svdvals(x), [1, 0], FLOAT)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_any_layout_and_the_input_is_kept(rng, layout):
     a, x = laid_out(normal(rng, (5, 7, 3, 3), FLOAT), layout, device_in("gpu"))

@@ -219,6 +219,8 @@ class Case:
         for x, a in zip(leaves(got), leaves(want), strict=True):
             if isinstance(a, np.ndarray | np.generic | float | complex):
                 self._check_values(np.asarray(x), np.asarray(a), "the result")
+            elif self.function == "result_type" and self.bases:
+                assert x == narrow(a), f"got {x!r}, want {narrow(a)!r}"
             else:
                 assert x == a, f"got {x!r}, want {a!r}"
 

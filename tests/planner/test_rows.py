@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import clxp as xp
+from clxp._codegen.tiling import gpu_group_size
 from tests.support import FLOAT, check
 
 
@@ -59,7 +60,8 @@ def launches(function, host, devices):
     "function", [softmax, layer_norm, z_scores, log_sum_exp, mixed_states, two_axes]
 )
 def test_passes_over_a_row_take_one_kernel(function, devices, rng):
-    for shape in [(2, 3), (6, 5), (34, 17), (530, 65), (18, 1025)]:
+    longest = 4 * gpu_group_size(devices[0]._backend) + 1
+    for shape in [(2, 3), (6, 5), (34, 17), (530, 65), (18, longest)]:
         assert launches(function, rng.standard_normal(shape, "float32"), devices) == 1
 
 

@@ -39,6 +39,15 @@ def test_a_value_outlives_the_memory_that_it_was_loaded_from(auto):
     assert numbers.get().tolist() == list(range(15, -1, -1))
 
 
+def test_a_kernel_that_lacks_an_argument_is_refused(auto):
+    source = "__kernel void two(__global int *a, __global int *b) { *a = *b; }"
+    numbers = cla.zeros(auto.queue, 1, "i4")
+    with pytest.raises(TypeError, match="length of argument list"):
+        make_kernel(auto._backend.compiler.build(source), "two", 1, 0)(
+            auto.queue, (1,), (1,), numbers.data
+        )
+
+
 def test_a_buffer_that_kernels_may_not_read_is_refused(auto):
     theirs = cla.Array(auto.queue, 4, "i4", data=buffer_on(auto, cl.mem_flags.WRITE_ONLY, size=16))
     with pytest.raises(ValueError, match="WRITE_ONLY"):
@@ -95,6 +104,7 @@ def test_a_device_may_flush_subnormal_floats_to_zero(tmp_path):
         check_ulps(xp.hypot(x, x / 2**12), sizes, 2)
         z = xp.asarray(sizes * (1 + 1j))
         check_ulps(z / z, np.ones(4, "c8"), 2)
+        check_ulps(xp.asinh(z[3:]).real, sizes[3:], 2)
 
 
 def test_no_program_can_have_more_than_eight_constant_objects():
@@ -140,7 +150,7 @@ def test_the_queue_of_an_awaited_event_is_flushed(auto, monkeypatch, owner):
         patch.setattr(cl.CommandQueue, "flush", lambda own: (flushed.append(own), flush(own)))
         (x if owner == "clxp" else theirs).add_event(event)
         y = x + 1
-    assert other in flushed
+    assert (other in flushed) != auto._backend.quirks.flushes_awaited_queues
     check(y, [1, 2, 3, 4], "i4")
 
 

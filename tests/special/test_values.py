@@ -18,7 +18,7 @@ from tests.special.domains import (
     special_values,
     unit_of_error,
 )
-from tests.support import COMPLEXES, FLOATS, INF, NAN
+from tests.support import COMPLEXES, FLOATS, INF, NAN, smallest, unflushed
 
 #: What clxp may be off by, in the units of `unit_of_error`.
 UNITS = 24
@@ -60,7 +60,7 @@ def check_values(name, args, got):
     allowed = UNITS * unit_of_error(name, args, want, dtype) + relative * np.abs(want) + absolute
     if name in ("jn", "yn"):
         allowed += scipy_error(name, args, want)
-    close = np.isfinite(want) & (np.abs(got - want) <= allowed)
+    close = np.isfinite(want) & (np.abs(unflushed(got, want) - want) <= allowed)
     wrong = ~(close | (got == want.astype(dtype)) | (np.isnan(got) & np.isnan(want)))
     assert got.dtype == dtype
     assert not wrong.any(), np.column_stack([*args, got, want])[wrong][:8].tolist()
@@ -137,7 +137,7 @@ def test_closed_forms_in_deep_tails(auto, dtype):
     errors = np.abs(run("stdtr", one, -large, device=auto) - cauchy)
     assert (errors <= UNITS * unit_of_error("stdtr", [one, -large], cauchy, dtype)).all()
     for mean in (1e-3, 1, 30):
-        x = np.minimum(mean / t, 0.9).astype(dtype)
+        x = np.clip(mean / t, smallest(dtype), 0.9).astype(dtype)
         want = -np.expm1(t * np.log1p(-x.astype(float)))
         assert_allclose(run("betainc", one, large, x, device=auto), want, 8 * tolerance)
     step = np.geomspace(info.eps, 1e-5 * info.eps**0.25, 9).astype(dtype)

@@ -195,8 +195,14 @@ static S NAME(arcsine_parts)(S z) {
     if (NAME(larger_part)(z) > 1 / REAL_EPSILON) {
         parts = (S)(w.y, NAME(log_modulus)(z) + COMPLEX_LN2);
     } else {
+        // Off the branch point, one part is linear in a tiny w.y. Scaling that up keeps the terms
+        // from being subnormal, which a device may flush.
+        REAL scale = w.y < REAL_MIN / REAL_EPSILON && w.x != 1 ? REAL_EPSILON : 1;
+        w.y /= scale;
         S p = NAME(complex_sqrt)((S)(1 + w.x, w.y)), m = NAME(complex_sqrt)((S)(1 - w.x, w.y));
-        parts = (S)(fma(p.x, m.x, p.y * m.y), asinh(fma(p.x, m.y, p.y * m.x)));
+        parts = (S)(fma(p.x, m.x, p.y * m.y), fma(p.x, m.y, p.y * m.x));
+        parts *= w.x < 1 ? (S)(1, scale) : (S)(scale, 1);
+        parts.y = asinh(parts.y);
     }
     // On the imaginary axis the angle is known even when z.y is NaN.
     return (S)(z.x == 0 ? 1 : parts.x, parts.y);

@@ -158,11 +158,14 @@ COMBINE_KERNEL void combine_runs(__global const PLACE *places, __global const T 
                 total = with_rows(total, LEVEL, i, above * BLOCK, COLUMNS);
                 i = above, first += args.size >> shift, shift += LOG_BLOCK;
             }
-            for (; shift; shift -= LOG_BLOCK, first -= args.size >> shift) {
+            /* This ends on the terms, since llvmpipe 26 starts the loads of one round too many. */
+            for (;; shift -= LOG_BLOCK, first -= args.size >> shift) {
                 total = with_rows(total, LEVEL, i, end >> shift, COLUMNS);
+                if (!shift)
+                    break;
                 i = (end >> shift) * BLOCK;
             }
-            totals[row * COLUMNS + column] = with_rows(total, terms + column, i, end, COLUMNS);
+            totals[row * COLUMNS + column] = total;
         }
     }
 }

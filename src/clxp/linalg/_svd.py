@@ -58,7 +58,8 @@ def _by_lapack(x: Array, vectors: bool, full: bool) -> tuple[list[Array], bool]:
     with host_call(x) as (a,):
         s, *bases = where_finite(routine, a)
     pool = pool_of(x)
-    parts = [from_host(s, _dtypes.real_of(x.dtype), pool)]
+    # LAPACK can give a singular value of -0.
+    parts = [from_host(np.abs(s), _dtypes.real_of(x.dtype), pool)]
     return parts + [from_host(basis, x.dtype, pool) for basis in bases], bool(np.isnan(s).any())
 
 

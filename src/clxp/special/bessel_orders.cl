@@ -52,16 +52,15 @@ static W leg(W v, W x, W d) { return fmin(sqrt(fabs(d)) * sqrt(x / 4 + v / 4) * 
 OPAQUE W4 debye_above(W v, W x, W d)
 {
     const W s = leg(v, x, d), t = s / v;
-    W2 turn;
-    if (t > WIDE(1.1)) {
-        /* The phase is x - (v / 2 + 1 / 4) pi + rest, and only the rest is rounded. */
-        const W rest = v * (asin(v / x) - v / x / (1 + s / x)) - WIDE_PI / 4;
-        turn = complex_product((W2)(cos(x), sin(x)), (W2)(cos(rest), sin(rest)));
+    /* Far out, the phase is x - (v / 2 + 1 / 4) pi + rest, and only the rest is rounded. */
+    const bool is_far = t > WIDE(1.1);
+    const W rest = is_far ? v * (asin(v / x) - v / x / (1 + s / x))
+        : t > WIDE(0.7)   ? v * (t - atan(t))
+                          : s * t * t * inverse_tangent_excess(t, -1);
+    W2 turn = (W2)(cos(rest - WIDE_PI / 4), sin(rest - WIDE_PI / 4));
+    if (is_far) {
+        turn = complex_product((W2)(cos(x), sin(x)), turn);
         turn = complex_product(turn, (W2)(cosine_of_pi(v / 2), -sine_of_pi(v / 2)));
-    } else {
-        const W phase = t > WIDE(0.7) ? v * (t - atan(t))
-                                      : s * t * t * inverse_tangent_excess(t, -1);
-        turn = (W2)(cos(phase - WIDE_PI / 4), sin(phase - WIDE_PI / 4));
     }
     turn *= 2 / ROOT_TWO_PI / sqrt(s);
     const W4 sums = debye_sums(v, s, -1);
@@ -120,9 +119,11 @@ static W distance_for(W v, W size, W sign)
 static W2 large_order(W v, W x)
 {
     const W d = x - v, above = distance_for(v, DEBYE_FROM, 1);
+    /* Each call is a copy where all is inlined, and llvmpipe 22 takes long over every sine. */
+    const W4 outer = debye_above(v, d >= above ? x : v + above, fmax(d, above));
     if (d >= above)
-        return debye_above(v, x, d).xy;
-    const W4 own = carried(debye_above(v, v + above, above), v, above, d);
+        return outer.xy;
+    const W4 own = carried(outer, v, above, d);
     if (d >= 0)
         return own.xy;
     /* J fades in that direction. In the other, every solution soon becomes a multiple of it, and
