@@ -2,34 +2,9 @@
 
 import numpy as np
 
+from clxp._cli.check.draws import philox, threefry
+
 MASK = 0xFFFFFFFF
-
-
-def philox(counter, key):
-    x, k = [np.asarray(word, np.uint64) for word in counter], list(key)
-    for _ in range(10):
-        p, q = x[0] * 0xD2511F53, x[2] * 0xCD9E8D57
-        x = [(q >> 32) ^ x[1] ^ k[0], q & MASK, (p >> 32) ^ x[3] ^ k[1], p & MASK]
-        k = [(k[0] + 0x9E3779B9) & MASK, (k[1] + 0xBB67AE85) & MASK]
-    return x
-
-
-def threefry(counter, key):
-    k = [*key, 0, 0][:4]
-    k.append(0x1BD11BDA ^ k[0] ^ k[1] ^ k[2] ^ k[3])
-    x = [(np.asarray(word, np.uint64) + k[i]) & MASK for i, word in enumerate(counter)]
-    rotations = [(10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)]
-    for step in range(20):
-        pairs = [(0, 3), (2, 1)] if step % 2 else [(0, 1), (2, 3)]
-        for (i, j), by in zip(pairs, rotations[step % 8], strict=True):
-            x[i] = (x[i] + x[j]) & MASK
-            x[j] = ((x[j] << by | x[j] >> (32 - by)) & MASK) ^ x[i]
-        if step % 4 == 3:
-            n = step // 4 + 1
-            x = [(x[i] + k[(n + i) % 5] + n * (i == 3)) & MASK for i in range(4)]
-    return x
-
-
 CIPHERS = {"philox": philox, "threefry": threefry}
 
 

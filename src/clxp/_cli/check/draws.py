@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, Final
 
 import numpy as np
@@ -23,7 +24,8 @@ _SAMPLERS: Final[dict[str, list[tuple[tuple[float, ...], float, float]]]] = {
 }
 
 
-def _philox(x: list[Any], key: list[int]) -> list[Any]:
+def philox(counter: Sequence[Any], key: Sequence[int]) -> list[Any]:
+    x: list[Any] = [np.asarray(word, np.uint64) for word in counter]
     for _ in range(10):
         p, q = x[0] * 0xD2511F53, x[2] * 0xCD9E8D57
         x = [(q >> 32) ^ x[1] ^ key[0], q & _LOW, (p >> 32) ^ x[3] ^ key[1], p & _LOW]
@@ -31,9 +33,10 @@ def _philox(x: list[Any], key: list[int]) -> list[Any]:
     return x
 
 
-def _threefry(x: list[Any], key: list[int]) -> list[Any]:
-    key = [*key, 0, 0, 0x1BD11BDA ^ key[0] ^ key[1]]
-    x = [(word + key[i]) & _LOW for i, word in enumerate(x)]
+def threefry(counter: Sequence[Any], key: Sequence[int]) -> list[Any]:
+    key = [*key, 0, 0][:4]
+    key.append(0x1BD11BDA ^ key[0] ^ key[1] ^ key[2] ^ key[3])
+    x = [(np.asarray(word, np.uint64) + key[i]) & _LOW for i, word in enumerate(counter)]
     rotations = [(10, 26), (11, 21), (13, 27), (23, 5), (6, 20), (17, 11), (25, 10), (18, 20)]
     for step in range(20):
         pairs = [(0, 3), (2, 1)] if step % 2 else [(0, 1), (2, 3)]
@@ -51,7 +54,7 @@ def _words(algorithm: str, count: int) -> Host:
     key, draw = map(int, np.random.SeedSequence(0).generate_state(2, np.uint64))
     blocks = np.arange(count // 4 + 1, dtype=np.uint64)
     counter = [blocks, *[np.full_like(blocks, word) for word in (0, draw & _LOW, draw >> 32)]]
-    cipher = _philox if algorithm == "philox" else _threefry
+    cipher = philox if algorithm == "philox" else threefry
     return np.stack(cipher(counter, [key & _LOW, key >> 32]), axis=1).ravel()[:count]
 
 
