@@ -205,6 +205,8 @@ class _Phase:
             case ex.Apply(_, loop, operands) if self.packed and self.can_share(step):
                 self.generate(number, loop, operands)
             case ex.Apply(_, loop, operands):
+                # Its reads coalesce only if neighbours take neighbouring elements.
+                self.aligned += ["0"] * loop.op.reads_around
                 arguments = ", ".join(map(self.operand, operands, loop.inputs))
                 self.value(number, step.dtype, f"{function_name(loop)}({arguments})")
             case ex.Position(_, access):

@@ -26,6 +26,11 @@ def defines(macros: Mapping[str, object]) -> str:
     return "".join(f"#define {name} {value}\n" for name, value in macros.items())
 
 
+def under_macros(macros: Mapping[str, object], source: str) -> str:
+    undefines = "".join(f"#undef {name.partition('(')[0]}\n" for name in macros)
+    return f"{defines(macros)}{source}{undefines}"
+
+
 def tag(dtype: DType) -> str:
     """Return the suffix of a dtype's C names. It is no keyword, and no driver's macro."""
     return f"{dtype.kind}{8 * dtype.itemsize}"
@@ -98,11 +103,9 @@ def _macros(dtype: DType) -> dict[str, object]:
 
 def in_dtype(dtype: DType, parts: Iterable[str]) -> str:
     """Surround C source with the macros that describe `dtype`."""
-    macros = _macros(dtype)
-    undefines = "".join(f"#undef {name.partition('(')[0]}\n" for name in macros)
     # The names of a record's fields are the user's text, and stay out of the source.
     title = _dtypes.NAMES.get(dtype, "record")
-    return f"\n/* {title} */\n{defines(macros)}{''.join(parts)}{undefines}"
+    return f"\n/* {title} */\n{under_macros(_macros(dtype), ''.join(parts))}"
 
 
 def value_types(dtypes: Iterable[DType], width: int) -> str:

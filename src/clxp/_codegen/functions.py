@@ -7,9 +7,26 @@ from typing import Final
 
 from clxp import _dtypes
 from clxp._codegen import expression as ex
-from clxp._codegen.c_types import cast, cl_file, defines, in_dtype, scalar_type, tag, value_types
+from clxp._codegen.c_types import (
+    cast,
+    cl_file,
+    defines,
+    in_dtype,
+    scalar_type,
+    tag,
+    under_macros,
+    value_types,
+)
 from clxp._codegen.multi_reduce import private
-from clxp._codegen.operations import OPERAND_NAMES, Calling, Cost, ElementwiseOp, Loop, PerLane
+from clxp._codegen.operations import (
+    OPERAND_NAMES,
+    Calling,
+    Cost,
+    ElementwiseOp,
+    Instance,
+    Loop,
+    PerLane,
+)
 from clxp._codegen.user_ops import UserLoop, UserReduction, wrapper_source
 from clxp._dtypes import DType
 from clxp._runtime.backend import Backend
@@ -33,11 +50,14 @@ def _through_float32(loop: Loop, width: int) -> str:
 def _define(loop: Loop, width: int) -> str:
     code = loop.code or _through_float32(loop, width)
     names = OPERAND_NAMES[: len(loop.inputs)]
-    types = [f"v_{tag(dtype)}" for dtype in loop.inputs]
-    if loop.op.windowed:
-        types[0] = f"window_{tag(loop.dtype)}"
+    kinds = ["window" if place < loop.op.windows else "v" for place in range(len(names))]
+    types = [f"{kind}_{tag(dtype)}" for kind, dtype in zip(kinds, loop.inputs, strict=True)]
     parameters = ", ".join(f"{kind} {name}" for kind, name in zip(types, names, strict=True))
     head = f"v_{tag(loop.output)} {function_name(loop)}({parameters})"
+    if isinstance(code, Instance):
+        macros = {"OWN(name)": f"name##_of_{function_name(loop)}", **dict(code.macros)}
+        own = f"{cl_file(code.library.split()[-1])}INLINE {head} {{ return {code.expression}; }}\n"
+        return under_macros(macros, own)
     opaque = loop.code and loop.cost >= Cost.HEAVY and loop.dtype.kind in _dtypes.FLOATING
     linkage = "OPAQUE" if opaque else "INLINE"
     if not isinstance(code, PerLane) or width == 1:
@@ -49,6 +69,10 @@ def _define(loop: Loop, width: int) -> str:
         f"{linkage} S {lane}({scalars}) {{ return {code.expression}; }}\n"
         f"OPAQUE {head} {{ EACH_LANE_{len(names)}({lane}); }}\n"
     )
+
+
+def _shared_files(code: Calling) -> tuple[str, ...]:
+    return tuple(code.library.split()[: -1 if isinstance(code, Instance) else None])
 
 
 def _any_load(dtype: DType, has_float64: bool) -> list[str]:
@@ -139,15 +163,15 @@ def functions(expression: ex.Expression, width: int, backend: Backend) -> str:
     used += [by_tag[name] for name in sorted(by_tag) if by_tag[name].kind == _dtypes.RECORD]
     named = {function_name(loop): loop for loop in loops}
     sections = [value_types(used, width), *(wrapper_source(u, width, backend) for u in users)]
+    # An operation may have windows of several dtypes.
+    sections += [in_dtype(d, [cl_file("_codegen/window.cl")]) for d in used if tag(d) in windows]
     for dtype in used:
         own = [loop for loop in named.values() if tag(loop.dtype) == tag(dtype)]
         codes = [loop.code for loop in own]
-        needs = sorted({code.library for code in codes if isinstance(code, Calling)})
-        libraries = list(dict.fromkeys(name for need in needs for name in need.split()))
+        needs = sorted({_shared_files(code) for code in codes if isinstance(code, Calling)})
+        libraries = list(dict.fromkeys(name for need in needs for name in need))
         if backend.quirks.has_wrong_vector_math and any("MENDED" in str(code) for code in codes):
             libraries.append("_codegen/pocl.cl")
-        if tag(dtype) in windows:
-            libraries.append("_codegen/window.cl")
         parts = [*map(cl_file, libraries), *(_define(loop, width) for loop in own)]
         parts += extras[tag(dtype)]
         if parts:

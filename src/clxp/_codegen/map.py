@@ -100,12 +100,13 @@ def _gpu_items_across(columns: int, lanes: int, group_size: int, rows: int) -> i
 
 
 def _gpu_tiles(
-    loops: Loops, lanes: int, group_size: int, crossing: bool
+    loops: Loops, lanes: int, group_size: int, narrowest: int | None
 ) -> tuple[int, dict[str, int]]:
+    """With `narrowest`, tiles are as tall as they can be with so many work-items across."""
     rows, columns = count(loops[:-1]), loops[-1][0]
     across = _gpu_items_across(columns, lanes, group_size, rows)
-    if crossing:
-        across = min(across, max(_GPU_SQUARE // lanes, group_size // loops[-2][0]))
+    if narrowest is not None and len(loops) > 1:
+        across = min(across, max(narrowest, group_size // loops[-2][0]))
         across = tiling.power_of_two_above(across)
     tiles_across = ceil_div(columns, across * lanes)
     settings = {"rows": rows, "log_across": tiling.log2(across), "tiles_across": tiles_across}
@@ -187,7 +188,10 @@ def plan_map(
             template, (groups, settings, more) = _TRANSPOSE, tiled
             macros |= more
         else:
-            groups, settings = _gpu_tiles(loops, lanes, group_size, crossing is not None)
+            narrowest = _GPU_SQUARE // lanes if crossing else None
+            if any(isinstance(s, ex.Apply) and s.loop.op.reads_around for s in expression):
+                narrowest = _GPU_SQUARE
+            groups, settings = _gpu_tiles(loops, lanes, group_size, narrowest)
             macros |= {"LANES": lanes, "PACK": max(lanes, _GPU_LANES)}
     spec = Spec(
         template,

@@ -13,7 +13,7 @@ from clxp import _dtypes
 from clxp._dtypes import DType
 from clxp._runtime.programs import ReleasableProgram
 
-OPERAND_NAMES: Final = "abcdefgh"
+OPERAND_NAMES: Final = (*"abcdefgh", *[f"operand{place}" for place in range(8, 256)])
 
 #: In place of a kind of dtype: float16, whose values reach an expression as their bits.
 HALF_BITS: Final = "e"
@@ -27,6 +27,8 @@ class Cost(IntEnum):
     CHEAP = 1
     MEDIUM = 4
     HEAVY = 16
+    #: A loop whose length is an argument.
+    LOOP = 256
 
 
 class Result(Enum):
@@ -49,6 +51,16 @@ class PerLane(Calling):
     """Likewise, but over scalars, for functions that branch."""
 
 
+@dataclass(frozen=True)
+class Instance(Calling):
+    """Likewise, with a copy of the last file for this operation alone, under these macros.
+
+    There and in the expression, `OWN(name)` is a name of that copy.
+    """
+
+    macros: tuple[tuple[str, int | str], ...] = ()
+
+
 class ElementwiseOp:
     """An elementwise operation: one C expression per set of dtype kinds.
 
@@ -61,7 +73,10 @@ class ElementwiseOp:
     family of its own, so that the others compile without it. None is for no family at all.
     """
 
-    windowed = False
+    #: How many of its first operands are windows: places in stored memory, not values.
+    windows = 0
+    #: Whether it reads elements near its own, so that neighbours share what they read.
+    reads_around = False
     writes = False
     #: Whether its operands are a position and scalars, and it has a function `<name>_packed` that
     #: makes four neighbours, from a multiple of four on, for less than each would cost alone.
@@ -108,14 +123,32 @@ class ElementwiseOp:
         return (first,) + (dtype,) * (self.arity - 1), outputs.get(self.result, dtype)
 
 
-class WindowOp(ElementwiseOp):
-    """An operation whose first operand is a window: a place in stored memory, not a value.
+class MixedOp(ElementwiseOp):
+    """An operation with operands of several dtypes. None stands for the dtype of the loop."""
 
-    Its function in `window.cl` reads or `writes` at distances from there that it computes. In
-    `inputs` and `output`, None stands for the window's dtype. `call` is for another's function.
+    def __init__(
+        self,
+        name: str,
+        inputs: tuple[DType | None, ...],
+        output: DType | None,
+        call: str | Calling,
+        cost: Cost = Cost.CHEAP,
+    ) -> None:
+        self._inputs, self._output = inputs, output
+        super().__init__(name, len(inputs), {MOVABLE: call}, cost=cost, family=None)
+
+    @override
+    def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
+        inputs = tuple([dtype if given is None else given for given in self._inputs])
+        return inputs, dtype if self._output is None else self._output
+
+
+class WindowOp(MixedOp):
+    """An operation whose first operand is a window of the loop's dtype. `inputs` are the others.
+
+    Its function in `window.cl` reads or `writes` at distances from there that it computes. `call`
+    is for another's function. The first `tables` of the inputs are windows too.
     """
-
-    windowed = True
 
     def __init__(
         self,
@@ -125,16 +158,13 @@ class WindowOp(ElementwiseOp):
         *,
         cost: Cost = Cost.MEDIUM,
         writes: bool = False,
-        call: str = "",
+        call: str | Calling = "",
+        tables: int = 0,
+        reads_around: bool = False,
     ) -> None:
-        self._inputs, self._output, self.writes = (None, *inputs), output, writes
-        call = call or f"NAME(window_{name})({', '.join(OPERAND_NAMES[: len(self._inputs)])})"
-        super().__init__(name, len(self._inputs), {MOVABLE: call}, cost=cost, family=None)
-
-    @override
-    def signature(self, dtype: DType) -> tuple[tuple[DType, ...], DType]:
-        inputs = tuple([dtype if given is None else given for given in self._inputs])
-        return inputs, dtype if self._output is None else self._output
+        self.windows, self.writes, self.reads_around = 1 + tables, writes, reads_around
+        call = call or f"NAME(window_{name})({', '.join(OPERAND_NAMES[: 1 + len(inputs)])})"
+        super().__init__(name, (None, *inputs), output, call, cost)
 
 
 _FAMILIES: dict[str, list[ElementwiseOp]] = {}

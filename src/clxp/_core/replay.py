@@ -46,22 +46,26 @@ class Tape:
         if len(numbers) < len(inputs) or self.steps is not None:
             return
         self.is_list, self.offsets = type(result) is list, offsets
-        for x in result if self.is_list else [result]:
-            stack = [root := node_in(x)]
-            if root in numbers:
-                return
-            while stack:
-                node = stack.pop()
-                if node in numbers:
-                    continue
+        arrays = result if self.is_list else [result]
+        roots = [node_in(x) for x in arrays]
+        if len({*roots} - {*inputs}) < len(roots):
+            return
+        stack, found = roots[:], dict[int, Node]()
+        while stack:
+            node = stack.pop()
+            if node not in numbers:
                 if node.operation is None:
                     return
-                if missing := [source for source in node.sources if source not in numbers]:
-                    stack += [node, *missing]
-                    continue
-                steps.append(_Step(node, numbers, len(inputs)))
-                numbers[node] = len(numbers)
-            steps[-1].result = x._layout, part_in(x, root), x._is_scalar
+                if node.serial not in found:
+                    found[node.serial] = node
+                    stack += node.sources
+        # In any order but the one they were made in, the nodes would give another kernel's source.
+        for serial in sorted(found):
+            node = found[serial]
+            steps.append(_Step(node, numbers, len(inputs)))
+            numbers[node] = len(numbers)
+        for x, root in zip(arrays, roots, strict=True):
+            steps[numbers[root] - len(inputs)].result = x._layout, part_in(x, root), x._is_scalar
         self.steps = steps
 
     def replay(self, nodes: list[Node], offsets: list[int]) -> Any:

@@ -84,6 +84,11 @@ def scatter(window: Array, distance: Operand, value: Operand, keep: Operand = Tr
     _write(_SCATTER, window, distance, value, keep)
 
 
+def scatter_greatest(window: Array, distance: Operand, value: Operand, keep: Operand) -> None:
+    """Raise the int32 at `distance` to `value`, where `keep` holds."""
+    _write(_RAISE, window, distance, value, keep)
+
+
 def search(ordered: Array, values: Array, *, right: bool) -> Array:
     """Count the elements of a sorted vector that precede each value, or do not follow it."""
     if not ordered.size:
@@ -164,7 +169,7 @@ def _follows_places(
         for place, (source, own, _) in enumerate(operands):
             if own is None or not varies(own):
                 continue
-            if source is None or (loop.op.windowed and not place):
+            if source is None or place < loop.op.windows:
                 return False
             if (
                 loop.op not in _GATHERS.values()
@@ -198,7 +203,7 @@ def is_last_occurrence(places: Array, bound: int) -> Array:
         table = start_of(uninitialised(int32, dense((bound,)), pool), flat.shape)
         turns = copy_of(counting(flat.size, pool), int32)
         scatter(table, flat, 0)
-        _write(_RAISE, table, flat, turns, True)
+        scatter_greatest(table, flat, turns, True)
         return reshape(gather(table, flat) == turns, places.shape)
     ordered, origins = sort_last_axis(flat, values=True, positions=True)
     last = constant(True, _dtypes.bool_, dense(flat.shape), pool)

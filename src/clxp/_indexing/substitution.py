@@ -28,7 +28,7 @@ _MOST_NODES: Final = 64
 def _is_worth_it(node: Node, count: int) -> bool:
     """Tell whether to compute `count` elements of a node, and not all of them."""
     loop = node.operation
-    is_plain = isinstance(loop, Loop) and not isinstance(loop, UserLoop) and not loop.op.windowed
+    is_plain = isinstance(loop, Loop) and not isinstance(loop, UserLoop) and not loop.op.windows
     return is_plain and node.layout.size >= max(_GATHER_COST * count, LARGE)
 
 

@@ -98,7 +98,7 @@ class Fusion(Walk):
         ]
         loops = [node.operation for node in nodes if isinstance(node.operation, Loop)]
         # Outside its piece, an operation gets values from anywhere, and must not follow them.
-        if any(loop.op.windowed or isinstance(loop, UserLoop) for loop in loops):
+        if any(loop.op.windows or isinstance(loop, UserLoop) for loop in loops):
             return False
         count = sum(map(len, found.values()))
         if policy.INLAY_COST * count + sum(loop.cost for loop in loops) > policy.MOST_INLAID:

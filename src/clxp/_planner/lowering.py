@@ -224,7 +224,11 @@ class Lowering:
     def _window(self, edge: Edge, dtype: _dtypes.DType) -> int:
         assert edge.slot is not None
         self.windows.add(edge.slot)
-        return self._add(ex.Window(dtype, self._buffer(edge.slot), self._access(edge)))
+        key = edge._replace(value=~edge.value)  # The edge itself stands for its value.
+        if key not in self._numbers:
+            step = ex.Window(dtype, self._buffer(edge.slot), self._access(edge))
+            self._numbers[key] = self._add(step)
+        return self._numbers[key]
 
     def _operand(self, edge: Edge, dtype: _dtypes.DType) -> int:
         if edge not in self._numbers:

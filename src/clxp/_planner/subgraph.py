@@ -62,7 +62,7 @@ class Pending(NamedTuple):
 def is_window(operation: Operation, place: int) -> bool:
     if isinstance(operation, UserLoop):
         return operation.roles[place].is_pointer
-    return isinstance(operation, Loop) and operation.op.windowed and place == 0
+    return isinstance(operation, Loop) and place < operation.op.windows
 
 
 class Facts(NamedTuple):

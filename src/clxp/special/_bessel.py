@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from clxp._codegen.operations import Calling, PerLane
+from clxp._codegen.operations import Calling, Cost, PerLane
 from clxp._conversion.operands import Values
 from clxp._core.array import Array
 from clxp.special._calls import BASE, call, declare
@@ -70,7 +70,7 @@ def i1(x: Values, /, out: Array | None = None) -> Array:
     return call(_I1, out, x)
 
 
-_JN = declare("jn", 2, "bessel_orders", _any_order("jn"), keeps_narrow=True)
+_JN = declare("jn", 2, "bessel_orders", _any_order("jn"), cost=Cost.LOOP, keeps_narrow=True)
 
 
 def jn(n: Values, x: Values, /, out: Array | None = None) -> Array:
@@ -81,7 +81,7 @@ def jn(n: Values, x: Values, /, out: Array | None = None) -> Array:
     return call(_JN, out, n, x)
 
 
-_YN = declare("yn", 2, "bessel_orders", _any_order("yn"), keeps_half_narrow=True)
+_YN = declare("yn", 2, "bessel_orders", _any_order("yn"), cost=Cost.LOOP, keeps_half_narrow=True)
 
 
 def yn(n: Values, x: Values, /, out: Array | None = None) -> Array:

@@ -30,6 +30,7 @@ def declare(
     real: str | Calling,
     complex_: Calling | None = None,
     *,
+    cost: Cost = Cost.HEAVY,
     keeps_narrow: bool = False,
     keeps_half_narrow: bool = False,
 ) -> ElementwiseOp:
@@ -46,7 +47,7 @@ def declare(
         name,
         arity,
         expressions,
-        cost=Cost.HEAVY,
+        cost=cost,
         refuses=_dtypes.COMPLEX if complex_ is None else "",
         fallback=None if keeps_narrow else _dtypes.float64,
         family=family,
