@@ -33,12 +33,12 @@ _FEW_OUTPUTS: Final = 16
 _ONE_PASS_REALS: Final = 1 << 13
 
 
-def _directly(signal: Array, taps: Array, start: int, outputs: int) -> Array:
-    """Return the sums of `signal[start + m + k] * taps[k]` over `k`."""
-    dtype, (_, (step,), offset) = signal.dtype, signal._layout
-    if outputs <= _FEW_OUTPUTS and not start and outputs + taps.size - 1 <= signal.size:
-        return matmul(view_of(signal, Layout((outputs, taps.size), (step, step), offset)), taps)
-    parts = parts_of(pool_of(signal).backend, outputs, taps.size)
+def sliding_sums(signal: Array, taps: Array, start: int, outputs: int) -> Array:
+    """Return the sums of `signal[r, start + m + k] * taps[r, k]` over `r` and `k`.
+
+    Samples that do not exist are left out. With several rows, all of them must exist.
+    """
+    dtype, parts = signal.dtype, parts_of(pool_of(signal).backend, outputs, taps.shape[1])
     wanted = dtype, dense((outputs,) if parts == 1 else (parts, outputs))
     (sums,) = launched(
         "convolve", plan_sums, (signal, taps), [wanted], dtype, start, outputs, parts
@@ -46,16 +46,29 @@ def _directly(signal: Array, taps: Array, start: int, outputs: int) -> Array:
     return sums if parts == 1 else reductions.sum(sums, axis=0, dtype=dtype)
 
 
+def _directly(signal: Array, taps: Array, start: int, outputs: int) -> Array:
+    """Return the sums of `signal[start + m + k] * taps[k]` over `k`."""
+    _, (step,), offset = signal._layout
+    if outputs <= _FEW_OUTPUTS and not start and outputs + taps.size - 1 <= signal.size:
+        return matmul(view_of(signal, Layout((outputs, taps.size), (step, step), offset)), taps)
+    return sliding_sums(signal[None], taps[None], start, outputs)
+
+
 def _spectra(x: Array, points: int) -> Array:
     return (fft.fft if x.dtype.kind == "c" else fft.rfft)(x, points)
 
 
-def _block_length(v: Array) -> int:
+def block_length(x: Array, taps: int) -> int:
     """Return the points of a transform: several times the taps, which each block has to repeat."""
-    one_pass = _ONE_PASS_REALS >> (v.dtype.kind == "c")
-    if 2 * v.size <= one_pass and pool_of(v).backend.style == "gpu":
-        return one_pass // 2 if 8 * v.size <= one_pass else one_pass
-    return power_of_two_above(6 * v.size)
+    one_pass = _ONE_PASS_REALS >> (x.dtype.kind == "c")
+    if 2 * taps <= one_pass and pool_of(x).backend.style == "gpu":
+        return one_pass // 2 if 8 * taps <= one_pass else one_pass
+    return power_of_two_above(6 * taps)
+
+
+def fast_length(least: int) -> int:
+    """Return a number of points, at most a fifth above `least`, whose transform is fast."""
+    return min(odd * power_of_two_above(ceil_div(least, odd)) for odd in (1, 3, 5, 9, 15))
 
 
 def _among_zeros(length: int, vectors: list[tuple[int, Array]]) -> Array:
@@ -70,11 +83,11 @@ def _among_zeros(length: int, vectors: list[tuple[int, Array]]) -> Array:
 
 
 def _by_transforms(a: Array, v: Array, first: int, outputs: int) -> Array:
-    overlap, points = v.size - 1, _block_length(v)
+    overlap, points = v.size - 1, block_length(v, v.size)
     # One transform may wrap around, as long as that reaches only outputs before the first.
     whole = max(a.size + overlap - first, first + outputs)
     if whole <= 2 * points:
-        points = min(odd * power_of_two_above(ceil_div(whole, odd)) for odd in (1, 3, 5, 9, 15))
+        points = fast_length(whole)
         product = _spectra(a[None], points) * _spectra(v, points)
         used = slice(first, first + outputs)
     else:
@@ -88,12 +101,17 @@ def _by_transforms(a: Array, v: Array, first: int, outputs: int) -> Array:
         product, used = spectra[:count] * spectra[last], slice(overlap, overlap + step)
     blocks = (fft.ifft if a.dtype.kind == "c" else fft.irfft)(product, points)
     peaks = reductions.max(abs(blocks), axis=1)
-    operands, wanted = (a, v[::-1], blocks[:, used], peaks), [(a.dtype, dense((outputs,)))]
+    operands, wanted = (
+        (a[None], v[None, ::-1], blocks[:, used], peaks),
+        [(a.dtype, dense((outputs,)))],
+    )
     options = a.dtype, first - overlap, outputs
     return launched("convolve", plan_collection, operands, wanted, *options)[0]
 
 
-def _convolution(a: Array, v: Array, mode: str, correlates: bool) -> Array:
+def _convolution(
+    a: Array, v: Array, mode: str, correlates: bool, may_transform: bool = True
+) -> Array:
     pool = common_pool((a, v))
     dtype = _dtypes.common((a.dtype, v.dtype), pool.has_float64)
     counter = _dtypes.uint32 if min(a.size, v.size) < 2**32 else _dtypes.uint64
@@ -110,9 +128,14 @@ def _convolution(a: Array, v: Array, mode: str, correlates: bool) -> Array:
         "full": (0, a.size + overlap),
     }[mode]
     is_long = min(v.size, outputs) > _DIRECT_TAPS[style] and v.size * outputs > _DIRECT_WORK[style]
-    if is_long and dtype.kind in _dtypes.FLOATING:
+    if is_long and may_transform and dtype.kind in _dtypes.FLOATING:
         return cast(_by_transforms(a, v, first, outputs), dtype)
     return cast(_directly(a, v[::-1], first - overlap, outputs), dtype)
+
+
+def convolve_directly(a: Array, v: Array, mode: str) -> Array:
+    """Return `convolve` of vectors that are not empty, without any transform."""
+    return _convolution(a, v, mode, correlates=False, may_transform=False)
 
 
 def _checked(function: str, a: Values, v: Values, mode: Mode) -> Array:

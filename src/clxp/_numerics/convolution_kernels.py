@@ -16,8 +16,8 @@ from clxp._runtime.backend import Backend, Pool
 from clxp._runtime.memory import Buffer
 
 _FIELDS: Final = (
-    *("size", "span", "start", "samples", "taps"),
-    *("signal_offset", "signal_step", "taps_offset", "taps_step"),
+    *("size", "span", "start", "samples", "taps", "rows"),
+    *("signal_offset", "signal_row", "signal_step", "taps_offset", "taps_row", "taps_step"),
     *("blocks_offset", "block", "per_block", "peaks_offset"),
 )
 _SHARED: Final = ("_codegen/scalar.cl", "_numerics/convolve.cl")
@@ -54,10 +54,11 @@ def _launch(
         macros = {"GROUP_SIZE": width, "RUN": _RUN, "CHUNK": round_up(2 * width, _RUN)}
         routine, tile = _ON_GPU, _RUN * width
     kernels = routine.built_for(backend, dtype, COLLECTS=int(bool(transformed)), **macros)
-    fields = {"start": start, "samples": signal.layout.size, "taps": taps.layout.size}
-    fields |= {"size": outputs, "span": ceil_div(taps.layout.size, parts)}
-    for name, (_, layout) in (("signal", signal), ("taps", taps)):
-        fields |= {f"{name}_offset": layout.offset, f"{name}_step": layout.strides[0]}
+    rows, length = taps.layout.shape
+    fields = {"start": start, "samples": signal.layout.shape[1], "taps": length, "rows": rows}
+    fields |= {"size": outputs, "span": ceil_div(length, parts)}
+    for name, (_, (_, (row, step), offset)) in (("signal", signal), ("taps", taps)):
+        fields |= {f"{name}_offset": offset, f"{name}_row": row, f"{name}_step": step}
     if transformed:
         blocks, peaks = (own.layout for own in transformed)
         fields |= {"block": blocks.strides[0], "per_block": blocks.shape[1]}

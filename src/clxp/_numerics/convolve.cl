@@ -1,6 +1,8 @@
-/* Output m is the sum over k of signal[start + m + k] * taps[k], for the samples that exist. */
+/* Output m is the sum over k of signal[start + m + k] * taps[k], for the samples that exist.
+ * If both have several rows, the sum is over those too, and all of its samples exist. */
 #define SAMPLE(n) signal[args->signal_offset + (n) * args->signal_step]
 #define TAP(k) taps[args->taps_offset + (k) * args->taps_step]
+#define NEXT_ROW signal += args->signal_row, taps += args->taps_row
 
 #if KIND == KIND_COMPLEX
 #define IS_FINITE(z) (isfinite(z.x) && isfinite(z.y))

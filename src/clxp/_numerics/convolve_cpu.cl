@@ -56,7 +56,8 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
     const long from = args->start + origin, end = min(last, args->samples - from);
     const bool is_inside = from + first >= 0 && from + outputs + last <= args->samples;
     /* With few taps, the copies below would take longer than the sums. */
-    if (is_inside && outputs == TILE && args->signal_step == 1 && last - first <= CHUNK) {
+    const bool is_short = args->rows == 1 && last - first <= CHUNK;
+    if (is_inside && outputs == TILE && args->signal_step == 1 && is_short) {
         for (int m = 0; m < TILE; m += BLOCK) {
             SUM_BLOCK(__global, &SAMPLE(from + first + m), first, last - first);
             EACH_VECTOR vstore16(sums[v], v, (__global REAL *)(out + m));
@@ -66,7 +67,8 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
     T line[TILE + CHUNK], totals[TILE];
     for (int m = 0; m < width; ++m)
         totals[m] = ZERO;
-    for (long done = max(first, 1 - outputs - from); done < end; done += CHUNK) {
+    const long begin = max(first, 1 - outputs - from);
+    for (long done = begin, rows = args->rows; done < end;) {
         const int count = min(end - done, (long)CHUNK), length = width + count - 1;
         const long at = from + done;
         int n = 0;
@@ -82,6 +84,8 @@ CPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
             REAL *total = (REAL *)(totals + m);
             EACH_VECTOR vstore16(vload16(v, total) + sums[v], v, total);
         }
+        if ((done += CHUNK) >= end && --rows)
+            done = begin, NEXT_ROW;
     }
     int m = 0;
     if (is_inside) {

@@ -35,7 +35,8 @@ GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
     const long from = args->start + origin, end = min(last, args->samples - from);
     T sums[RUN];
     EACH_SUM sums[r] = ZERO;
-    for (long done = max(first, 1 - TILE - from); done < end; done += CHUNK) {
+    const long begin = max(first, 1 - TILE - from);
+    for (long done = begin, rows = args->rows; done < end;) {
         const int count = min(end - done, (long)CHUNK);
         const long at = from + done + item;
         T loaded[RUN];
@@ -69,6 +70,8 @@ GPU_KERNEL void convolve_tiles(__global const T *signal, __global const T *taps,
                 window[r] = r + 1 < RUN ? window[(r + 1) % RUN] : next;
             }
         }
+        if ((done += CHUNK) >= end && --rows)
+            done = begin, NEXT_ROW;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     EACH_SUM own[r] = sums[r];

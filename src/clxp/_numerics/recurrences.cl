@@ -1,4 +1,4 @@
-/* Each step needs all of the one before, so one group takes them in turn. */
+/* Each step needs all of the one before, so one group takes those of a polynomial in turn. */
 #define EACH_BELOW(k, end) for (long k = get_local_id(0); k < (end); k += GROUP_SIZE)
 
 /* Multiply by one linear factor after the other. The two buffers take turns, and `out` is last. */
@@ -22,6 +22,7 @@ SPAN_KERNEL void from_roots(__global const T *roots, __global T *spare, __global
 SPAN_KERNEL void long_division(__global const T *dividend, __global const T *divisor,
                                __global const T *scale, __global T *out, const Args args)
 {
+    dividend += (long)get_group_id(0) * args.a_row, out += get_group_id(0) * args.size;
     EACH_BELOW(k, args.size)
         out[k] = dividend[args.a_offset + k * args.a_step];
     for (long done = 0; done < args.steps; ++done) {

@@ -14,12 +14,12 @@ from clxp._runtime.memory import Buffer
 
 _RECURRENCES: Final = Routine(
     ("_codegen/scalar.cl", "_numerics/spans.cl", "_numerics/recurrences.cl"),
-    ("size", "steps", "a_offset", "a_step", "b_offset", "b_step", "scale_offset"),
+    ("size", "steps", "a_offset", "a_row", "a_step", "b_offset", "b_step", "scale_offset"),
 )
 
 
 def _placed(name: str, x: Stored) -> dict[str, int]:
-    return {f"{name}_offset": x.layout.offset, f"{name}_step": x.layout.strides[0]}
+    return {f"{name}_offset": x.layout.offset, f"{name}_step": x.layout.strides[-1]}
 
 
 @refitted
@@ -35,11 +35,15 @@ def plan_from_roots(pool: Pool, roots: Stored, dtype: DType) -> list[Buffer]:
 
 @refitted
 def plan_division(pool: Pool, u: Stored, v: Stored, scale: Stored, dtype: DType) -> list[Buffer]:
-    """Return the quotient times `v[0]`, followed by the remainder. `scale` is `1 / v[0]`."""
-    size, width = u.layout.size, group_size(pool.backend)
-    out = pool.allocate(size * dtype.itemsize)
+    """Return the quotient times `v[0]`, followed by the remainder. `scale` is `1 / v[0]`.
+
+    Each row of a matrix `u` is divided.
+    """
+    size, width = u.layout.shape[-1], group_size(pool.backend)
+    out = pool.allocate(u.layout.size * dtype.itemsize)
     fields = _placed("a", u) | _placed("b", v) | {"scale_offset": scale.layout.offset}
-    fields |= {"size": size, "steps": size - v.layout.size + 1}
+    fields |= {"size": size, "steps": size - v.layout.size + 1, "a_row": u.layout.strides[0]}
     kernels = _RECURRENCES.built_for(pool.backend, dtype, GROUP_SIZE=width)
-    kernels.launch("long_division", 1, width, [u.buffer, v.buffer, scale.buffer, out], **fields)
+    buffers = [u.buffer, v.buffer, scale.buffer, out]
+    kernels.launch("long_division", u.layout.size // size, width, buffers, **fields)
     return [out]
