@@ -53,6 +53,7 @@ nav:
       - reference/linalg.md
       - reference/random.md
       - reference/special.md
+      - reference/filters.md
       - reference/limits.md
       - reference/performance.md
       - API:
@@ -61,6 +62,8 @@ nav:
           - clxp.linalg: reference/api/linalg.md
           - clxp.fft: reference/api/fft.md
           - clxp.random: reference/api/random.md
+          - clxp.ndimage: reference/api/ndimage.md
+          - clxp.signal: reference/api/signal.md
           - clxp.special: reference/api/special.md
           - clxp.emath: reference/api/emath.md
           - clxp.lib: reference/api/lib.md

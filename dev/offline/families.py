@@ -203,6 +203,22 @@ def _fft() -> Calls:
 
 
 @_family
+def _ndimage() -> Calls:
+    nd = xp.ndimage
+    for dtype, shape in ("float32", (4096, 4096)), ("uint8", (256, 256, 256)):
+        x, box = _array(dtype, *shape), np.ones((6,) * len(shape))
+        yield from (partial(nd.median_filter, x, size) for size in (3, 5, 12))
+        yield partial(nd.gaussian_filter, x, 2, mode="constant")
+        yield partial(nd.sobel, x)
+        yield partial(nd.correlate, x, box)
+        yield partial(nd.grey_opening, x, 9)
+        yield partial(nd.grey_erosion, x, structure=box)
+        yield partial(nd.zoom, x, 1.5, order=5, mode="grid-constant")
+        yield partial(nd.distance_transform_edt, x)
+    yield partial(nd.binary_fill_holes, x)
+
+
+@_family
 def _numerics() -> Calls:
     for dtype in ("float32", _widest("c")):
         real = np.finfo(dtype).dtype
@@ -228,6 +244,16 @@ def _random() -> Calls:
     yield partial(rng.binomial, 90, 0.7, _LONG)
     yield partial(rng.hypergeometric, 30, 40, 20, _LONG)
     yield partial(rng.zipf, 2, _LONG)
+
+
+@_family
+def _signal() -> Calls:
+    signal = xp.signal
+    for dtype in ("float32", _widest("c")):
+        x, sos = _array(dtype), np.array([[1, 2, 1, 1, -0.5, 0.25]] * 4, dtype)
+        yield partial(signal.sosfilt, sos, x)
+        yield partial(signal.resample_poly, x, 3, 2)
+    yield partial(signal.lfilter, np.ones(33), 0.5 ** np.arange(33), _array("float32"))
 
 
 @_family

@@ -60,7 +60,9 @@ if _typing.TYPE_CHECKING:
         fft as fft,
         lib as lib,
         linalg as linalg,
+        ndimage as ndimage,
         random as random,
+        signal as signal,
         special as special,
         testing as testing,
     )

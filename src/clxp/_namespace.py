@@ -13,7 +13,7 @@ from clxp._publishing import forward, name_results, publish
 from clxp._sets import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from clxp._sorting.top_k import TopKResult
 
-_SUBJECTS: Final = ("emath", "fft", "lib", "linalg", "random", "special")
+_SUBJECTS: Final = ("emath", "fft", "lib", "linalg", "ndimage", "random", "signal", "special")
 NUMPYS_MODULES: Final = ("polynomial", "testing", "typing")
 _MODULES: Final = {
     **{name: f"clxp.{name}" for name in (*_SUBJECTS, *NUMPYS_MODULES)},

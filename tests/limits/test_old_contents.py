@@ -188,6 +188,29 @@ CALLS = {
     "[(0, ROWS[2]), (..., ROWS), (i, 0), ('a', 9)]]",
     "pickling": "[dumps(x) for x in (r, r[::-1], r[0], xp.stack([r, r]).T)]",
 }
+for names, call in {
+    "affine_transform": "f(m, m[:2, :2] / 4)",
+    "black_tophat white_tophat morphological_gradient": "f(m, 2)",
+    "grey_closing grey_dilation grey_erosion grey_opening": "f(m, 2)",
+    "maximum_filter median_filter minimum_filter": "f(m, 3)",
+    "maximum_filter1d minimum_filter1d uniform_filter1d": "f(m, 2)",
+    "gaussian_filter gaussian_filter1d gaussian_gradient_magnitude gaussian_laplace": "f(m, 0.7)",
+    "convolve1d correlate1d": "f(m, v)",
+    "find_objects": "f(2 * i)",
+    "generate_binary_structure": "f(2, 1)",
+    "map_coordinates": "f(m, m[:2])",
+    "percentile_filter rank_filter": "f(m, 1, 2)",
+    "rotate shift zoom": "f(m, 1.5)",
+}.items():
+    CALLS |= {f"ndimage.{name}": call for name in names.split()}
+CALLS |= {
+    "signal.lfilter": "f([1, 2], [2, 1], m)",
+    "signal.resample_poly": "f(m, 3, 2)",
+    "signal.sosfilt": "f([[1, 2, 1, 1, 0.5, 0.25]], m)",
+    "signal.sosfiltfilt": "f([[1, 2, 1, 1, 0.5, 0.25]], m, padlen=1)",
+    "signal.spectrogram": "f(m, nperseg=2)",
+    "signal.welch": "f(m, nperseg=2)",
+}
 
 
 def records(dtype=PADDED):
@@ -243,7 +266,7 @@ def contents(value):
         return value.getvalue()
     return (
         value
-        if isinstance(value, bytes | str | bool)
+        if isinstance(value, bytes | str | int | slice | None)
         else value.view(f"V{value.itemsize}").tobytes()
     )
 

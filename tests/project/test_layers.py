@@ -24,6 +24,8 @@ ROOMS = [
     CHAPTERS,
     SUBJECTS,
     "_numerics",
+    "ndimage",
+    "signal",
     "_interop _namespace _pickling dask polynomial testing",
     "__init__",
     "_cli __main__",

@@ -1,6 +1,8 @@
 """Run every kernel of the GPU style under Oclgrind, as a usual and as a weak device.
 
 python -m tests.simulated [pytest's options]
+
+SIMULATED=usual or SIMULATED=weak runs only that device.
 """
 
 import os
@@ -38,5 +40,6 @@ def simulate(name):
 
 if not shutil.which("oclgrind"):
     sys.exit("Oclgrind is not installed. On Debian and Ubuntu: apt-get install oclgrind")
+chosen = os.environ.get("SIMULATED", "").split() or DEVICES
 with ThreadPoolExecutor() as threads:
-    sys.exit(any(list(threads.map(simulate, DEVICES))))
+    sys.exit(any(list(threads.map(simulate, chosen))))

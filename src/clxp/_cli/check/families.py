@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Final, NamedTuple
 
 import clxp
-from clxp._cli.check import algebra, custom, draws, elementwise, folds, indexing, signals
+from clxp._cli.check import algebra, custom, draws, elementwise, folds, images, indexing, signals
 from clxp._cli.check.trial import Listener, Trial
 from clxp._runtime.device import with_settings
 
@@ -32,6 +32,8 @@ FAMILIES: Final = {
     "sorts": Family(folds.sorts),
     "fft": Family(signals.fft, may_use_host=True),
     "convolution": Family(signals.convolution, may_use_host=True),
+    "filters": Family(signals.filters),
+    "images": Family(images.images),
     "products": Family(algebra.products, may_use_host=True),
     "scatter-add": Family(indexing.scatter_add),
     "generic": Family(elementwise.generic, fusion="never"),

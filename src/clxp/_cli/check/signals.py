@@ -50,3 +50,31 @@ def convolution(t: Trial) -> None:
     u, v = t.small(9, t.real, 3), np.array([1, -2, 1], t.real)
     t.like_numpy("poly", lambda xp, u: xp.poly(u), u)
     t.like_numpy("polydiv", lambda xp, u, v: xp.polydiv(u, v)[0], u, v, ulps=SUM_ULPS)
+
+
+def _summed_twice(xp: Any, x: Any, axis: int) -> Any:
+    if xp is np:
+        return x.cumsum(axis).cumsum(axis)
+    return xp.signal.sosfilt(np.array([[1, 0, 0, 1, -1, 0]] * 2, x.dtype), x, axis)
+
+
+def _resampled(xp: Any, x: Any, taps: Any) -> Any:
+    if xp is np:
+        stuffed = np.kron(x, np.array([3, 0, 0], x.dtype))
+        return np.convolve(stuffed, taps, "same")[::2]
+    return xp.signal.resample_poly(x, 3, 2, window=taps)
+
+
+def _correlated(xp: Any, x: Any, taps: Any) -> Any:
+    if xp is np:
+        return np.tensordot(np.lib.stride_tricks.sliding_window_view(x, taps.shape), taps)
+    return xp.signal.correlate2d(x, taps, "valid")
+
+
+def filters(t: Trial) -> None:
+    for shape, axis, dtype in (((70_001,), 0, "float32"), ((259, 67), 0, t.complex)):
+        # The sums of second differences stay small integers, so they are exact.
+        x = np.diff(t.small(shape, dtype), 2, axis, prepend=np.zeros((2, *shape[1:]), dtype))
+        t.like_numpy("sosfilt", partial(_summed_twice, axis=axis), x)
+    t.like_numpy("resample_poly", _resampled, t.small(20_011, "float32"), t.small(31, "float32"))
+    t.like_numpy("correlate2d", _correlated, t.small((67, 259), "int32"), t.small((5, 11), "int32"))
