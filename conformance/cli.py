@@ -24,6 +24,7 @@ from conformance.suite import (
 from conformance.table import format_plan, format_results, format_suite
 
 _SUITES: Final = (Suite.name, *CONSUMERS)
+_PACKAGES: Final = dict.fromkeys(package for package, _, _ in CONSUMERS.values())
 _INTERRUPTED: Final = 2  # pytest's exit status
 
 
@@ -127,8 +128,8 @@ def _parse_arguments(argv: list[str]) -> argparse.Namespace:
 def _choose_suites(parser: argparse.ArgumentParser, args: argparse.Namespace) -> list[str]:
     implied = {Suite.name} if args.chapters else set()
     for module in args.modules:
-        if (package := module.partition(".")[0]) not in CONSUMERS:
-            parser.error(f"--modules takes modules of {' and '.join(CONSUMERS)}, got {module}")
+        if (package := module.partition(".")[0]) not in _PACKAGES:
+            parser.error(f"--modules takes modules of {' and '.join(_PACKAGES)}, got {module}")
         implied.add(package)
     chosen = args.suites or implied or _SUITES
     if omitted := sorted(implied.difference(chosen)):

@@ -9,8 +9,12 @@ from typing import Final
 
 from conformance.suite import SetupError
 
-#: By import name: the distribution, and the version that the plugin and the module list fit.
-CONSUMERS: Final = {"sklearn": ("scikit-learn", "1.9.1"), "scipy": ("scipy", "1.17.1")}
+#: By suite: the package, its distribution, and the version that the plugin and the module list fit.
+CONSUMERS: Final = {
+    "sklearn": ("sklearn", "scikit-learn", "1.9.1"),
+    "scipy": ("scipy", "scipy", "1.17.1"),
+    "ndimage": ("scipy", "scipy", "1.17.1"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,18 +28,19 @@ class Consumer:
 
     @property
     def is_pinned(self) -> bool:
-        return self.version == CONSUMERS[self.name][1]
+        return self.version == CONSUMERS[self.name][2]
 
     def describe(self) -> str:
-        distribution, pinned = CONSUMERS[self.name]
+        package, distribution, pinned = CONSUMERS[self.name]
         remark = "" if self.is_pinned else f", NOT the version that clxp is tried with, {pinned}"
-        return f"The tests of {distribution} {self.version}{remark}"
+        subject = "" if package == self.name else f" on clxp.{self.name}"
+        return f"The tests of {distribution} {self.version}{subject}{remark}"
 
 
 def find_consumer(name: str, modules: Sequence[str] = ()) -> Consumer:
     """Return the library with these test modules or packages, or else with the listed ones."""
-    distribution, _ = CONSUMERS[name]
-    spec = find_spec(name)
+    package, distribution, _ = CONSUMERS[name]
+    spec = find_spec(package)
     if spec is None or spec.origin is None:
         raise SetupError(
             f"the {name} suite needs {distribution}; install clxp with its [conformance] extra, "

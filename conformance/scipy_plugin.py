@@ -14,12 +14,12 @@ import clxp
 from conformance.plugin import keep_only
 
 pytest.register_assert_rewrite("scipy.conftest")
-_conftest: Any = import_module("scipy.conftest")
-_scipy_reasons = _conftest._backends_kwargs_from_request
+conftest: Any = import_module("scipy.conftest")
+scipy_reasons = conftest._backends_kwargs_from_request
 
 
 def _reasons(request: pytest.FixtureRequest, skip_or_xfail: str) -> Any:
-    reasons = _scipy_reasons(request, skip_or_xfail)
+    reasons = scipy_reasons(request, skip_or_xfail)
     if "array_api_strict" in reasons:
         reasons.setdefault("clxp", reasons["array_api_strict"])
     return reasons
@@ -31,13 +31,13 @@ def _devices(xp: Any) -> list[Any]:
 
 
 # At import, before pytest reads the fixtures of SciPy's conftest.
-_conftest.xp_known_backends.add("clxp")
+conftest.xp_known_backends.add("clxp")
 if os.environ.get("XP_GPU") == "1":
-    _conftest.xp_skip_cpu_only_backends.add("clxp")
-_conftest._backends_kwargs_from_request = _reasons
+    conftest.xp_skip_cpu_only_backends.add("clxp")
+conftest._backends_kwargs_from_request = _reasons
 _backend = pytest.param(clxp, id="clxp", marks=pytest.mark.array_api_backends)
-_conftest.xp = pytest.fixture(params=[_backend], name="xp")(_conftest.xp.__wrapped__)
-_conftest.devices = pytest.fixture(name="devices")(_devices)
+conftest.xp = pytest.fixture(params=[_backend], name="xp")(conftest.xp.__wrapped__)
+conftest.devices = pytest.fixture(name="devices")(_devices)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

@@ -107,7 +107,7 @@ def test_all_suites_run_by_default_and_chapters_choose_theirs(fake_suite, monkey
     monkeypatch.setattr(cli, "run", run)
     monkeypatch.setenv("ARRAY_API_TESTS_DIR", str(fake_suite()))
     assert cli.main([]) == cli.main(["--chapters", "sets"]) == 0
-    assert started == ["array-api", "sklearn", "scipy", "array-api"]
+    assert started == ["array-api", "sklearn", "scipy", "ndimage", "array-api"]
 
 
 def test_a_missing_package_stops_the_run(monkeypatch, capfd):
