@@ -49,13 +49,14 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     share, shares = map(int, config.getoption("--share").split("/"))
-    cases = defaultdict(list)
+    thin, cases = config.getoption("--thin"), defaultdict(list)
     for item in items:
-        cases[item.nodeid.partition("::" if config.getoption("--thin") else "[")[0]].append(item)
+        cases[item.nodeid.partition("::" if thin else "[")[0]].append(item)
     kept = set()
     for name, group in cases.items():
-        random.Random(name).shuffle(group)
-        kept.update(group[(share - 1) % len(group) :: shares])
+        (chance := random.Random(name)).shuffle(group)
+        first = (share + chance.randrange(shares)) % shares if thin else (share - 1) % len(group)
+        kept.update(group[first::shares])
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]
 
