@@ -6,8 +6,7 @@ from functools import reduce
 from operator import add
 from typing import Final
 
-from clxp._codegen.operations import Loop, WindowOp
-from clxp._codegen.user_ops import UserLoop
+from clxp._codegen.operations import WindowOp
 from clxp._core.arguments import common_pool
 from clxp._core.array import Array
 from clxp._core.graph import Node, Operand, View
@@ -15,6 +14,7 @@ from clxp._core.results import constant, positions, result, source_of
 from clxp._dtypes import int64
 from clxp._layout import Layout, dense, merge_axes
 from clxp._planner.structure import COMPUTED
+from clxp._planner.subgraph import is_plain
 from clxp._planner.tiers import LARGE
 from clxp._runtime.lock import locked
 
@@ -27,9 +27,7 @@ _MOST_NODES: Final = 64
 
 def _is_worth_it(node: Node, count: int) -> bool:
     """Tell whether to compute `count` elements of a node, and not all of them."""
-    loop = node.operation
-    is_plain = isinstance(loop, Loop) and not isinstance(loop, UserLoop) and not loop.op.windows
-    return is_plain and node.layout.size >= max(_GATHER_COST * count, LARGE)
+    return is_plain(node.operation) and node.layout.size >= max(_GATHER_COST * count, LARGE)
 
 
 def _carried_over(places: Array, stored: Layout, operand: Layout) -> Array:

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from math import prod
 
 from clxp._codegen.operations import Fold, Loop, Update, has_no_value
-from clxp._codegen.user_ops import UserLoop
 from clxp._layout import Layout, dense
 from clxp._planner import pieces, policy
-from clxp._planner.subgraph import Edge, Subgraph, Target
+from clxp._planner.subgraph import Edge, Subgraph, Target, is_plain
 from clxp._planner.walk import Nest, Visit, Walk
 
 
@@ -98,7 +97,7 @@ class Fusion(Walk):
         ]
         loops = [node.operation for node in nodes if isinstance(node.operation, Loop)]
         # Outside its piece, an operation gets values from anywhere, and must not follow them.
-        if any(loop.op.windows or isinstance(loop, UserLoop) for loop in loops):
+        if not all(map(is_plain, loops)):
             return False
         count = sum(map(len, found.values()))
         if policy.INLAY_COST * count + sum(loop.cost for loop in loops) > policy.MOST_INLAID:

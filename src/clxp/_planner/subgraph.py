@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from clxp._codegen.operations import Call, Fold, Loop, Operation, Update, has_no_value
 from clxp._codegen.user_ops import UserLoop, UserReduction
@@ -63,6 +63,13 @@ def is_window(operation: Operation, place: int) -> bool:
     if isinstance(operation, UserLoop):
         return operation.roles[place].is_pointer
     return isinstance(operation, Loop) and place < operation.op.windows
+
+
+def is_plain(operation: Operation | None) -> TypeGuard[Loop]:
+    """Tell whether an operation is a loop that any operands are safe for: it follows none."""
+    if isinstance(operation, UserLoop):
+        return False
+    return isinstance(operation, Loop) and not operation.op.windows
 
 
 class Facts(NamedTuple):

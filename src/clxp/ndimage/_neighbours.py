@@ -11,7 +11,6 @@ import numpy as np
 
 from clxp._codegen.operations import Calling, Loop, MixedOp, Operation, WindowOp
 from clxp._codegen.tiling import ceil_div
-from clxp._codegen.user_ops import UserLoop
 from clxp._core.arguments import check_fits, pool_of
 from clxp._core.array import Array, view_of
 from clxp._core.graph import Node, Operand, View
@@ -22,6 +21,7 @@ from clxp._dtypes import DType, Scalar, int32, int64
 from clxp._elementwise.selection import where
 from clxp._indexing.facts import operands_of
 from clxp._layout import Layout, Shape, check_shape, compose, dense
+from clxp._planner.subgraph import is_plain
 from clxp._runtime.backend import Pool
 from clxp._runtime.lock import locked
 from clxp.ndimage._arguments import CONSTANT, MIRROR, REFLECT, WRAP
@@ -93,7 +93,7 @@ def _inlined(node: Node, view: Layout, most: float) -> _Inlined | View | None:
     loop = node.operation
     if loop is None or not any(view.strides):
         return View(node, view)
-    if not isinstance(loop, Loop) or isinstance(loop, UserLoop) or loop.op.windows:
+    if not is_plain(loop):
         return None
     operands, cost = [], loop.cost
     for source, own, value in operands_of(node):
