@@ -107,8 +107,12 @@ class Workers:
                 return self._is_working()
         return True
 
+    def is_busy(self) -> bool:
+        """Tell whether a job is under way, or queued and sure to be done."""
+        return bool(self.hire() and self.queue) or self._is_working()
+
     def finish(self) -> None:
-        while (self.hire() and self.queue) or self._is_working():
+        while self.is_busy():
             sleep(_SLICE_SECONDS)
 
     def close(self) -> None:
@@ -167,7 +171,7 @@ NOBODY.close()
 def become_idle(waits: bool) -> bool:
     """Tell whether no build is queued or under way, after a wait for that if it `waits`."""
     deadline = monotonic() + _PATIENCE_SECONDS * waits
-    while any((own.hire() and own.queue) or own._is_working() for own in (PARALLEL, SERIAL)):
+    while PARALLEL.is_busy() or SERIAL.is_busy():
         if monotonic() >= deadline:
             return False
         sleep(_SLICE_SECONDS)
