@@ -308,3 +308,12 @@ def test_holes_under_a_large_structure(rng):
     want = scipy.ndimage.binary_fill_holes(a, np.ones((7, 7)))
     assert a.sum() < want.sum() < a.size
     check(xp.ndimage.binary_fill_holes(xp.asarray(a), np.ones((7, 7))), want)
+
+
+@pytest.mark.parametrize("name", ["binary_dilation", "grey_dilation"])
+def test_an_origin_is_mirrored_by_the_order_of_axes_as_given(rng, name):
+    image, box = rng.random((5, 3, 6)) < 0.1, np.array([[1, 0, 1], [1, 1, 0]], bool)
+    options = {"structure" if name == "binary_dilation" else "footprint": box, "axes": (2, 0)}
+    options["origin"] = (0, 1)
+    want = getattr(scipy.ndimage, name)(image, **options)
+    check(getattr(xp.ndimage, name)(xp.asarray(image), **options), want)

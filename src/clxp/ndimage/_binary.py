@@ -69,6 +69,7 @@ class _Binary:
         along = axes_of(axes, x.ndim)
         given = _cross(len(along)) if structure is None else mask_of(structure, x)
         self._structure, self._origins = spread(given, origin, along, x.ndim, "structure")
+        # As in SciPy, the origin is mirrored before it is spread. The order of `axes` shows that.
         mirrored = [*map(mirrored_origin, given.shape, per_axis(origin, len(along), "origin"))]
         self._mirrored = spread(reversed_table(given), mirrored, along, x.ndim)
         self._taps = int(self._structure.sum())

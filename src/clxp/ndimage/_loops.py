@@ -1,4 +1,4 @@
-"""Filters as one operation with a loop. Its number of taps is an argument."""
+"""Filters as one operation. Its number of taps is an argument, but for a network of comparisons."""
 
 from __future__ import annotations
 

@@ -115,17 +115,20 @@ def _nested(around: Neighbours, fill: Scalar, *arguments: Any) -> Array:
 
 
 def _unrolled(
-    x: Array, passes: list[Pass], total: DType | None, dtype: DType, fill: float
+    x: Array, passes: Sequence[Pass], total: DType | None, dtype: DType, fill: float
 ) -> Array:
-    modes, tables = [CONSTANT] * x.ndim, []
-    for number, own in enumerate(passes):
+    modes, tables, outlines = [CONSTANT] * x.ndim, [], []
+    for own in passes:
         modes[own.axis] = own.mode
-        if not isinstance(own.taps, str | tuple):
+        if isinstance(own.taps, str | tuple):
+            outlines.append(own)
+        else:
+            # Weights go in as an operand, so that others find the same expression.
             assert total is not None
             tables.append(_with_symmetry(own.taps, x, total))
-            passes[number] = own._replace(taps=None)
+            outlines.append(own._replace(taps=None))
     taps = prod([own.length for own in passes])
-    return expression(_nested, x, modes, fill, taps, tables, (tuple(passes), total, dtype))
+    return expression(_nested, x, modes, fill, taps, tables, (tuple(outlines), total, dtype))
 
 
 def _in_blocks(x: Array, own: Pass, total: DType | None, fill: Scalar) -> Array:
@@ -167,11 +170,11 @@ def _looped(x: Array, own: Pass, total: DType | None, fill: Scalar) -> Array:
     return found / own.length if total is not None and isinstance(own.taps, str) else found
 
 
-def _groups(passes: Sequence[Pass]) -> Iterator[tuple[list[Pass], bool]]:
+def _groups(passes: Sequence[Pass]) -> Iterator[tuple[Sequence[Pass], bool]]:
     """Yield the passes in groups that share a kernel, and whether those are unrolled."""
     short = [own.length <= _MOST_UNROLLED and not own.varies for own in passes]
     if passes and all(short) and prod([own.length for own in passes]) <= MOST_TAPS:
-        yield [*passes], True
+        yield passes, True
     else:
         yield from (([own], is_short) for own, is_short in zip(passes, short, strict=True))
 
