@@ -10,6 +10,7 @@ cdef size_t _PLACES
 cdef class CallCache:
     cdef dict _older, _recent
     cdef list _latest
+    cdef Py_ssize_t _room
 
     @cython.locals(latest=tuple, place=size_t)
     cpdef result(self, tuple call)

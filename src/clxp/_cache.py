@@ -26,12 +26,14 @@ class CallCache:
     Each device has one for the calls that name it, since those would keep it alive.
     """
 
-    __slots__ = ("_latest", "_older", "_recent")
+    __slots__ = ("_latest", "_older", "_recent", "_room")
 
     def __init__(self) -> None:
         #: When the recent ones are too many they become the older ones, and the others are dropped.
         self._recent: dict[tuple[Any, ...], Any] = {}
         self._older: dict[tuple[Any, ...], Any] = {}
+        #: How many recent ones there may be. Large results take room from the others.
+        self._room = _MOST_CALLS
         #: The latest of them, placed by the addresses of their items. C finds those in no time.
         self._latest: list[tuple[tuple[Any, ...], Any]] = [((), None)] * _PLACES
 
@@ -47,13 +49,17 @@ class CallCache:
             found = self._older.get(call, _MISSING)
             if found is _MISSING:
                 found = call[0](*call[1:])
-            if len(self._recent) >= _MOST_CALLS:
-                self._latest = [((), None)] * _PLACES
+            if len(self._recent) >= self._room:
+                self._latest, self._room = [((), None)] * _PLACES, _MOST_CALLS
                 self._older, self._recent = self._recent, {}
             found = self._recent.setdefault(call, found)
         if _native.IS_COMPILED:
             self._latest[place] = call, found
         return found
+
+    def charge(self, entries: int) -> None:
+        """Count a result that has grown as so many entries more."""
+        self._room -= entries
 
     def __call__(self, *call: Any) -> Any:
         return self.result(call)

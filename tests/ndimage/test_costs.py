@@ -1,10 +1,13 @@
 """Launches, compiles and transfers."""
 
+import gc
+
 import numpy as np
 import pytest
 import scipy.ndimage
 
 import clxp as xp
+from clxp._core.replay import Tape
 from tests.calls import agree, lines
 
 
@@ -85,3 +88,15 @@ def test_labelling_a_spiral_takes_as_many_launches_at_any_size(device):
         assert scipy.ndimage.label(spiral)[1] == 1
         counts.append(run("label(a)[0]", device, a=spiral).kernels)
     assert max(counts) <= 9
+
+
+def test_a_sweep_over_a_number_keeps_few_of_its_tapes(device):
+    def recorded_steps():
+        return sum(len(own.steps or ()) for own in gc.get_objects() if type(own) is Tape)
+
+    volume, most = xp.ones((4, 4, 4), device=device).finish(), 70_000
+    before = recorded_steps()
+    xp.ndimage.sobel(volume, mode="constant", cval=-1)
+    for cval in range(2 * most // (recorded_steps() - before)):
+        xp.ndimage.sobel(volume, mode="constant", cval=cval)
+    assert recorded_steps() - before < most

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from clxp._core.array import Array
 from clxp._core.base import node_in, part_in, placed
@@ -12,6 +12,9 @@ from clxp._core.storage import defer_signature
 from clxp._runtime.lock import locked
 
 _R = TypeVar("_R", Array, list[Array])
+
+# So many steps take about the memory of a usual entry of the call cache.
+_STEPS_PER_ENTRY: Final = 4
 
 
 class _Step:
@@ -133,4 +136,5 @@ def _recorded(
     # Before the lock was taken, another thread may have given an array a new node.
     if [*map(node_in, arrays)] == nodes:
         tape.record(result, nodes, offsets)
+        nodes[0].pool.cached.charge(len(tape.steps or ()) // _STEPS_PER_ENTRY)
     return result
