@@ -8,7 +8,7 @@ import scipy.signal
 
 import clxp as xp
 from clxp.signal._windows import _BY_NAME, hashable, named_window
-from tests.calls import lines
+from tests.calls import agree, lines
 from tests.signal.calls import DRAWS, MODES, Resident, like_scipy
 from tests.support import COMPLEX, FLOAT, sample
 
@@ -133,6 +133,12 @@ def test_parameters_of_windows_may_be_arrays(place):
         np.testing.assert_allclose(got, scipy.signal.get_window((name, value), 9), atol=1e-12)
 
 
+def test_a_rate_on_the_device_moves_no_window_implicitly(rng, device_with):
+    device, wave = device_with(CLXP_IMPLICIT_TRANSFER="raise"), sample(rng, 600, "f4")
+    x, fs = xp.asarray(wave, device=device), xp.asarray(8, device=device)
+    agree(xp.signal.welch(x, fs), scipy.signal.welch(wave, 8))
+
+
 def test_a_cval_on_the_device_stays_there(rng):
     x, cval = Resident(sample(rng, 50, FLOAT)), Resident(np.array(2, FLOAT))
     like_scipy("resample_poly", x, 3, 2, 0, "hamming", "constant", cval)
@@ -144,3 +150,9 @@ def test_a_cval_on_the_device_stays_there(rng):
 def test_another_window_is_asked_for_as_an_array():
     with pytest.raises(ValueError, match="pass its samples as an array"):
         xp.signal.welch(xp.ones(300), window=("dpss", 3))
+
+
+@pytest.mark.parametrize(("amplitude", "fs"), [(1e18, 1e6), (1e-24, 1e-20)])
+def test_welch_keeps_a_power_that_fits_its_dtype(amplitude, fs):
+    wave = (amplitude * np.sin(np.arange(1000))).astype("f4")
+    agree(xp.signal.welch(xp.asarray(wave), fs)[1], scipy.signal.welch(wave, fs)[1])

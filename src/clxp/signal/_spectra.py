@@ -118,12 +118,12 @@ def _power(spectra: Array) -> Array:
     return real * real + imag * imag
 
 
-def _scaled_power(power: Array, factor: Any, points: int, onesided: bool) -> Array:
-    """Scale each bin. One side also takes the power of the bins that mirror its own."""
-    if onesided:
-        bins = counting(power.shape[-1], pool_of(power))
-        power = power * (cast(2 * bins % points != 0, power.dtype) + 1)
-    return _scaled(power, factor)
+def _with_mirrored(power: Array, points: int, onesided: bool) -> Array:
+    """One side also takes the power of the bins that mirror its own."""
+    if not onesided:
+        return power
+    bins = counting(power.shape[-1], pool_of(power))
+    return power * (cast(2 * bins % points != 0, power.dtype) + 1)
 
 
 @remembered
@@ -181,7 +181,7 @@ def welch(
         raise ValueError("welch: a complex window needs return_onesided=False")
     if not isinstance(taper, Array) and not np.isfinite(taper).all():
         raise ValueError("welch: the window must be finite")
-    if not fs > 0:
+    if not (fs := float(fs) if isinstance(fs, Array) else fs) > 0:
         raise ValueError(f"welch: the sampling rate fs must be positive, got {fs}")
     conjugate = taper.conj()
     energy, trend = _energy("welch", taper, fs, scaling, conjugate), _trend("welch", detrend)
@@ -190,12 +190,14 @@ def welch(
         raise ValueError(f"welch: average must be 'mean' or 'median', got {average!r}")
     if callable(detrend):
         segments = stack([beside(x, detrend(own)) for own in unstack(segments, axis=-2)], axis=-2)
-    power = _power(_transformed(segments, _placed_window(conjugate, x), trend, points, onesided))
+    # With the scale in the window, a square overflows only where a segment's power does.
+    scaled = _placed_window(conjugate / energy.real**0.5, x)
+    power = _power(_transformed(segments, scaled, trend, points, onesided))
     if average == "median":
         power = medians.median(power, axis=-2) / _median_bias(segments.shape[-2])
     else:
         power = reductions.mean(power, axis=-2)
-    power = _scaled_power(power, 1 / energy.real, points, onesided)
+    power = _with_mirrored(power, points, onesided)
     return _frequencies(x, points, fs, onesided), moveaxis(power, -1, axis)
 
 
@@ -239,7 +241,7 @@ def spectrogram(
         segments = moveaxis(beside(x, detrend(moveaxis(segments, -1, given_axis))), given_axis, -1)
     out = _transformed(segments, _placed_window(taper, x), trend, points, onesided)
     if mode == "psd":
-        out = _scaled_power(_power(out), scale.real, points, onesided)
+        out = _scaled(_with_mirrored(_power(out), points, onesided), scale.real)
     else:
         out = _scaled(out, scale**0.5)
         out = out if mode == "complex" else abs(out) if mode == "magnitude" else angle(out)
