@@ -97,7 +97,7 @@ def test_an_output_may_be_the_input_or_a_view(line):
 
 
 def test_an_output_on_the_host_is_refused():
-    with pytest.raises(TypeError, match="must be a clxp array"):
+    with pytest.raises(TypeError, match="output must be a clxp array"):
         xp.ndimage.sobel(xp.ones((3, 3)), output=np.zeros((3, 3)))
 
 
@@ -194,7 +194,7 @@ def test_positions_past_32_bits_give_the_same(rng, monkeypatch):
 
 NARROW_SCALARS = """
 percentile_filter(a, np.uint8(50), 3) | zoom(a[:5, :5], np.float32(0.7), order=0)
-gaussian_filter(a.astype("f4"), np.float32(1.7), 1)
+gaussian_filter(a.astype("f4"), np.float32(1.7), 1) | percentile_filter(a, np.float32(33.333333), 3)
 """
 
 

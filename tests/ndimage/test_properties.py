@@ -317,3 +317,25 @@ def test_an_origin_is_mirrored_by_the_order_of_axes_as_given(rng, name):
     options["origin"] = (0, 1)
     want = getattr(scipy.ndimage, name)(image, **options)
     check(getattr(xp.ndimage, name)(xp.asarray(image), **options), want)
+
+
+@pytest.mark.parametrize("order", range(6))
+def test_a_mask_that_is_moved_by_whole_elements_loses_none(rng, order):
+    mask = rng.random((20, 23, 9)) < 0.6
+    x, options = xp.asarray(mask), {"order": order, "mode": "grid-wrap"}
+    check(xp.ndimage.shift(x, (1, -2, 0), **options), np.roll(mask, (1, -2), (0, 1)))
+    check(xp.ndimage.rotate(x, 90, **options), np.rot90(mask))
+
+
+def test_a_mask_between_its_elements_is_cut_as_in_scipy(rng):
+    mask = rng.random((30, 33)) < 0.6
+    check(xp.ndimage.shift(xp.asarray(mask), 0.3), scipy.ndimage.shift(mask, 0.3))
+
+
+@pytest.mark.parametrize(("own", "asked"), [("u8", "i8"), ("i8", "u8")])
+@pytest.mark.parametrize("others", [[], [-1, 7]], ids=["close", "far"])
+def test_wide_labels_match_an_index_of_the_other_sign_exactly(own, asked, others):
+    labels = np.array([2**60, 2**60 + 1, 2**60 + 2, -1]).astype(own)
+    index = np.array([2**60 + 2, 2**60, 2**60 + 1, *others]).astype(asked)
+    got = xp.ndimage.sum_labels(xp.asarray([1, 10, 100, 1000]), xp.asarray(labels), index)
+    check(got, np.array([100, 1, 10] + [0] * len(others), FLOAT))

@@ -164,11 +164,11 @@ def assign(target: Array, value: Array | Scalar) -> None:
     writes.write(target._storage, target._layout, COPY.loops[dtype], [source_of(value, dtype)])
 
 
-def require_out(function: str, out: object) -> Array:
+def require_out(function: str, out: object, name: str = "out") -> Array:
     """Return `out` if it is an array that can be written."""
     if not isinstance(out, Array):
         error = _dtypes.UnsupportedError if isinstance(out, np.ndarray) else TypeError
-        raise error(f"{function}: out must be a clxp array, got {type(out).__name__}")
+        raise error(f"{function}: {name} must be a clxp array, got {type(out).__name__}")
     require_writable(out)
     return out
 

@@ -70,6 +70,11 @@ def real_of(value: Any, name: str = "cval") -> float:
     return float(value)
 
 
+def narrow_real_of(value: Any, name: str) -> Any:
+    """Like `real_of`, but keep a NumPy float. SciPy computes in it, and its last bit can decide."""
+    return value if isinstance(value, np.floating) else real_of(value, name)
+
+
 def per_axis(value: Any, count: int, name: str) -> list[Any]:
     """Return one of `value` for each of `count` axes."""
     if type(value) is Array:
@@ -147,7 +152,7 @@ class Destination:
         is_complex = x.dtype.kind == "c" if is_complex is None else is_complex
         self.array: Array | None = None
         if isinstance(output, Array | np.ndarray):
-            self.array = require_out("ndimage", output)
+            self.array = require_out("ndimage", output, "output")
             require_same_device(pool, pool_of(self.array))
             if output.shape != self.shape:
                 raise RuntimeError(f"output has shape {output.shape}, the result {self.shape}")

@@ -77,7 +77,7 @@ class _Binary:
         if self.mask is not None and self.mask.shape != x.shape:
             raise RuntimeError(f"mask has shape {self.mask.shape}, and the input {x.shape}")
         is_array = isinstance(output, Array | np.ndarray)
-        if is_array and require_out("ndimage", output).dtype.kind == "c":
+        if is_array and require_out("ndimage", output, "output").dtype.kind == "c":
             raise TypeError("binary morphology takes no complex output")
         self.out = Destination(output if is_array else bool_, x)
         self.image, self._border = cast(x, bool_), bool(as_index(border_value, "border_value"))

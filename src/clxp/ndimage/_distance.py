@@ -117,7 +117,7 @@ def _checked_out(
         return None
     if not wanted:
         raise RuntimeError(f"return_{name} must be True if {name} is supplied")
-    out = require_out("distance_transform_edt", given)
+    out = require_out("distance_transform_edt", given, name)
     require_same_device(pool_of(x), pool_of(out))
     if (out.shape, out.dtype) != (shape, dtype):
         raise RuntimeError(f"{name} must be {dtype} of shape {shape}, got {out.dtype} {out.shape}")

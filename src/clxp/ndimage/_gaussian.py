@@ -22,8 +22,8 @@ from clxp.ndimage._arguments import (
     axes_of,
     image_of,
     mode_of,
+    narrow_real_of,
     per_axis,
-    real_of,
 )
 from clxp.ndimage._linear import over_axes
 from clxp.ndimage._separable import Pass, filtered
@@ -47,8 +47,7 @@ def _weights(sigma: Any, order: int, radius: int) -> NDArray[Any]:
 
 
 def _pass(truncate: float, axis: int, sigma: Any, order: Any, mode: object, radius: Any) -> Pass:
-    # A narrow float is squared as it is, and the last bit of a weight can decide an integer.
-    sigma = sigma if isinstance(sigma, np.floating) else real_of(sigma, "sigma")
+    sigma = narrow_real_of(sigma, "sigma")
     radius = int(truncate * float(sigma) + 0.5) if radius is None else radius
     if not isinstance(radius, Integral) or int(radius) < 0:
         raise ValueError(f"Radius must be a nonnegative integer, got {radius}")

@@ -22,6 +22,8 @@ from clxp.ndimage._splines import Spline, order_of
 
 # What float32 may lose in a coordinate, for each element along the longest axis.
 _COORDINATE_ERROR: Final = 2.0**-22
+# The rounding errors of a smooth spline through a mask stay below so many ulps of 1.
+_SPLINE_ULPS: Final = 1 << 10
 _BETTER_ON_GRID: Final = ("constant", "wrap")
 
 
@@ -41,12 +43,15 @@ def _resampled(
     x: Array, out: Destination, spline: Spline, coordinates: Sequence[Array], cval: complex
 ) -> Array:
     def values(part: Array, dtype: DType, fill: float) -> Array:
-        # SciPy cuts a bool as it does a byte, and rounds only integers.
         real = widest_real(out.pool)
         if not part.size:
             return cast(constant(fill, real, dense(out.shape), out.pool), dtype)
-        wanted = real if out.dtype.kind == "b" else dtype
-        return cast(spline.values(out.shape, coordinates, part, wanted, fill), dtype)
+        if out.dtype.kind != "b":
+            return spline.values(out.shape, coordinates, part, dtype, fill)
+        # SciPy cuts a bool as it does a byte. Rounding must not take a set element below 1.
+        found = spline.values(out.shape, coordinates, part, real, fill)
+        margin = _SPLINE_ULPS * float(np.finfo(real).eps)
+        return cast(found * (1 + margin) if spline.order > 1 else found, dtype)
 
     return out.filter(x, values, cval)
 

@@ -12,7 +12,7 @@ from clxp import _dtypes
 from clxp._conversion.operands import Values, on_host
 from clxp._core.arguments import pool_of
 from clxp._core.array import Array
-from clxp._core.results import cast, constant, require_out
+from clxp._core.results import cast, constant
 from clxp._dtypes import bool_, int32, int64
 from clxp._indexing.gather_scatter import scatter_greatest, start_of
 from clxp._layout import Shape, as_index, check_shape, dense
@@ -44,7 +44,7 @@ def label(input: Values, structure: Values | None = None, output: Output = None)
     """
     x = image_of(input, structure, output, is_real=True)
     links = _links(structure, x)
-    if isinstance(output, Array | np.ndarray) and require_out("label", output).shape != x.shape:
+    if isinstance(output, Array | np.ndarray) and output.shape != x.shape:
         raise ValueError(f"output has shape {output.shape}, and the input {x.shape}")
     default = int32 if x.size < 2**31 - 2 else int64
     out, mask = Destination(default if output is None else output, x), cast(x, bool_)

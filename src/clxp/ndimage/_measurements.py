@@ -69,6 +69,11 @@ class _Bins:
     """Several objects. Each element has the place of its own, or -1."""
 
     def __init__(self, labels: Array, index: Any) -> None:
+        # With uint64, signed integers would meet as floats. Only those below 2**63 can be equal.
+        pair = labels.dtype, index.dtype
+        is_mixed = all(own.kind in "iu" for own in pair) and np.result_type(*pair).kind == "f"
+        if is_mixed:
+            labels, index = cast(labels, int64), index.astype(int64)
         given = on_device(index, pool_of(labels))
         self._bins, self._shape, low, high = 1, labels.shape, 0, -1
         if np.can_cast(np.result_type(labels.dtype, given.dtype), int64) and given.size:
@@ -88,6 +93,7 @@ class _Bins:
             self._bins, self._wanted = given.size, searchsorted(ordered, given)
             places = lesser(searchsorted(ordered, labels), given.size - 1)
             places = where(take_in_bounds(ordered, places, 0) == labels, places, -1)
+        places = where(labels >= 0, places, -1) if is_mixed else places
         self._places = reshape(cast(places, int32 if self._bins < 2**31 else int64), (-1,))
 
     def count(self, x: Array) -> Array:

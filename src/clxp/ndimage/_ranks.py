@@ -25,8 +25,8 @@ from clxp.ndimage._arguments import (
     first_offset,
     image_of,
     mode_of,
+    narrow_real_of,
     per_axis,
-    real_of,
     spread,
     table_of,
 )
@@ -231,7 +231,7 @@ def percentile_filter(
     axes: Axes = None,
 ) -> Array:
     """Return the element at a `percentile` under the footprint. Negative ones count from 100."""
-    if not -100 <= (percentile := real_of(percentile, "percentile")) <= 100:
+    if not -100 <= (percentile := narrow_real_of(percentile, "percentile")) <= 100:
         raise RuntimeError(f"invalid percentile {percentile}: it lies from -100 to 100")
     share = percentile + 100.0 if percentile < 0 else percentile
 

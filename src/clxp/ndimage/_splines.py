@@ -163,7 +163,7 @@ class Spline:
     """An image, and how to find its values anywhere along some of its axes."""
 
     def __init__(self, order: int, mode: str, prefilter: bool, axes: Sequence[int]) -> None:
-        self._order, self._name, self._mode, self.axes = order, mode, _mode(mode), axes
+        self.order, self._name, self._mode, self.axes = order, mode, _mode(mode), axes
         self._prefilters = bool(prefilter) and order > 1
 
     def values(
@@ -172,7 +172,7 @@ class Spline:
         """Return them at `coordinates`, which have `shape`. So has `x`, but along the axes."""
         pool, total, mode, margin = pool_of(x), precision(x, dtype), self._mode, 0
         x = cast(x, as_stored(x.dtype))
-        if not self._order and x.dtype == dtype and dtype.kind in "iu":
+        if not self.order and x.dtype == dtype and dtype.kind in "iu":
             # Labels stay exact, even beyond the whole numbers that `total` holds.
             total, fill = dtype, _nearest_integer(fill, dtype)
         else:
@@ -181,7 +181,7 @@ class Spline:
             if mode.taps != mode.prefilter:
                 margin, border = _MARGIN, as_element(fill, x.dtype)
                 x = extended(x, self.axes, -margin, 2 * margin, mode.taps, border)
-            x = coefficients(self._order, self._name, self.axes, x, total, fill)
+            x = coefficients(self.order, self._name, self.axes, x, total, fill)
         lengths, strides, offset = x._layout
         steps = [0 if k in self.axes else step for k, step in enumerate(strides)]
         window = view_of(
@@ -190,7 +190,7 @@ class Spline:
         place = widest_real(pool)
         index = distance_dtype(x)
         op = _spline(
-            self._order,
+            self.order,
             len(self.axes),
             mode.taps == CONSTANT,
             total,
