@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 
 import numpy as np
 import pytest
@@ -130,6 +131,7 @@ def test_exact_or_wide_sums_take_no_more_scratch_for_more_depth(dtype):
     if dtype == "float32" and not backend.has_float64_mma:
         pytest.skip("only tensor cores add float32 in float64")
     row, peaks = np.arange(20, dtype=dtype), []
+    gc.collect()  # Earlier tests' garbage would lower a peak, if it went within a profile.
     for depth in (1 << 14, 1 << 15):
         x = xp.broadcast_to(xp.asarray(row, device=device), (depth, 20))
         with xp.profile() as p:

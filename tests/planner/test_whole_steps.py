@@ -1,5 +1,7 @@
 """Writes, joins, several results and routines in one schedule, told by the counters."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -14,6 +16,14 @@ INNER = np.s_[1:-1, 1:-1]
 def fusing(request, device_with):
     with xp.use_device(device_with(CLXP_FUSION="always", CLXP_KERNEL_STYLE=request.param)):
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_collections():
+    """Earlier tests' garbage would lower a peak, if it went within a profile."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 def counted(program, rng, arrays=2, shape=(SIDE, SIDE)):
