@@ -1,5 +1,6 @@
 """Holding a queue back with a user event, so that a missing wait gives a wrong value."""
 
+import threading
 import time
 from contextlib import contextmanager
 
@@ -21,6 +22,18 @@ def gate(context):
         time.sleep(0.02)
     finally:
         event.set_status(COMPLETE)
+
+
+@contextmanager
+def timed_gate(context):
+    """Like `gate`, for a block that waits: another thread completes the event after a while."""
+    event = cl.UserEvent(context)
+    timer = threading.Timer(0.1, event.set_status, [COMPLETE])
+    timer.start()
+    try:
+        yield event
+    finally:
+        timer.join()
 
 
 @contextmanager

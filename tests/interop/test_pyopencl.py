@@ -1,7 +1,5 @@
 """Memory shared between queues, and with pyopencl's arrays."""
 
-import threading
-
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cla
@@ -10,7 +8,7 @@ from pyopencl import cltypes, tools
 
 import clxp as xp
 from tests.conftest import new_device
-from tests.queues import COMPLETE, gate, is_complete, stalled, started, twice
+from tests.queues import gate, is_complete, stalled, started, timed_gate, twice
 from tests.support import check
 
 # Some drivers write a log for every build, of which pyopencl warns.
@@ -238,20 +236,20 @@ def test_pyopencls_work_is_waited_for(auto, side, direction, through):
         theirs = xp.to_pyopencl(x)
     queue = side if through == "events" else theirs.queue
     (x + 1).finish()
-    event = cl.UserEvent(side.context)
-    written = fill(queue, theirs, 7, [event])
-    if through == "events":
-        theirs[1:].add_event(written)
-    # The operation finishes before it returns, so another thread lets the write go.
-    threading.Timer(0.05, event.set_status, [COMPLETE]).start()
-    check(x + 1, [8] * 24, "int32")
+    with timed_gate(side.context) as event:
+        written = fill(queue, theirs, 7, [event])
+        if through == "events":
+            theirs[1:].add_event(written)
+        check(x + 1, [8] * 24, "int32")
 
 
 def test_work_queued_through_a_dead_export_is_waited_for(auto, side):
     x = xp.asarray(A, device=auto)
     (x + 1).finish()
     theirs = xp.to_pyopencl(x)
-    with gate(side.context) as event:
+    # If queued work looks like a mapping, the sharing lasts, and the operation waits at the call.
+    holding = timed_gate if auto._backend.quirks.hides_mappings else gate
+    with holding(side.context) as event:
         theirs.add_event(fill(side, theirs, 7, [event]))
         del theirs
         result = started(x + 1)
