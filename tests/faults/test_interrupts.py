@@ -9,12 +9,14 @@ import sys
 import threading
 
 import numpy as np
+import pyopencl as cl
 import pytest
 
 import clxp as xp
 from clxp._compiled import PROBLEM
 from clxp._planner import policy, tiers
 from clxp._runtime.lock import LOCK
+from clxp._runtime.programs import ReleasableProgram
 from clxp._runtime.workers import Workers
 from tests.faults.scenarios import OPERATIONS, State, outcomes
 from tests.process import output_of
@@ -93,6 +95,14 @@ def test_an_interrupt_at_any_line(auto, monkeypatch, name, stored):
         assert np.array_equal(got, before) or np.array_equal(got, after), f"line {line}"
     # Compiled code has no lines, and Ctrl-C strikes only where it calls Python.
     assert (line > 20 or PROBLEM is None) and np.array_equal(got, after)
+
+
+def test_making_a_kernel_runs_no_python_whose_errors_pyopencl_drops(auto, monkeypatch):
+    asked = []
+    monkeypatch.setattr(cl.Program, "__getattr__", lambda _, name: asked.append(name))
+    program = ReleasableProgram(auto._backend.compiler, "__kernel void idle(__global int *a) {}")
+    assert program.new_kernel("idle").num_args == program.load_kernel("idle", 1, 0).num_args == 1
+    assert asked == []
 
 
 def test_one_real_signal_stops_a_loop_and_frees_the_lock():

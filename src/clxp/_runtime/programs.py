@@ -176,7 +176,7 @@ class ReleasableProgram:
         return kernel
 
     def new_kernel(self, name: str) -> cl.Kernel:
-        return cl.Kernel(self.built(), name)
+        return _kernel_of(self.built(), name)
 
     def _load(self, group: list[ref[ReleasableProgram]], most: int) -> cl.Program:
         built = self._compiler.obtain(self._source)
@@ -198,6 +198,11 @@ _new: Final[list[ref[ReleasableProgram]]] = []
 _returned: Final[list[ref[ReleasableProgram]]] = []
 
 
+def _kernel_of(program: cl.Program, name: str) -> cl.Kernel:
+    # Given the wrapper, pyopencl runs its `__getattr__` and drops any error, even Ctrl-C.
+    return cl.Kernel(program._get_prg(), name)
+
+
 def make_kernel(
     program: cl.Program, name: str, pointers: int, struct_bytes: int, may_be_guarded: bool = False
 ) -> cl.Kernel:
@@ -205,7 +210,7 @@ def make_kernel(
 
     If it `may_be_guarded`, the flag of `loop_guard.py` may follow.
     """
-    kernel = cl.Kernel(program, name)
+    kernel = _kernel_of(program, name)
     # Without declared types pyopencl takes ten times as long to set a struct.
     struct = [np.dtype((np.void, struct_bytes))] if struct_bytes else []
     flag = [None] if may_be_guarded and kernel.num_args > pointers + len(struct) else []
