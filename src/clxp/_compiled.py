@@ -21,15 +21,12 @@ __all__ = ["PROBLEM", "digest", "module", "sources"]
 _PACKAGE: Final = Path(__file__).parent
 #: The modules in Cython. The first has a Python file too, and only compiled code needs the second.
 _NATIVE, _DIRECT = "_native", "_runtime/direct"
-
-
-def _declarations() -> list[Path]:
-    return sorted(_PACKAGE.rglob("*.pxd"))
+_DECLARATIONS: Final = sorted(_PACKAGE.rglob("*.pxd"))
 
 
 def sources() -> dict[str, Path]:
     """Return each module that is compiled, and its file."""
-    files = [path.with_suffix(".py") for path in _declarations() if path.stem != _NATIVE]
+    files = [path.with_suffix(".py") for path in _DECLARATIONS if path.stem != _NATIVE]
     files += _PACKAGE / f"{_NATIVE}.pyx", _PACKAGE / f"{_DIRECT}.pyx"
     return {
         ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts): path for path in files
@@ -38,7 +35,7 @@ def sources() -> dict[str, Path]:
 
 def digest() -> str:
     """Return what changes with any edit of those files, or of their declarations."""
-    files = [*sources().values(), *_declarations()]
+    files = [*sources().values(), *_DECLARATIONS]
     return f"{crc32(b''.join([path.read_bytes() for path in files])):08x}"
 
 
