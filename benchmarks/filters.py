@@ -130,8 +130,10 @@ def _grow(names: Sequence[str], size: int, budget: float) -> list[str]:
             _time_own(call, getattr(clxp, module), x, budget)[0] for _, _, call, module, x in cases
         ]
         name, kind = cases[0][:2]
-        print(f"{kind:<7}{Growth(f'{name:<20}', *costs)}", flush=True)
-        wrong += [f"{name} on the {kind}"] * bool(Growth(name, *costs).too_fast())
+        growth = Growth(f"{name:<20}", *costs)
+        print(f"{kind:<7}{growth}", flush=True)
+        if growth.too_fast():
+            wrong.append(f"{name} on the {kind}")
         gc.collect()
         clxp.memory_pool().empty()
     return wrong
