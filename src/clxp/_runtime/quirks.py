@@ -13,7 +13,8 @@ import pyopencl as cl
 
 # PoCL 7.0 and 7.1 repeat a load after a barrier to save keeping its value, although the memory has
 # changed by then. Only this turns that off. It is set at import, before a driver has threads.
-os.environ.setdefault("POCL_PREGION_VALUE_REMAT", "0")
+# Another value is not honoured: PoCL's cache would keep the wrong code for later processes too.
+os.environ["POCL_PREGION_VALUE_REMAT"] = "0"
 
 # rusticl 22.3 and 25.0 drop a write to a struct if only a copy of the whole reads it before the
 # next write, as in an unrolled loop. They do not look past a branch. So each round of every loop
@@ -49,6 +50,8 @@ class Quirks:
     prefetches: bool = False
     #: What goes before every kernel's source.
     preamble: str = ""
+    #: It has the fault of `_ROUNDS_APART`, which users' C can meet outside a `for` loop too.
+    loses_struct_writes: bool = False
     #: It cuts long loops short, which `loop_guard.py` turns into an error.
     cuts_loops: bool = False
     #: It reads an array in a by-value argument at the first work-item's index, even an idle one's.
@@ -98,8 +101,9 @@ def quirks_of(device: cl.Device) -> Quirks:
         return Quirks("intel_gpu", has_few_registers=True)
     if platform.name == "rusticl":
         version = int(device.driver_version.partition(".")[0])
-        quirks = Quirks(preamble=_ROUNDS_APART if version < 26 else "", hides_mappings=True)
-        quirks = replace(quirks, flushes_awaited_queues=version >= 25)
+        quirks = Quirks(hides_mappings=True, flushes_awaited_queues=version >= 25)
+        if version < 26:
+            quirks = replace(quirks, preamble=_ROUNDS_APART, loses_struct_writes=True)
         if device.name.startswith("llvmpipe"):
             quirks = replace(quirks, name="llvmpipe", acts_as_gpu=True)
             return replace(quirks, cuts_loops=version < 25, misindexes_arguments=version < 25)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 import clxp
-from clxp._cli.check.trial import Trial, laid_out
+from clxp._cli.check.trial import Host, Trial, laid_out
 
 
 def custom(t: Trial) -> None:
@@ -20,13 +20,23 @@ def custom(t: Trial) -> None:
         count = clxp.ElementwiseKernel("int32 x", "raw float32 bins", "atomicAdd(&bins[x], 1.0f)")
         count(clxp.asarray(a), counts := clxp.zeros(9, dtype="float32"))
         t.equal(counts, np.bincount(a))
-    with t.case("ElementwiseKernel of complex numbers"):
-        z = t.small(259, t.complex)
-        t.equal(clxp.ElementwiseKernel("T x", "T z", "z = cmul(x, x)")(clxp.asarray(z)), z * z)
     b = t.small((3, 4099), "float32", 30)
     with t.case("ReductionKernel"):
         dot = clxp.ReductionKernel("T x, T y", "T z", "x * y", "a + b", "z = a", "0")
         t.equal(dot(clxp.asarray(b), clxp.asarray(b), axis=1), (b * b).sum(axis=1))
+    if not clxp.default_device()._backend.quirks.loses_struct_writes:  # clxp refuses these there
+        _with_structs(t, b)
+
+
+def _with_structs(t: Trial, b: Host) -> None:
+    z = t.small(259, t.complex)
+    with t.case("ElementwiseKernel of complex numbers"):
+        t.equal(clxp.ElementwiseKernel("T x", "T z", "z = cmul(x, x)")(clxp.asarray(z)), z * z)
+    with t.case("ElementwiseKernel that copies a struct between two writes"):
+        code = "T w = x; w.real = 7; y = w; w.real = 9; z = w;"
+        first, second = clxp.ElementwiseKernel("T x", "T y, T z", code)(clxp.asarray(z))
+        t.equal(first, z - z.real + 7, "y")
+        t.equal(second, z - z.real + 9, "z")
     with t.case("ReductionKernel with a struct"):
         least = clxp.ReductionKernel(
             "float32 x",
