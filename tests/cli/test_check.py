@@ -1,9 +1,11 @@
 import getpass
+import io
 import re
 import textwrap
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import clxp
@@ -12,6 +14,7 @@ from clxp._cli.check import processes
 from clxp._cli.check.families import run_family
 from clxp._cli.check.report import anonymous
 from clxp._cli.check.trial import Trial
+from tests.process import run_python
 
 
 @pytest.fixture
@@ -77,6 +80,83 @@ def test_a_device_that_cannot_be_opened_fails_the_check(capsys):
     assert main(["check", "--device", "no such device"]) == 1
     report = capsys.readouterr().out
     assert "no device matches 'no such device'" in report and "Traceback" not in report
+
+
+def test_a_device_that_is_passed_over_fails_the_check_unless_another_is_named(
+    with_faults, monkeypatch, capsys
+):
+    with_faults("""
+        from clxp._runtime import discovery
+        listed = discovery.candidates()
+        broken = discovery.Candidate(listed[0].hardware)
+        broken.name, broken.problem = "Radeon", "a trivial kernel gave a wrong result"
+        discovery.candidates = lambda: (broken, *listed)
+    """)
+    monkeypatch.delenv("CLXP_DEVICE", raising=False)
+    assert main(["check", "transfers"]) == 1
+    report = capsys.readouterr().out
+    assert "not used: Radeon" in report and re.search(r"^transfers +ok", report, re.MULTILINE)
+    assert report.endswith("FAILED: device.\n")
+    assert main(["check", "--device=0", "transfers"]) == 0
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_an_interrupted_check_reports_what_it_has_and_leaves_nothing(ending, tmp_path):
+    worker = f"""
+import os, pathlib, signal, time
+from clxp._cli.check.families import FAMILIES, Family
+
+def hang(t):
+    pathlib.Path({str(tmp_path / "pid")!r}).write_text(str(os.getpid()))
+    os.kill(os.getppid(), signal.{ending})
+    time.sleep(280)
+
+first, second = [name for name in FAMILIES if name in ("masks", "scans")]
+FAMILIES.update({{first: Family(lambda t: None), second: Family(hang)}})
+{processes._WORKER}
+"""
+    script = """
+        import signal, sys
+        from clxp._cli import main
+        from clxp._cli.check import processes
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        processes._WORKER = sys.argv[1]
+        sys.exit(main(["check", "--jobs=1", "masks", "scans"]))
+    """
+    process = run_python(script, worker, TMPDIR=tmp_path)
+    assert process.returncode == 1 and "Traceback" not in process.stderr
+    assert re.search(r"^(masks|scans) +ok.*\n\nINTERRUPTED before: \w+\.$", process.stdout, re.M)
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+    assert list(tmp_path.glob("clxp-check-*")) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "closed", "status"),
+    [
+        (["check", "--device=nothing"], "stdout", 1),
+        (["check", "transfers"], "stderr", 1),
+        (["check", "transfers"], "stdout", 0),
+        (["cache"], "stdout", 0),
+    ],
+)
+def test_a_closed_pipe_turns_no_failure_into_a_pass(arguments, closed, status):
+    script = f"""
+        import os, sys
+        from clxp._cli import main
+        reading, writing = os.pipe()
+        os.close(reading)
+        os.dup2(writing, sys.{closed}.fileno())
+        os._exit(main(sys.argv[1:]))
+    """
+    assert run_python(script, *arguments, PYTHONUNBUFFERED="").returncode == status
+
+
+def test_the_report_is_printed_whatever_the_terminal_can_show(with_faults, monkeypatch):
+    with_faults("import sys; sys.exit('Intel\\u00ae \\u663e')")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["check"]) == 1
+    assert b"Intel\xae \\u663e" in terminal.buffer.getvalue()
 
 
 def test_an_unknown_family_is_refused_with_the_list(capsys):

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 
 from clxp._cli.check.command import run_check
 from clxp._cli.demo import run_demo
@@ -81,6 +82,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     cache = commands.add_parser("cache", help="show the cache of compiled kernels, or clear it")
     cache.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, TextIOWrapper):  # A driver's words may not fit the terminal.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = int(options.command in ("check", "demo"))  # They have not passed until they end.
     try:
         if options.command == "cache":
             status = _cache(options.action == "clear")
@@ -93,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has had enough. Python flushes once more at exit, which must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return status
     except (RuntimeError, ValueError, OSError) as error:
         print("\n".join([f"clxp: {error}", *getattr(error, "__notes__", [])]), file=sys.stderr)
         return 1

@@ -102,12 +102,18 @@ class _Worker:
 def run_apart(
     names: Sequence[str], jobs: int, limit: float, device: str | None
 ) -> Iterator[Outcome]:
-    """Yield the outcomes as they come, from `jobs` processes at once with `limit` seconds each."""
+    """Yield the outcomes as they come, from `jobs` processes at once with `limit` seconds each.
+
+    Meanwhile SIGTERM acts as Ctrl-C does.
+    """
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment["PYTHONIOENCODING"] = "utf-8"
     if device is not None:
         environment["CLXP_DEVICE"] = device
     waiting, running = list(names), list[_Worker]()
     with TemporaryDirectory(prefix="clxp-check-", ignore_cleanup_errors=True) as folder:
+        # Only this process ends a worker that hangs, so it must not be ended first.
+        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             while waiting or running:
                 while waiting and len(running) < jobs:
@@ -120,3 +126,4 @@ def run_apart(
         finally:
             for worker in running:
                 worker.kill()
+            signal.signal(signal.SIGTERM, on_terminate)

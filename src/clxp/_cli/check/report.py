@@ -76,9 +76,9 @@ def _details(outcome: Outcome) -> Iterator[str]:
             yield f"  ({len(lines) - _MOST_LINES} more lines)"
 
 
-def report(device: Outcome, families: Sequence[Outcome]) -> str:
+def report(device: Outcome, families: Sequence[Outcome], unfinished: Sequence[str]) -> str:
     lines = [*_heading(device), *_details(device)]
-    if device.failures:
+    if not device.description:
         return "\n".join([*lines, "\nFAILED: no device could be opened."])
     lines += [
         "",
@@ -87,6 +87,11 @@ def report(device: Outcome, families: Sequence[Outcome]) -> str:
     ]
     for outcome in families:
         lines += _details(outcome)
-    failed = ", ".join(outcome.name for outcome in families if outcome.failures)
+    failed = [outcome.name for outcome in (device, *families) if outcome.failures]
+    verdicts = [
+        f"{verdict}: {', '.join(names)}."
+        for verdict, names in [("FAILED", failed), ("INTERRUPTED before", unfinished)]
+        if names
+    ]
     cases = sum(outcome.cases for outcome in families)
-    return "\n".join([*lines, f"\nFAILED: {failed}." if failed else f"\nAll {cases} cases passed."])
+    return "\n".join([*lines, "", *(verdicts or [f"All {cases} cases passed."])])

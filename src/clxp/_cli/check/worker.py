@@ -10,9 +10,12 @@ from typing import Any, Final
 import clxp
 from clxp._cli.check.families import run_family
 from clxp._runtime import discovery
+from clxp._runtime.settings import device_filter
 
 #: The job that only describes the device.
 DEVICE: Final = "device"
+_PASSED_OVER: Final = """a better device was passed over, as "not used" says, and was not checked
+to check only the one in use, name it with --device"""
 
 
 def _description(device: clxp.Device) -> list[tuple[str, str]]:
@@ -45,6 +48,9 @@ def main(job: str, path: str) -> None:
         note("device", repr(device))
         if job == DEVICE:
             note("description", _description(device))
+            # Devices are tried best first, so one that has a problem is the one that was meant.
+            if not device_filter() and any(own.problem for own in discovery.candidates()):
+                note("wrong", _PASSED_OVER)
             note("end", [0, 0])
         else:
             run_family(job, note)
