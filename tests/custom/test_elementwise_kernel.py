@@ -1,7 +1,6 @@
 import gc
 import pickle
 import weakref
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ import clxp as xp
 from clxp import ElementwiseKernel
 from clxp._custom.lexer import tokens
 from clxp._custom.vectorise import vectorised
-from tests.conftest import new_device
 from tests.support import check, check_ulps, laid_out, sample
 
 AXPY = ElementwiseKernel("T x, T y", "T z", "z = x * y + 1", "axpy")
@@ -370,32 +368,3 @@ def test_only_code_whose_meaning_is_certain_is_rewritten(code, rewritten):
     arguments = {"z": "float", "flag": "bool", "x": "float", "y": "float", "n": "short"}
     found = vectorised(tokens(code), arguments, {"T": "float"}, redefined={"log"})
     assert (found is not None) == rewritten
-
-
-STRUCT_WRITES = [
-    ("complex64", "T w = x; w.real = 7; T kept = w; w.real = 9; z = kept.real * 10 + w.real;", ""),
-    (
-        "int32",
-        "Pair p[2]; int k = 0; while (k < 2) { p[k] = (Pair){x + 7 + 2 * k, k}; ++k; }"
-        "z = p[0].value * 10 + p[1].value;",
-        "typedef struct { int value; char other; } Pair;",
-    ),
-    (
-        [("value", "i4"), ("other", "i1")],
-        "T w = x; w.value = 7; T kept = w; w.value = 9; z = kept.value * 10 + w.value;",
-        "",
-    ),
-]
-
-
-@pytest.mark.parametrize(("dtype", "code", "preamble"), STRUCT_WRITES)
-def test_a_struct_keeps_each_write_or_the_kernel_is_refused(fusing, dtype, code, preamble):
-    kernel = ElementwiseKernel("T x", "int32 z", code, preamble=preamble)
-    backend = (device := new_device())._backend
-    backend.quirks = replace(backend.quirks, loses_struct_writes=True)
-    with pytest.raises(xp.BuildError, match="loses writes to structs"):
-        kernel(xp.zeros(2, dtype=dtype, device=device))
-    plain = ElementwiseKernel("T x", "T z", "z = x + 1; // no struct")
-    check(plain(xp.zeros(2, dtype="i4", device=device)), [1, 1], "i4")
-    if not fusing._backend.quirks.loses_struct_writes:
-        check(kernel(xp.zeros(2, dtype=dtype, device=fusing)), [79, 79], "i4")

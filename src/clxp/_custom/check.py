@@ -9,7 +9,7 @@ from clxp import _dtypes
 from clxp._codegen.user_ops import units_source
 from clxp._core.results import uninitialised
 from clxp._core.storage import buffers_of
-from clxp._custom.lexer import tokens
+from clxp._custom.driver_faults import fault_within_reach
 from clxp._custom.source import PREFIX, Source
 from clxp._layout import dense
 from clxp._runtime.backend import Backend, Pool
@@ -20,7 +20,6 @@ from clxp._runtime.programs import BuildError, ReleasableProgram
 _PLACE: Final = re.compile(r"\b(\w+):(\d+):\d+")
 _SHOWN: Final = re.compile(r"^<kernel>:\d+:\d+: error: .*\n(.*)", re.MULTILINE)
 _MOST_LINES_SHOWN: Final = 3
-_MAY_BRING_STRUCTS: Final = frozenset(["struct", "union", "cfloat_t", "cdouble_t", "include"])
 _COMPLEX_HINT: Final = "Complex numbers have no operators: use cadd, csub, cmul and cdiv."
 _AMBIGUOUS_HINT: Final = (
     "In OpenCL C, abs is for integers and fabs for floats, and the arguments of a built-in "
@@ -68,12 +67,8 @@ def check(name: str, source: Source, backend: Backend) -> None:
     """Raise a `BuildError` unless the backend's driver compiles and links every function."""
     if source in backend.plans:
         return
-    if backend.quirks.loses_struct_writes and _MAY_BRING_STRUCTS & {*tokens(source.unit.source)}:
-        raise BuildError(
-            f"cannot build the kernel {name!r} for {backend.name}: this version of Mesa's rusticl "
-            "loses writes to structs, so it takes no kernel with a struct, a union, a record, a "
-            "complex number or an #include; use Mesa 26 or another driver"
-        )
+    if fault := fault_within_reach(source, backend.quirks):
+        raise BuildError(f"cannot build the kernel {name!r} for {backend.name}: {fault}")
     # A function that is declared but not defined is an error only if a kernel needs it.
     calls = []
     for function in source.functions:

@@ -72,10 +72,10 @@ class Source:
         self.texts = {"preamble": preamble} | {piece.label: piece.code for piece in pieces}
         self._preamble = without_size_calls(preamble)
         self._names = names = names_in(preamble, "\n".join(piece.code for piece in pieces))
-        self._types = dict(types)
+        self.types = dict(types)
         for piece in pieces:
             records = [p for p, _ in piece.variables if p.dtype is not None and p.dtype.names]
-            self._types |= {p.type: dtype_of(p, types) for p in records if _is_struct(p, types)}
+            self.types |= {p.type: dtype_of(p, types) for p in records if _is_struct(p, types)}
         key = repr((preamble, pieces, [(n, c_type(d), d.str) for n, d in types.items()], measured))
         self._prefix = f"user_{hashlib.sha256(key.encode()).hexdigest()[:12]}_"
         self.size_symbol = f"{self._prefix}_size"
@@ -98,13 +98,13 @@ class Source:
         return len(type_) > 1 and (found or (names.incomplete and name in tokens(self._preamble)))
 
     def _c_name(self, parameter: Parameter) -> str:
-        if parameter.type in self._types:
+        if parameter.type in self.types:
             return parameter.type
-        return c_type(dtype_of(parameter, self._types))
+        return c_type(dtype_of(parameter, self.types))
 
     def _enclosed(self, functions: str) -> str:
         names: Names = self._names
-        ours = {name: dtype for name, dtype in self._types.items() if not self._is_users(name)}
+        ours = {name: dtype for name, dtype in self.types.items() if not self._is_users(name)}
         renamed = sorted((names.declared - names.fixed) | ours.keys())
         macros = sorted({*renamed, *names.macros, "__device__"})
         lines = [f'#pragma push_macro("{name}")' for name in macros]
@@ -112,7 +112,7 @@ class Source:
         lines += ["#undef __device__", "#define __device__"]
         lines += [f"typedef {c_type(dtype)} {name};" for name, dtype in ours.items()]
         lines += ['#line 1 "preamble"', self._preamble, "", '#line 1 "generated"']
-        for name, dtype in self._types.items():
+        for name, dtype in self.types.items():
             if name not in ours:
                 claim = f"{self._prefix}{name.split()[-1]}_must_have_the_{dtype.itemsize}_bytes"
                 fits = f"sizeof({name}) == {dtype.itemsize}"
@@ -124,7 +124,7 @@ class Source:
     def _function(self, piece: Piece) -> str:
         heads, before, after = [], [], []
         for k, (parameter, role) in enumerate(piece.variables):
-            dtype = _dtypes.computed_in(dtype_of(parameter, self._types))
+            dtype = _dtypes.computed_in(dtype_of(parameter, self.types))
             name, own = parameter.name, self._c_name(parameter)
             const = "" if role.is_result or role is Role.WRITES else "const "
             if role.is_pointer:
@@ -159,7 +159,7 @@ class Source:
         )
 
     def _describe(self, piece: Piece) -> Function:
-        names, types = self._names, self._types
+        names, types = self._names, self.types
         dtypes = [dtype_of(parameter, types) for parameter, _ in piece.variables]
         roles = [role for _, role in piece.variables]
         stream = tokens(piece.statements("_Result"))

@@ -79,7 +79,7 @@ INLINE int exponent_of(T x) { return max((int)(SIGNED_BITS(x) >> DIGITS & NOT_FI
 /* Return the magnitude in halves of the unit of its own binade. */
 INLINE long halves_of(T x)
 {
-    const long bits = SIGNED_BITS(fabs(x)), one = 1L << DIGITS;
+    const long bits = convert_long(SIGNED_BITS(fabs(x))), one = 1L << DIGITS;
     return (bits < one ? bits : (bits & (one - 1)) | one) << (FRACTION + 1 - DIGITS);
 }
 

@@ -6,6 +6,7 @@ A workaround that costs nothing is used on every driver, and has no entry here.
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -24,6 +25,13 @@ _ROUNDS_APART: Final = """#define for(...) \\
         for (__VA_ARGS__) if (!(odd_ += 2)) {} else
 #line 1
 """
+# Mesa before 24.1.3 takes an int that was widened to a long for greater than any constant. Adding
+# a zero that it cannot see hides the widening. So where a comparison may follow, a kernel must
+# widen by one of these, and not by a cast.
+_WIDENING_HIDDEN: Final = "".join(
+    f"#define convert_{name}(x) (convert_{name}(x) + (get_work_dim() >> 2))\n"
+    for name in ("long", "ulong", "long16", "ulong16")
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Quirks:
     preamble: str = ""
     #: It has the fault of `_ROUNDS_APART`, which users' C can meet outside a `for` loop too.
     loses_struct_writes: bool = False
+    #: It has the fault of `_WIDENING_HIDDEN`, which users' C can meet by a cast or an assignment.
+    miscompares_widened: bool = False
     #: It cuts long loops short, which `loop_guard.py` turns into an error.
     cuts_loops: bool = False
     #: It reads an array in a by-value argument at the first work-item's index, even an idle one's.
@@ -100,12 +110,23 @@ def quirks_of(device: cl.Device) -> Quirks:
     if "Intel" in platform.name and device.type & cl.device_type.GPU:
         return Quirks("intel_gpu", has_few_registers=True)
     if platform.name == "rusticl":
-        version = int(device.driver_version.partition(".")[0])
-        quirks = Quirks(hides_mappings=True, flushes_awaited_queues=version >= 25)
-        if version < 26:
-            quirks = replace(quirks, preamble=_ROUNDS_APART, loses_struct_writes=True)
-        if device.name.startswith("llvmpipe"):
-            quirks = replace(quirks, name="llvmpipe", acts_as_gpu=True)
-            return replace(quirks, cuts_loops=version < 25, misindexes_arguments=version < 25)
-        return quirks
+        return _of_rusticl(device)
     return Quirks()
+
+
+def _of_rusticl(device: cl.Device) -> Quirks:
+    version = tuple(map(int, re.findall(r"\d+", device.driver_version)))
+    loses, miscompares = version < (26,), version < (24, 1, 3)
+    quirks = Quirks(
+        preamble=_WIDENING_HIDDEN * miscompares + _ROUNDS_APART * loses,
+        loses_struct_writes=loses,
+        miscompares_widened=miscompares,
+        hides_mappings=True,
+        flushes_awaited_queues=version >= (25,),
+    )
+    if not device.name.startswith("llvmpipe"):
+        return quirks
+    is_old = version < (25,)
+    return replace(
+        quirks, name="llvmpipe", acts_as_gpu=True, cuts_loops=is_old, misindexes_arguments=is_old
+    )

@@ -46,6 +46,7 @@ def writes(t: Trial) -> None:
 def gathers(t: Trial) -> None:
     a, rows = t.integers((259, 7), "int16"), t.rng.integers(-259, 259, 4099)
     t.like_numpy("rows", lambda xp, a, i: a[i, ::2], a, rows, layout="offset")
+    t.like_numpy("narrow indices", lambda xp, a, i: a[i, 0], a, rows.astype(np.int32))
     t.like_numpy("elements", lambda xp, a, i: a[i, i % 7], t.normal((259, 7), t.complex), rows)
     a, key = t.normal(4099, "float32"), t.rng.permutation(4099)[:1031]
     t.like_numpy("scatter", _written, a, key, t.normal(1031, "float32"), layout="strided")
