@@ -186,3 +186,17 @@ def test_a_driver_may_map_a_buffer_at_another_address_each_time(monkeypatch):
         view += 1
         x *= 2
         assert view.tolist() == [2, 4, 6, 8]
+
+
+def test_a_long_loop_runs_to_its_end_or_raises(auto):
+    kernel = xp.ElementwiseKernel("int32 n", "uint32 z", "for (int k = 0; k < n; ++k) z += z ^ k")
+    want = 0
+    for k in range(70_000):
+        want = (want + (want ^ k)) % 2**32
+    z = kernel(xp.asarray([70_000], dtype="i4", device=auto))
+    for _ in range(2):  # A launch that was cut short leaves no result for the next read.
+        if auto._backend.quirks.cuts_loops:
+            with pytest.raises(RuntimeError, match="loops short"):
+                xp.asnumpy(z)
+        else:
+            check(z, [want], "u4")

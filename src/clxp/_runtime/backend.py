@@ -190,10 +190,13 @@ class Backend:
         self, kernel: cl.Kernel, label: str, sizes: Sizes, args: Sequence[Any], receipt: Receipt
     ) -> None:
         if (guard := self._loop_guard) and kernel.num_args > len(args):
-            own: Receipt = []  # A launch that was cut short must not count as done.
-            self._launch_counted(kernel, label, sizes, (*args, guard.flag), own)
-            guard.check(label)
-            receipt.extend(own)
+            # Ctrl-C may come during the wait, and must find the launch in the receipt.
+            self._launch_counted(kernel, label, sizes, (*args, guard.flag), receipt)
+            try:
+                guard.check(label)
+            except RuntimeError:
+                receipt.pop()  # A launch that was cut short must not count as done.
+                raise
             return
         kernel.set_args(*args)
         if timelines := [p._timeline for p in counters.active.get() if p._timeline is not None]:
