@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import pyopencl as cl
 
+from clxp._runtime.quirks import quirks_of
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -22,9 +24,10 @@ class Limits:
 
     @classmethod
     def of(cls, device: cl.Device) -> Limits:
+        most = quirks_of(device).most_work_items
         return cls(
             compute_units=device.max_compute_units,
-            group_size=min(device.max_work_group_size, device.max_work_item_sizes[0]),
+            group_size=min(device.max_work_group_size, device.max_work_item_sizes[0], most),
             local_bytes=device.local_mem_size,
             argument_bytes=device.max_parameter_size,
             memory_bytes=device.global_mem_size,

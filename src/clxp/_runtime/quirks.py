@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -66,6 +67,8 @@ class Quirks:
     cuts_loops: bool = False
     #: It reads an array in a by-value argument at the first work-item's index, even an idle one's.
     misindexes_arguments: bool = False
+    #: It allows no kernel a larger work-group than this, whatever the device states.
+    most_work_items: int = sys.maxsize
     #: A buffer's count of mappings is always 0.
     hides_mappings: bool = False
     #: It flushes the queue of an event that is waited for. The event must not be asked for its
@@ -126,7 +129,7 @@ def _of_rusticl(device: cl.Device) -> Quirks:
     )
     if not device.name.startswith("llvmpipe"):
         return quirks
-    is_old = version < (25,)
-    return replace(
-        quirks, name="llvmpipe", acts_as_gpu=True, cuts_loops=is_old, misindexes_arguments=is_old
-    )
+    quirks = replace(quirks, name="llvmpipe", acts_as_gpu=True)
+    if version < (25,):
+        quirks = replace(quirks, cuts_loops=True, misindexes_arguments=True)
+    return replace(quirks, most_work_items=32) if version < (23,) else quirks
