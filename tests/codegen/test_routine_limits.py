@@ -19,7 +19,7 @@ from tests.conftest import new_device
 
 def device_within(**limits):
     lowered = dataclasses.replace(xp.default_device()._backend.limits, **limits)
-    with mock.patch.object(Limits, "of", lambda _: lowered):
+    with mock.patch.object(Limits, "of", lambda *_: lowered):
         device = new_device(CLXP_KERNEL_STYLE="gpu", CLXP_FUSION="auto")
     # The tests watch `Backend.launch`, which a direct launch passes by.
     device._backend.launches_directly = False
@@ -90,7 +90,7 @@ def test_scratch_fits_in_the_largest_buffer(rng, monkeypatch, function, shape, l
 
 def test_scratch_that_cannot_fit_is_refused(monkeypatch):
     limits = dataclasses.replace(xp.default_device()._backend.limits, buffer_bytes=1 << 16)
-    monkeypatch.setattr(Limits, "of", lambda _: limits)
+    monkeypatch.setattr(Limits, "of", lambda *_: limits)
     # NVIDIA's driver grants more.
     monkeypatch.setattr("clxp._runtime.backend.quirks_of", lambda _: Quirks())
     x = xp.asarray(np.ones(8191, "complex64"), device=new_device(CLXP_KERNEL_STYLE="gpu"))

@@ -74,9 +74,9 @@ class Backend:
         self.context = queue.context
         self.settings = settings
         self.name = hardware.name.strip()
-        self.limits = Limits.of(hardware)
-        self.is_cpu = kind_of(hardware) == "cpu"
         self.quirks = quirks_of(hardware)
+        self.limits = Limits.of(hardware, self.quirks)
+        self.is_cpu = kind_of(hardware) == "cpu"
         self.has_float64 = "cl_khr_fp64" in hardware.extensions and not settings.disable_float64
         self.has_float64_mma = self.quirks.has_float64_mma and self.has_float64
         natural_style = "cpu" if self.is_cpu and not self.quirks.acts_as_gpu else "gpu"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pyopencl as cl
 
-from clxp._runtime.quirks import quirks_of
+from clxp._runtime.quirks import Quirks
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Limits:
     has_long_atomics: bool
 
     @classmethod
-    def of(cls, device: cl.Device) -> Limits:
-        most = quirks_of(device).most_work_items
+    def of(cls, device: cl.Device, quirks: Quirks) -> Limits:
+        most = quirks.most_work_items
         return cls(
             compute_units=device.max_compute_units,
             group_size=min(device.max_work_group_size, device.max_work_item_sizes[0], most),
