@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,7 +101,7 @@ class _Worker:
 
 def run_apart(
     names: Sequence[str], jobs: int, limit: float, device: str | None
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """Yield the outcomes as they come, from `jobs` processes at once with `limit` seconds each.
 
     Meanwhile SIGTERM acts as Ctrl-C does.
